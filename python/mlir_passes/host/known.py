@@ -1,0 +1,114 @@
+"""What the well-known hosts need before all their passes and dialects appear.
+
+A host needs no entry here: any package with the usual layout (``<package>.ir``) loads as it is.
+An entry only adds the vendor's own set-up, for code that has to make a context by itself.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.machinery
+import importlib.util
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import Host
+
+
+@dataclass(frozen=True)
+class KnownHost:
+    """A vendor's set-up."""
+
+    distribution: str
+    """What to install to get this host."""
+    register_passes: Callable[[], object] | None = None
+    """Registers the passes that importing ``<package>.ir`` does not. Safe to call again."""
+    make_context: Callable[[Any], Any] | None = None
+    """Makes a context that has the vendor's dialects, given the host's ``ir`` module."""
+
+
+def _torch_dialect() -> Any:
+    return importlib.import_module("torch_mlir.dialects.torch")
+
+
+def _torch_context(ir: Any) -> Any:
+    context = ir.Context()
+    _torch_dialect().register_dialect(context)
+    return context
+
+
+def _circt_context(ir: Any) -> Any:
+    context = ir.Context()
+    importlib.import_module("circt").register_dialects(context)
+    return context
+
+
+def _jax_context(ir: Any) -> Any:
+    if importlib.util.find_spec("jax") is None:
+        return ir.Context()
+    lowering = importlib.import_module("jax._src.interpreters.mlir")
+    # `make_ir_context` hands the same context to several callers in recent releases.
+    return getattr(lowering, "_create_ir_context", lowering.make_ir_context)()
+
+
+def _jax_passes() -> None:
+    # JAX registers its passes along with its dialects.
+    _jax_context(importlib.import_module("jaxlib.mlir.ir"))
+
+
+KNOWN_HOSTS: Mapping[str, KnownHost] = MappingProxyType(
+    {
+        "mlir": KnownHost("mlir-passes[mlir]"),
+        "iree.compiler": KnownHost("iree-base-compiler"),
+        "torch_mlir": KnownHost("torch-mlir", _torch_dialect, _torch_context),
+        "circt": KnownHost("circt", None, _circt_context),
+        "jaxlib.mlir": KnownHost("jax", _jax_passes, _jax_context),
+    }
+)
+"""The well-known hosts by package name, in order of preference."""
+
+
+def _is_installed(package: str) -> bool:
+    """Whether ``<package>.ir`` exists. `importlib.util.find_spec` would import its parents."""
+    if f"{package}.ir" in sys.modules:
+        return True
+    top, *rest = f"{package}.ir".split(".")
+    try:
+        spec = importlib.util.find_spec(top)
+    except ValueError:  # Something without a spec stands in `sys.modules`.
+        return False
+    for part in rest:
+        if spec is None or spec.submodule_search_locations is None:
+            return False
+        # Asking by the last part alone keeps a namespace package from looking up its parent.
+        locations = list(spec.submodule_search_locations)
+        spec = importlib.machinery.PathFinder.find_spec(part, locations)
+    return spec is not None
+
+
+def installed_hosts() -> list[str]:
+    """The well-known hosts that are installed, in order of preference. Imports none of them."""
+    return [package for package in KNOWN_HOSTS if _is_installed(package)]
+
+
+def load_host(package: str) -> Host:
+    """Imports the host `package`, and whatever else makes all its passes appear."""
+    from . import host_named
+
+    host = host_named(package)
+    known = KNOWN_HOSTS.get(package)
+    if known is not None and known.register_passes is not None:
+        known.register_passes()
+    return host
+
+
+def new_context(host: Host) -> Any:
+    """A new context of `host`, with the vendor's dialects registered."""
+    known = KNOWN_HOSTS.get(host.package)
+    if known is None or known.make_context is None:
+        return host.ir.Context()
+    return known.make_context(host.ir)
