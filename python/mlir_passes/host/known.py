@@ -6,6 +6,7 @@ An entry only adds the vendor's own set-up, for code that has to make a context 
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.machinery
 import importlib.util
@@ -35,6 +36,12 @@ def _torch_dialect() -> Any:
     return importlib.import_module("torch_mlir.dialects.torch")
 
 
+def _torch_passes() -> None:
+    _torch_dialect()
+    with contextlib.suppress(ImportError):  # StableHLO is a build option.
+        importlib.import_module("torch_mlir._mlir_libs._stablehlo").register_stablehlo_passes()
+
+
 def _torch_context(ir: Any) -> Any:
     context = ir.Context()
     _torch_dialect().register_dialect(context)
@@ -58,13 +65,16 @@ def _jax_context(ir: Any) -> Any:
 def _jax_passes() -> None:
     # JAX registers its passes along with its dialects.
     _jax_context(importlib.import_module("jaxlib.mlir.ir"))
+    importlib.import_module("jaxlib.mlir.dialects.stablehlo").register_stablehlo_passes()
+    with contextlib.suppress(ImportError):  # MHLO is deprecated.
+        importlib.import_module("jaxlib.mlir.dialects.mhlo").register_mhlo_passes()
 
 
 KNOWN_HOSTS: Mapping[str, KnownHost] = MappingProxyType(
     {
         "mlir": KnownHost("mlir-passes[mlir]"),
         "iree.compiler": KnownHost("iree-base-compiler"),
-        "torch_mlir": KnownHost("torch-mlir", _torch_dialect, _torch_context),
+        "torch_mlir": KnownHost("torch-mlir", _torch_passes, _torch_context),
         "circt": KnownHost("circt", None, _circt_context),
         "jaxlib.mlir": KnownHost("jax", _jax_passes, _jax_context),
     }

@@ -1,0 +1,155 @@
+"""The passes and registered pipelines that a host has, and what it tells about each."""
+
+from __future__ import annotations
+
+import collections
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .catalogue_cache import Cache
+from .catalogue_libraries import libraries, scan
+from .description import Kind, OptionDescription, PassDescription
+
+if TYPE_CHECKING:
+    from . import Host
+
+__all__ = ["OptionDescription", "PassDescription", "describe", "describe_all", "entries"]
+
+_SINGLE_REQUESTS = 3
+"""After this many worker processes for one pass each, the next describes all passes."""
+_WORKER_SECONDS = 120
+_WORKER = (
+    "import sys; sys.path[:] = sys.argv[1:]; "
+    f"from {__package__}.catalogue_worker import main; main()"
+)
+
+_lock = threading.RLock()
+_caches: dict[tuple[str, str], Cache] = {}
+_requests: collections.Counter[str] = collections.Counter()
+_unanswered: set[tuple[str, str]] = set()
+
+
+def _cache(host: Host, topic: str) -> Cache:
+    key = (host.package, topic)
+    if key not in _caches:
+        _caches[key] = Cache(host, topic)
+    return _caches[key]
+
+
+def _registered(host: Host, candidates: Iterable[str]) -> set[str]:
+    """The candidates that name something now.
+
+    The parser resolves every name before it builds any pass, and reports the first unknown one.
+    So with an unknown name last it builds nothing and prints nothing, in microseconds.
+    """
+    parse, context = host.passmanager.PassManager.parse, host.ir.Context()
+    found = set()
+    for name in candidates:
+        try:
+            parse(f"any({name},?)", context)
+        except ValueError as error:
+            if "'?'" in error.args[0]:
+                found.add(name)
+    return found
+
+
+def entries(host: Host) -> Mapping[str, Kind]:
+    """Each pass and pipeline that `host` has registered by now, with its kind, sorted by name.
+
+    Only candidates come from the cache. The host confirms them at each call, which is how the
+    listing follows later imports and calls that register passes.
+    """
+    with _lock:
+        cache, loaded = _cache(host, "names"), libraries(host)
+        likely, unlikely, seen = (
+            set(cache.data.get(k, ())) for k in ("likely", "unlikely", "seen")
+        )
+        fresh = scan(unseen := cache.unseen(loaded))
+        likely |= fresh.likely
+        names = _registered(host, likely | seen)
+        unlikely |= fresh.unlikely
+        # Passes are registered in groups, so a new name is the sign to try the long shots again.
+        has_grown = not names <= seen
+        names |= _registered(host, unlikely if has_grown else fresh.unlikely)
+        if has_grown or unseen:
+            cache.data = {"likely": [*likely], "unlikely": [*unlikely], "seen": [*seen | names]}
+            cache.save(loaded)
+    return {name: kind for name in sorted(names) if (kind := host.kind_of(name))}
+
+
+def _ask_worker(host: Host, names: Sequence[str], loaded: Sequence[str]) -> list[dict[str, Any]]:
+    """The worker's descriptions of `names`; none, if it cannot be started or fails."""
+    if not sys.executable or getattr(sys, "frozen", False):
+        return []
+    stems = {os.path.basename(path).partition(".")[0] for path in loaded}
+    extensions = [name for name in list(sys.modules) if name.rpartition(".")[2] in stems]
+    request = {"package": host.package, "extensions": extensions, "names": names}
+    try:
+        result = subprocess.run(
+            [sys.executable, "-c", _WORKER, *map(str, sys.path)],
+            input=json.dumps(request).encode(),
+            capture_output=True,
+            timeout=_WORKER_SECONDS,
+        )
+        # A start-up script may have printed before the worker took over its output.
+        return list(json.loads(result.stdout.rpartition(b"\n")[2]))
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return []
+
+
+def _missing(host: Host, names: Iterable[str]) -> list[str]:
+    known = _cache(host, "descriptions").data
+    return [name for name in names if name not in known and (host.package, name) not in _unanswered]
+
+
+def _fetch(host: Host, names: Sequence[str]) -> None:
+    if not names:
+        return
+    cache, loaded = _cache(host, "descriptions"), libraries(host)
+    _requests[host.package] += 1
+    if answers := _ask_worker(host, names, loaded):
+        cache.data.update({answer["name"]: answer for answer in answers})
+        cache.save(loaded)
+    _unanswered.update((host.package, name) for name in names if name not in cache.data)
+
+
+def _description(host: Host, name: str, kind: Kind) -> PassDescription:
+    answer = _cache(host, "descriptions").data.get(name)
+    if answer is None:
+        anchor = host.restriction(name) if kind == "pass" else None
+        return PassDescription(name, kind, anchor=anchor, complete=False)
+    options = (
+        OptionDescription(**{**option, "choices": tuple(option["choices"])})
+        for option in answer["options"]
+    )
+    return PassDescription(**{**answer, "options": tuple(options)})
+
+
+def describe(host: Host, name: str) -> PassDescription:
+    """What `host` tells about one pass or pipeline. Raises `KeyError` if it has no such name.
+
+    The answer comes from the cache or from another process, so nothing here can abort the
+    caller. If that process fails, the description holds the kind and the anchor only.
+    """
+    kind = host.kind_of(name)
+    if kind is None:
+        raise KeyError(f"the host {host.package!r} has no pass or pipeline {name!r}")
+    with _lock:
+        names = _missing(host, [name])
+        if names and _requests[host.package] >= _SINGLE_REQUESTS:
+            names = _missing(host, {name, *entries(host)})
+        _fetch(host, names)
+        return _description(host, name, kind)
+
+
+def describe_all(host: Host) -> list[PassDescription]:
+    """`describe` for each of `entries`, with one worker process at most."""
+    with _lock:
+        kinds = entries(host)
+        _fetch(host, _missing(host, kinds))
+        return [_description(host, name, kind) for name, kind in kinds.items()]
