@@ -1,0 +1,16 @@
+#include "api.h"
+#include "gil.h"
+
+NB_MODULE(_native, m) {
+  m.doc() = "The private bridge from mlir_passes to a host's C API.";
+  // A parked daemon thread keeps its objects for ever, which is not a leak.
+  nanobind::set_leak_warnings(false);
+
+  mp::initGil();
+  mp::initApi(m);
+  mp::initDiagnostics(m);
+  mp::initFingerprint(m);
+  mp::initManager(m);
+  mp::initNesting(m);
+  mp::initWalk(m);
+}

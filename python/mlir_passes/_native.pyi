@@ -1,0 +1,63 @@
+"""The private bridge from mlir_passes to a host's C API."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+class Api:
+    """The C API of one loaded host."""
+
+    def __init__(self, path: str, ir: object) -> None:
+        """Raises LookupError if the library hides its C API."""
+
+class Capture:
+    """Consumes a context's diagnostics."""
+
+    def __init__(self, api: Api, context: object, this_thread_only: bool) -> None: ...
+
+    @property
+    def error_count(self) -> int: ...
+
+    def detach(self) -> None: ...
+
+    def take_records(self) -> list[Any]:
+        """Removes and returns (severity, location, message, notes)s."""
+
+def fingerprint(api: Api, op: object) -> int:
+    """A 64-bit hash of the operation's bytecode."""
+
+class Manager:
+    """Drives a host's PassManager."""
+
+    def __init__(self, api: Api, manager: object) -> None: ...
+
+    def add_pass(self, slot: int, name: str, argument: str, description: str, nesting: Sequence[str]) -> None:
+        """Adds a pass that calls the run's callback with `slot`."""
+
+    def record_failures(self, directory: str) -> None:
+        """
+        Has a failing pass write a file named after it. Only for hosts
+        whose IR printing takes a directory: older ones differ in ABI.
+        """
+
+    def run(self, op: object, callback: object) -> bool:
+        """
+        Runs, and returns whether that succeeded. A pass fails unless
+        callback(slot, op) is True. What it raises is raised afterwards.
+        """
+
+    @property
+    def cloned(self) -> bool:
+        """Whether MLIR has copied a pass for its threads."""
+
+def visit_nested(api: Api, op: object, nesting: Sequence[str], is_isolated: object, visit: object) -> bool:
+    """
+    Calls visit(op) for each operation that the nesting selects. Stops and
+    returns False if a visit takes its own operation out of the IR.
+    """
+
+def find(api: Api, op: object, patterns: Sequence[str]) -> list[Any]:
+    """The operations under `op` that match a name, or a prefix and `*`."""
+
+def op_counts(api: Api, op: object) -> dict[str, int]:
+    """The number of operations of each name under `op`."""
