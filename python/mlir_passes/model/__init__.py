@@ -1,0 +1,1 @@
+"""Pipelines as data. This layer is pure Python and imports no MLIR."""

@@ -1,0 +1,139 @@
+"""Turning whatever a user may add to a pipeline into steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from . import registry
+from .actions import FIXPOINT, Fixpoint, PythonPass, Registered, name_of
+from .definition import Definition
+from .errors import pipeline_error, quoted
+from .nesting import MODULE, check_anchor, needs_module, nest, settle
+from .options import unquote, with_options
+from .step import Stage, Step
+from .text import Element, parse_elements
+from .typed_options import Signature, TypedOption
+
+if TYPE_CHECKING:
+    from .pipeline import Pipeline
+
+Item: TypeAlias = "str | Callable[..., object] | Step | Pipeline"
+
+
+def as_items(items: Item | Iterable[Item]) -> list[Item]:
+    """Reads an argument that is a list of items, or just one."""
+    from .pipeline import Pipeline
+
+    if isinstance(items, set | frozenset):
+        raise TypeError("the passes of a pipeline have an order, which a set has not: use a list")
+    single = isinstance(items, str | bytes | Pipeline) or not isinstance(items, Iterable)
+    listed: list[Any] = [items] if single or callable(items) else list(items)  # type: ignore[arg-type]
+    return listed
+
+
+def steps_of(items: Iterable[Item], op_name: str = "") -> list[Step]:
+    """The steps of these items, under `op_name` if one is given."""
+    from .pipeline import Pipeline
+
+    steps = []
+    for item in items:
+        if isinstance(item, Step):
+            steps.append(item)
+        elif isinstance(item, str):
+            steps += steps_of_elements(parse_elements(item))
+        elif isinstance(item, Pipeline):
+            steps += _steps_of_pipeline(item)
+        elif callable(item):
+            steps.append(Step._make(name_of(item), _action=PythonPass(item)))
+        else:
+            hint = "; unpack it, or make it a Pipeline" if isinstance(item, list | tuple) else ""
+            raise TypeError(
+                "expected a callable, pipeline text, a pass ID, a Step or a Pipeline, "
+                f"got {quoted(item)}{hint}"
+            )
+    return nest(steps, check_anchor(op_name), soft=True) if op_name else steps
+
+
+def _steps_of_pipeline(pipeline: Pipeline) -> list[Step]:
+    # Each inclusion is a new occurrence of every stage, even next to an earlier one.
+    fresh = {stage: Stage(stage.name) for step in pipeline for stage in step._stages}
+    outer = () if pipeline.name is None else (Stage(pipeline.name),)
+    steps = list(pipeline)
+    if fresh or outer:
+        steps = [s._with(_stages=(*outer, *(fresh[old] for old in s._stages))) for s in steps]
+    return steps if pipeline.anchor == "any" else nest(steps, pipeline.anchor, soft=True)
+
+
+def steps_of_elements(elements: Iterable[Element]) -> list[Step]:
+    """The steps of parsed text. A name that is not registered here is left to the host."""
+    steps = []
+    for element in elements:
+        name, place, options, children = element
+        if children is not None:
+            steps += nest(steps_of_elements(children), name)
+        elif name == FIXPOINT:
+            steps.append(_parse_fixpoint(element))
+        elif (entry := registry.lookup(name)) is None:
+            steps.append(Step._make(name, _options=options, _place=place))
+        elif isinstance(entry, Definition):
+            entry.signature.read(options, place)
+            step = Step._make(
+                name,
+                _action=Registered(entry.target.__module__),
+                _options=options,
+                _place=place,
+                opt_level=entry.opt_level,
+                requires=entry.requires,
+                followed_by=entry.followed_by,
+            )
+            steps += steps_of([step], entry.op_name)
+        elif options:
+            raise pipeline_error(f"the pipeline {name!r} takes no options", place)
+        else:
+            steps += _steps_of_pipeline(entry())
+    return steps
+
+
+def reread(step: Step) -> list[Step]:
+    """What a step means now that its name, once taken for a native one, has been registered."""
+    steps = steps_of([with_options(step.name, step._options)])
+    for depth, op_name in reversed(list(enumerate(step.nesting))):
+        steps = nest(steps, op_name, soft=step._soft and depth == 0)
+    return [
+        new._with(
+            _stages=step._stages + new._stages,
+            opt_level=step.opt_level or new.opt_level,
+            requires=new.requires + step.requires,
+            followed_by=new.followed_by + step.followed_by,
+        )
+        for new in steps
+    ]
+
+
+def until_fixpoint(items: Item | Iterable[Item], max_iterations: int = 10) -> Step:
+    """A step that repeats `items` until a round leaves the IR as it was.
+
+    It warns if round number `max_iterations` still changed the IR. In pipeline text it is
+    `until-fixpoint{max-iterations=10 pipeline={cse,canonicalize}}`.
+    """
+    return _fixpoint(steps_of(as_items(items)), max_iterations)
+
+
+def _fixpoint(body: Sequence[Step], max_iterations: int) -> Step:
+    if type(max_iterations) is not int or max_iterations < 1:
+        raise pipeline_error(f"max_iterations got {quoted(max_iterations)}, expected an int >= 1")
+    if not any(map(needs_module, body)):
+        return Step._make(FIXPOINT, _action=Fixpoint(tuple(body), max_iterations))
+    action = Fixpoint(tuple(settle(step, MODULE) for step in body), max_iterations)
+    return Step._make(FIXPOINT, _action=action, nesting=(MODULE,), _soft=True)
+
+
+def _parse_fixpoint(element: Element) -> Step:
+    count = TypedOption.of("max_iterations", int, False, 10)
+    signature = Signature(FIXPOINT, [count, TypedOption.of("pipeline", str, True, None)])
+    values = signature.read(element.options, element.place)
+    # The body is read from the value as written: it may hold quotes of its own.
+    text = next(value for key, value in reversed(element.options) if "pipeline" in key) or ""
+    body = text[1:-1] if text[:1] == "{" and text[-1:] == "}" else unquote(text)
+    return _fixpoint(steps_of([body]), values.get("max_iterations", count.default))

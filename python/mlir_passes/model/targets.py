@@ -1,0 +1,173 @@
+"""Labels, and finding the steps that a target names."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, SupportsIndex, TypeAlias
+
+from . import registry
+from .actions import Fixpoint, Group, PythonPass, name_of
+from .errors import PipelineError, did_you_mean, listing, pipeline_error, quoted
+from .step import Stage, Step
+
+Target: TypeAlias = str | int | Step | Callable[..., object]
+
+
+class Span(NamedTuple):
+    """The steps of one occurrence of a target."""
+
+    start: int
+    stop: int
+    stage: Stage | None = None
+    """The stage, if the target is one."""
+
+
+def inner_steps(step: Step) -> Iterator[Step]:
+    """The steps, at any depth, that are inside one step."""
+    if isinstance(step._action, Group | Fixpoint):
+        for inner in step._action.steps:
+            yield inner
+            yield from inner_steps(inner)
+
+
+def is_call_of(step: Step, target: object) -> bool:
+    """Whether the step runs this callable. Bound methods are equal without being identical."""
+    return isinstance(step._action, PythonPass) and step._action.run == target
+
+
+def _describe(target: Target) -> str:
+    if isinstance(target, str | Step):
+        return quoted(str(target))
+    return repr(name_of(target)) if callable(target) else repr(target)
+
+
+class Index:
+    """The lookup tables of one pipeline, built in linear time."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps = steps
+        self.passes: dict[str, list[Span]] = defaultdict(list)
+        self.stages: dict[str, list[Span]] = defaultdict(list)
+        totals = Counter(step.name for step in steps)
+        labels = []
+        for position, step in enumerate(steps):
+            same = self.passes[step.name]
+            same.append(Span(position, position + 1))
+            labels.append(step.name if totals[step.name] == 1 else f"{step.name}#{len(same)}")
+            for stage in step._stages:
+                self._extend(stage, position)
+        self.labels = tuple(labels)
+
+    def _extend(self, stage: Stage, position: int) -> None:
+        spans = self.stages[stage.name]
+        for back in range(1, min(len(spans), len(self.steps[position]._stages)) + 1):
+            if spans[-back].stage is stage and spans[-back].stop == position:
+                spans[-back] = spans[-back]._replace(stop=position + 1)
+                return
+        spans.append(Span(position, position + 1, stage))
+
+    def matches(self, target: Target) -> list[Span]:
+        """Every occurrence of a target: passes first, then stages."""
+        if isinstance(target, str):
+            return self._named(str(target))
+        if isinstance(target, Step):
+            found = [i for i, step in enumerate(self.steps) if step is target]
+            found = found or [i for i, step in enumerate(self.steps) if step == target]
+        elif callable(target):
+            found = [i for i, step in enumerate(self.steps) if is_call_of(step, target)]
+        elif isinstance(target, SupportsIndex) and not isinstance(target, bool):
+            position, size = operator.index(target), len(self.steps)
+            found = [position % size] if -size <= position < size else []
+        else:
+            raise TypeError(
+                "a target is a pass name or ID, a callable, a stage's name, a label or an index, "
+                f"got {quoted(target)}"
+            )
+        return [Span(position, position + 1) for position in found]
+
+    def _named(self, text: str) -> list[Span]:
+        for name in (text, text.partition("{")[0].strip()):
+            if spans := self.passes.get(name, []) + self.stages.get(name, []):
+                return spans
+        name, _, number = text.rpartition("#")
+        spans = self.passes.get(name) or self.stages.get(name, [])
+        if number.isdecimal() and len(number) < 12 and int(number) >= 1:
+            return spans[int(number) - 1 : int(number)]
+        return []
+
+    def all(self, target: Target) -> list[Span]:
+        """Every occurrence of a target that exists and is not ambiguous."""
+        spans = self.matches(target)
+        if not spans:
+            raise self._missing(target)
+        if spans[0].stage is None and spans[-1].stage is not None:
+            raise pipeline_error(
+                f"{_describe(target)} is both a stage and a pass",
+                None,
+                f"rename the stage, or name one pass by its label: '{spans[-1].stage.name}#1'",
+            )
+        return spans
+
+    def one(self, target: Target) -> Span:
+        """The only occurrence of a target."""
+        spans = self.all(target)
+        if len(spans) == 1:
+            return spans[0]
+        labels = [
+            f"{span.stage.name}#{number}" if span.stage else self.labels[span.start]
+            for number, span in enumerate(spans, 1)
+        ]
+        raise pipeline_error(
+            f"{_describe(target)} occurs {len(spans)} times in the pipeline",
+            None,
+            f"choose one of: {listing(labels)}",
+        )
+
+    def range(
+        self, from_: Target | None, to: Target | None, after: Target | None, before: Target | None
+    ) -> range:
+        """The positions between two ends, each of which may be open."""
+        if from_ is not None and after is not None:
+            raise pipeline_error("a range has one start: give from_ or after, not both")
+        if to is not None and before is not None:
+            raise pipeline_error("a range has one end: give to or before, not both")
+        first, last = after if from_ is None else from_, before if to is None else to
+        start, stop = 0, len(self.steps)
+        if first is not None:
+            head = self.one(first)
+            start = head.stop if from_ is None else head.start
+        if last is not None:
+            tail = self.one(last)
+            stop = tail.start if to is None else tail.stop
+        if first is not None and last is not None and (stop < start or tail.stop <= head.start):
+            raise pipeline_error(
+                f"the range ends at {_describe(last)}, before it starts at {_describe(first)}",
+                None,
+                f"the steps are: {listing(self.labels)}",
+            )
+        return range(start, stop)
+
+    def _missing(self, target: Target) -> PipelineError:
+        advice = []
+        if isinstance(target, str):
+            name = target.partition("{")[0]
+            advice.append(did_you_mean(name, [*self.labels, *self.stages]))
+        for label, step in zip(self.labels, self.steps, strict=True):
+            if (inner := list(inner_steps(step))) and Index(inner).matches(target):
+                advice = [f"it is inside {label!r}, which is one step"]
+                break
+        advice.append(f"the steps are: {listing(self.labels)}" if self.steps else "it is empty")
+        if self.stages:
+            advice.append(f"the stages are: {listing(list(self.stages))}")
+        native = dict.fromkeys(step.name for step in self.steps if step._action is None)
+        if opaque := [name for name in native if registry.native_kind(name) == "pipeline"]:
+            advice.append(
+                f"a pipeline that the host registered is one step ({listing(opaque)}); "
+                "to reach inside, use expand(pipeline, check_on=module)"
+            )
+        what = f"step {_describe(target)}"
+        if isinstance(target, int):
+            what += f" (it has {len(self.steps)})"
+        return pipeline_error(f"the pipeline has no {what}", None, *advice)
