@@ -1,0 +1,87 @@
+"""Which host an object belongs to, and which hosts are loaded."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Any
+
+from ..model import registry
+from ..model.errors import Error, quoted
+from .host import EXTENSION, Host
+
+_hosts: dict[str, Host] = {}
+_hosts_by_type: dict[type, Host] = {}
+_last_scan: tuple[int, list[Host]] = (0, [])
+
+
+class NoHostError(Error, ImportError):
+    """MLIR's Python bindings are needed, and are not there."""
+
+
+_HOW_TO_INSTALL = (
+    'install the default one with `pip install "mlir-passes[mlir]"`, '
+    "or use a vendor's, such as iree-base-compiler, torch-mlir, circt or jax"
+)
+
+
+def host_named(package: str) -> Host:
+    """The host whose bindings are `<package>.ir`, imported if need be."""
+    if host := _hosts.get(package):
+        return host
+    try:
+        ir = importlib.import_module(f"{package}.ir")
+        passmanager = importlib.import_module(f"{package}.passmanager")
+        host = Host(package, ir, passmanager)
+    except ModuleNotFoundError as error:
+        if not f"{package}.ir.".startswith(f"{error.name}."):
+            raise
+        raise NoHostError(
+            f"the MLIR distribution {package!r} is not installed; {_HOW_TO_INSTALL}"
+        ) from None
+    return _hosts.setdefault(package, host)
+
+
+def host_of(value: Any) -> Host:
+    """The host of an operation, a module or a context."""
+    if host := _hosts_by_type.get(type(value)):
+        return host
+    for base in type(value).__mro__:
+        if base.__module__.endswith(f"{EXTENSION}.ir"):
+            host = host_named(base.__module__.removesuffix(f"{EXTENSION}.ir"))
+            return _hosts_by_type.setdefault(type(value), host)
+    hint = "; parse it first, with ir.Module.parse" if isinstance(value, str | bytes) else ""
+    raise TypeError(f"expected an MLIR module, operation or context, got {quoted(value)}{hint}")
+
+
+def loaded_hosts() -> list[Host]:
+    """The hosts that have been imported, in the order of their import."""
+    global _last_scan
+    size, hosts = _last_scan
+    if size != len(sys.modules):
+        packages = [n.removesuffix(EXTENSION) for n in list(sys.modules) if n.endswith(EXTENSION)]
+        hosts = [host_named(package) for package in packages]
+        _last_scan = len(sys.modules), hosts
+    return list(hosts)
+
+
+def default_hosts() -> list[Host]:
+    """The loaded hosts, or else the only installed one, for calls that are given no IR."""
+    if hosts := loaded_hosts():
+        return hosts
+    from .known import installed_hosts, load_host
+
+    installed = installed_hosts()
+    if not installed:
+        raise NoHostError(f"no MLIR distribution is installed; {_HOW_TO_INSTALL}")
+    if len(installed) > 1:
+        choices = " or ".join(f"`from {package} import ir`" for package in installed)
+        raise NoHostError(f"several MLIR distributions are installed; first choose one: {choices}")
+    return [load_host(installed[0])]
+
+
+def _native_kind(name: str) -> str | None:
+    return next(filter(None, (host.kind_of(name) for host in loaded_hosts())), None)
+
+
+registry.native_kind = _native_kind
