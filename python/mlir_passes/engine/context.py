@@ -1,0 +1,177 @@
+"""`PassContext`: the settings of every run inside a `with` block."""
+
+from __future__ import annotations
+
+import contextvars
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self
+
+from ..model.actions import name_of
+from ..model.diagnostic import Diagnostic
+from ..model.errors import did_you_mean, quoted, warn
+from ..model.items import Item
+from ..model.pipeline import Pipeline, as_pipeline
+from ..model.registry import get_pipeline
+from ..model.step import Step, check_opt_level
+from ..model.targets import Index, Target
+from .instrument import as_instruments, enter_all, exit_all
+from .lowering import LOWER_TO_LLVM
+
+
+class _Block(NamedTuple):
+    """One `with` block. The same context may have several, in different threads."""
+
+    context: PassContext
+    outer: _Block | None
+    matched: set[tuple[str, int]]
+    seen: set[str]
+
+
+class _Defaults(threading.local):
+    block: _Block | None = None
+
+
+_BLOCK: contextvars.ContextVar[_Block | None] = contextvars.ContextVar("block", default=None)
+_defaults = _Defaults()
+
+
+def _current_block() -> _Block:
+    block = _BLOCK.get() or _defaults.block
+    if block is None:
+        block = _defaults.block = _Block(PassContext(), None, set(), set())
+    return block
+
+
+def _as_targets(targets: Any) -> tuple[Target, ...]:
+    single = isinstance(targets, str) or not isinstance(targets, Iterable)
+    listed = () if targets is None else (targets,) if single else tuple(targets)
+    for target in listed:
+        Index(()).matches(target)  # Raises if it is not a target.
+    return listed
+
+
+class PassContext:
+    """A `with` block that governs every run inside it.
+
+    An inner block replaces the outer one. Each thread and each asyncio task has its own.
+
+    Args:
+        opt_level: Steps of a higher level are skipped.
+        required_pass: Targets that run whatever their level, without `should_run` being asked.
+        disabled_pass: Targets that never run, even if required. A target in either list that
+            has matched nothing by the end of the block gives a `PipelineWarning`.
+        instruments: They enter and exit with the block, and see every step.
+        config: What Python passes get as `pass_.config`.
+        pipeline: What `passes.pipeline` runs by default, in place of `lower-to-llvm`.
+        edit: Called as `edit(pipeline, op)` once per run, and returns the pipeline to run.
+        on_diagnostic: Gets each `Diagnostic`, after the native run and on the caller's thread.
+            Without it, those that are not in a `PassFailure` go to `sys.stderr`.
+        reproducer_dir: Where a failing run leaves a file that replays it.
+    """
+
+    __module__ = "mlir_passes"
+
+    def __init__(
+        self,
+        opt_level: int = 2,
+        required_pass: Target | Iterable[Target] = (),
+        disabled_pass: Target | Iterable[Target] = (),
+        instruments: Iterable[Any] = (),
+        config: Mapping[str, Any] | None = None,
+        *,
+        pipeline: Item | Iterable[Item] | None = None,
+        edit: Callable[[Pipeline, Any], Pipeline] | None = None,
+        on_diagnostic: Callable[[Diagnostic], object] | None = None,
+        reproducer_dir: str | os.PathLike[str] | None = None,
+    ) -> None:
+        for name, function in (("edit", edit), ("on_diagnostic", on_diagnostic)):
+            if function is not None and not callable(function):
+                raise TypeError(f"{name} must be callable, got {quoted(function)}")
+        self.opt_level = check_opt_level(opt_level)
+        self.required_pass = _as_targets(required_pass)
+        self.disabled_pass = _as_targets(disabled_pass)
+        self.instruments = as_instruments(instruments)
+        self.config: Mapping[str, Any] = MappingProxyType(dict(config or {}))
+        self.edit = edit
+        self.on_diagnostic = on_diagnostic
+        self.reproducer_dir = None if reproducer_dir is None else os.fspath(reproducer_dir)
+        self._pipeline = None if pipeline is None else as_pipeline(pipeline)
+
+    @staticmethod
+    def current() -> PassContext:
+        """The context of the innermost block, or this thread's default one."""
+        return _current_block().context
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """What `passes.pipeline` runs when it is given no passes."""
+        return get_pipeline(LOWER_TO_LLVM) if self._pipeline is None else self._pipeline
+
+    def override_instruments(self, instruments: Iterable[Any]) -> None:
+        """Exits the context's instruments, and enters these in their place."""
+        new = as_instruments(instruments)
+        block = _BLOCK.get()
+        while block and block.context is not self:
+            block = block.outer
+        if block or (_defaults.block and _defaults.block.context is self):
+            old, self.instruments = self.instruments, ()
+            exit_all(old)
+            enter_all(new)
+        self.instruments = new
+
+    def __enter__(self) -> Self:
+        outer = _BLOCK.get()
+        _BLOCK.set(_Block(self, outer, set(), set()))
+        try:
+            enter_all(self.instruments)
+        except BaseException:
+            _BLOCK.set(outer)
+            raise
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        block = _BLOCK.get()
+        if block is None or block.context is not self:
+            raise RuntimeError("a PassContext must be left where it was entered, innermost first")
+        try:
+            exit_all(self.instruments)
+        finally:
+            _BLOCK.set(block.outer)
+        if error is None:
+            for argument in ("required_pass", "disabled_pass"):
+                for number, target in enumerate(getattr(self, argument)):
+                    if (argument, number) not in block.matched:
+                        shown = (
+                            name_of(target) if not isinstance(target, str | int | Step) else target
+                        )
+                        advice = did_you_mean(str(shown), block.seen)
+                        warn(f"{argument}: {quoted(shown)} matched no step. {advice}".strip())
+
+    def _positions(self, argument: str, index: Index, by_name: bool) -> set[int]:
+        block = _current_block()
+        positions: set[int] = set()
+        for number, target in enumerate(getattr(self, argument)):
+            if by_name and (isinstance(target, int) or (isinstance(target, str) and "#" in target)):
+                continue
+            block.seen.update(index.passes, index.stages)
+            for span in index.matches(target):
+                block.matched.add((argument, number))
+                positions.update(range(span.start, span.stop))
+        return positions
+
+    def _select(self, index: Index, span: range, *, by_name: bool = False) -> dict[int, bool]:
+        """The positions that may run, and whether each is required.
+
+        Inside a fixpoint, labels and indices mean nothing, so there only names count.
+        """
+        required = self._positions("required_pass", index, by_name) if self.required_pass else ()
+        disabled = self._positions("disabled_pass", index, by_name) if self.disabled_pass else ()
+        return {
+            position: position in required
+            for position in span
+            if position not in disabled
+            and (position in required or index.steps[position].opt_level <= self.opt_level)
+        }

@@ -1,0 +1,126 @@
+"""Replacing a host's registered pipelines by their passes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..host import Host, default_hosts, host_of
+from ..model.errors import PassFailure, PipelineError, pipeline_error
+from ..model.items import Item, steps_of
+from ..model.nesting import nest
+from ..model.pipeline import Pipeline, as_pipeline
+from ..model.step import Stage, Step
+from ..model.targets import inner_steps
+from . import checks
+from .binding import bind, refreshed
+from .calls import check_may_run
+from .context import PassContext
+from .run import run_pipeline
+
+_KEEP = "leave it as one step; trace(op, pipeline, inside=True) still shows its passes"
+
+
+def _refuse(step: Step, why: str) -> PipelineError:
+    return pipeline_error(f"cannot expand {step.name!r}: {why}", checks.name_place(step), _KEEP)
+
+
+def _passes_of(host: Host, step: Step, nesting: tuple[str, ...]) -> list[Step]:
+    """The steps that the host prints for one of its pipelines, as a stage of the same name."""
+    printed = host.probes.printed(checks.native_text(host, step))
+    try:
+        steps = steps_of([printed])
+    except PipelineError as error:
+        raise _refuse(step, f"the host prints it as text that does not parse: {error}") from None
+    for part in (part for outer in steps for part in (outer, *inner_steps(outer))):
+        if part._action is not None:
+            continue
+        if host.kind_of(part.name) != "pass":
+            raise _refuse(step, f"it holds the pass {part.name!r}, which cannot be made from text")
+        if reason := host.probes.refusal(part._text()):
+            raise _refuse(step, f"the options of its pass {part.name!r} do not parse: {reason}")
+    for depth, op_name in reversed(list(enumerate(nesting))):
+        steps = nest(steps, op_name, soft=step._soft and depth == 0)
+    stages = (*step._stages, Stage(step.name))
+    steps = [new._with(_stages=stages, _place=None, opt_level=step.opt_level) for new in steps]
+    if steps:
+        steps[0] = steps[0]._with(requires=step.requires, _met=step._met)
+        steps[-1] = steps[-1]._with(followed_by=step.followed_by, _met=step._met)
+    return steps
+
+
+def _run(op: Any, pipeline: Pipeline, steps: Iterable[Step]) -> None:
+    plain = [step._with(requires=(), followed_by=(), opt_level=0) for step in steps]
+    with PassContext(config=PassContext.current().config, on_diagnostic=lambda diagnostic: None):
+        run_pipeline(op, pipeline._with(plain), private=True)
+
+
+def _check(host: Host, sample: Any, pipeline: Pipeline, step: Step, new: list[Step]) -> None:
+    """Runs both forms from the same IR. Leaves `sample` as the original form does."""
+    other = host.clone(sample)
+    _run(sample, pipeline, [step])
+    try:
+        _run(other, pipeline, new)
+    except (PassFailure, PipelineError) as error:
+        raise _refuse(step, f"the passes that the host prints for it do not run: {error}") from None
+    expected, got = (host.operation(op).get_asm().splitlines() for op in (sample, other))
+    if expected != got:
+        pairs = zip([*expected, "(the end)"], [*got, "(the end)"], strict=False)
+        old, rebuilt = next(pair for pair in pairs if pair[0] != pair[1])
+        raise _refuse(
+            step,
+            "the passes that the host prints for it give different IR, so some of their settings "
+            "have no text form. The first difference:\n"
+            f"- {old.strip()[:200]}\n+ {rebuilt.strip()[:200]}",
+        )
+
+
+def expand(pipeline: Item | Iterable[Item], *, check_on: Any) -> Pipeline:
+    """Replaces each pipeline that the host registered by a stage of its passes.
+
+    This is how a range or an edit reaches inside a vendor's pipeline. A pipeline's text can lose
+    settings, so both forms are run on copies of `check_on`.
+
+    Args:
+        pipeline: A `Pipeline`, its text, or a list of items.
+        check_on: A typical input of the pipeline, which is left as it is. `None` opts out.
+
+    Raises:
+        PipelineError: A pipeline cannot be rebuilt from text, or then gives different IR.
+    """
+    pipeline = refreshed(as_pipeline(pipeline))
+    hosts = default_hosts() if check_on is None else [host_of(check_on)]
+    nestings = [step.nesting for step in pipeline]
+    sample = None
+    if check_on is not None:
+        root = hosts[0].operation(check_on)
+        check_may_run(root)
+        # A pipeline that nests itself does so as a whole, so its passes take that nest over.
+        extra = pipeline.anchor not in ("any", root.name)
+        for position, bound in enumerate(bind(hosts[0], root, pipeline, range(len(pipeline)))):
+            if len(bound.nesting) > len(bound.step.nesting) >= extra:
+                nestings[position] += bound.nesting[-1:]
+        sample = hosts[0].clone(root)
+
+    steps: list[Step] = []
+    waiting: list[Step] = []
+    for step, nesting in zip(pipeline, nestings, strict=True):
+        host = next((host for host in hosts if host.kind_of(step.name)), hosts[0])
+        if step._action is not None or host.kind_of(step.name) != "pipeline":
+            steps.append(step)
+            waiting.append(step)
+            continue
+        new = _passes_of(host, step, nesting)
+        steps += new
+        if sample is not None:
+            try:
+                _run(sample, pipeline, waiting)
+                waiting.clear()
+                _check(host, sample, pipeline, step, new)
+            except PassFailure as failure:
+                raise pipeline_error(
+                    f"cannot check the expansion of {step.name!r}: the pipeline fails on check_on",
+                    None,
+                    str(failure),
+                ) from failure
+    return pipeline._with(steps)

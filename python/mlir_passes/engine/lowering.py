@@ -1,0 +1,98 @@
+"""The built-in pipeline `lower-to-llvm`. It names only passes that MLIR 19 and later all have."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from ..host import host_of
+from ..model import registry
+from ..model.definition import Definition, signature_of
+from ..model.pipeline import Pipeline
+from .walk import find
+
+LOWER_TO_LLVM = "lower-to-llvm"
+_STRIDED_COPIES = "strided-copies-to-linalg"
+
+_STAGES = {
+    "tosa": """
+        func.func(tosa-optional-decompositions, tosa-infer-shapes, tosa-make-broadcastable),
+        tosa-to-scf,
+        func.func(tosa-to-linalg-named, tosa-to-linalg),
+        tosa-to-arith{include-apply-rescale=true},
+        tosa-to-tensor
+    """,
+    "tensors": """
+        convert-elementwise-to-linalg, convert-tensor-to-linalg, canonicalize, cse
+    """,
+    "bufferize": """
+        one-shot-bufferize{bufferize-function-boundaries=true allow-return-allocs-from-loops=true
+                           function-boundary-type-conversion=identity-layout-map}
+    """,
+    "deallocate": """
+        func.func(lower-vector-mask), buffer-deallocation-pipeline, convert-bufferization-to-memref
+    """,
+    "loops": f"""
+        {_STRIDED_COPIES},
+        convert-linalg-to-loops,
+        func.func(lower-vector-multi-reduction),
+        convert-vector-to-scf,
+        expand-strided-metadata,
+        lower-affine,
+        convert-scf-to-cf
+    """,
+    "llvm": """
+        convert-math-to-funcs, arith-expand, memref-expand,
+        convert-vector-to-llvm, convert-math-to-llvm, convert-math-to-libm,
+        finalize-memref-to-llvm, convert-func-to-llvm, convert-to-llvm,
+        reconcile-unrealized-casts
+    """,
+}
+
+
+def strided_copies_to_linalg(op: Any) -> None:
+    """Rewrites each `memref.copy` of a strided buffer as `linalg.copy`.
+
+    Otherwise it becomes a call of `memrefCopy`, from a runtime library that the Python
+    distributions of MLIR do not ship. Padding and concatenation both make such copies.
+    """
+    ir = host_of(op).ir
+    for copy in find(op, "memref.copy"):
+        types = [operand.type for operand in copy.operands]
+        if not all(isinstance(each, ir.MemRefType) for each in types):
+            continue
+        if all("strided" not in str(t.layout) and "+" not in str(t.layout) for t in types):
+            continue
+        element = types[0].element_type
+        identity = ir.AffineMapAttr.get(ir.AffineMap.get_identity(types[0].rank))
+        parallel = ir.Attribute.parse("#linalg.iterator_type<parallel>")
+        attributes = {
+            "indexing_maps": ir.ArrayAttr.get([identity, identity]),
+            "iterator_types": ir.ArrayAttr.get([parallel] * types[0].rank),
+            "operandSegmentSizes": ir.DenseI32ArrayAttr.get([1, 1]),
+        }
+        with copy.location, ir.InsertionPoint(copy):
+            loop = ir.Operation.create(
+                "linalg.generic", operands=list(copy.operands), attributes=attributes, regions=1
+            )
+            body = loop.regions[0].blocks.append(element, element)
+            ir.Operation.create(
+                "linalg.yield", operands=[body.arguments[0]], ip=ir.InsertionPoint(body)
+            )
+        copy.erase()
+
+
+@functools.cache
+def _lower_to_llvm() -> Pipeline:
+    stages = [Pipeline(text, name=name) for name, text in _STAGES.items()]
+    return Pipeline(stages, name=LOWER_TO_LLVM, anchor="builtin.module")
+
+
+def _register() -> None:
+    signature = signature_of(_STRIDED_COPIES, strided_copies_to_linalg)
+    definition = Definition(_STRIDED_COPIES, strided_copies_to_linalg, signature)
+    registry.add_builtin(_STRIDED_COPIES, definition)
+    registry.add_builtin(LOWER_TO_LLVM, _lower_to_llvm)
+
+
+_register()

@@ -1,0 +1,43 @@
+import hypothesis
+import pytest
+
+import support
+from mlir_passes.model import registry
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"MLIR host: {support.HOST}"
+
+
+@pytest.fixture
+def context():
+    """A new context, made current along with the unknown location."""
+    with support.new_context() as context, support.ir.Location.unknown():
+        yield context
+
+
+@pytest.fixture
+def module(context):
+    """Three functions, on which `cse` and `canonicalize` both have work to do."""
+    return support.program()
+
+
+@pytest.fixture(autouse=True)
+def _restore_registry():
+    """Forgets the passes and pipelines that a test registers."""
+    registry.names()
+    saved = dict(registry._entries)
+    yield
+    if registry._entries != saved:
+        registry._entries.clear()
+        registry._entries.update(saved)
+        registry.generation += 1
