@@ -111,7 +111,11 @@ def _find(options: Mapping[str, str], modules: Sequence[ModuleType]) -> Callable
     for module in modules:
         if _short_name(module) == options.get("module"):
             found: Callable[..., object] | None = vars(module).get(options.get("attribute", ""))
-            if callable(found) and not isinstance(found, type) and home_of(found) == module.__name__:
+            if (
+                callable(found)
+                and not isinstance(found, type)
+                and home_of(found) == module.__name__
+            ):
                 return found
     if "pipeline" in options:
         advice = f"--load the file that registers the pipeline {options['pipeline']!r}"

@@ -8,16 +8,17 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..host import Host
-from ..model.actions import Registered
+from ..model.actions import PythonPass, Registered
 from ..model.errors import PassFailure
 from ..model.nesting import MODULE
 from ..model.step import print_nested
 from ..model.targets import inner_steps
 from .binding import Bound
-from .calls import add_note
+from .calls import _parent, add_note
+from .references import as_text, home_of
 
 
 def _string_literal(text: str) -> str:
@@ -28,37 +29,52 @@ def _string_literal(text: str) -> str:
 
 
 def write_reproducer(
-    path: Path, host: Host, root: Any, steps: Sequence[Bound], verify: bool
+    file: BinaryIO, host: Host, root: Any, steps: Sequence[Bound], verify: bool
 ) -> None:
     """Writes the operation as it is now, and the steps as a resource."""
     # A tool reads any other operation into a module of its own.
     outer = () if root.name == MODULE else (root.name,)
-    elements = print_nested((outer + b.nesting, b.text or b.step._text()) for b in steps)
+    elements = print_nested((outer + b.nesting, b.text or as_text(b.step)) for b in steps)
     threaded = host.backend.is_threaded(root.context)
-    with path.open("wb") as file:
-        # A nested operation cannot use aliases or resources, but a copy of it can.
-        (root if not outer else host.clone(root)).print(
-            file=file, binary=True, enable_debug_info=True
-        )
-        file.write(
-            "\n{-#\n  external_resources: {\n    mlir_reproducer: {\n"
-            f"      pipeline: {_string_literal(f'{MODULE}({elements})')},\n"
-            f"      disable_threading: {str(not threaded).lower()},\n"
-            f"      verify_each: {str(verify).lower()}\n"
-            "    }\n  }\n#-}\n".encode()
-        )
+    # A nested operation is printed without its aliases and resources, but a copy has them.
+    copy = root if _parent(root) is None else host.clone(root)
+    copy.operation.print(file=file, binary=True, enable_debug_info=True)
+    file.write(
+        "\n{-#\n  external_resources: {\n    mlir_reproducer: {\n"
+        f"      pipeline: {_string_literal(f'{MODULE}({elements})')},\n"
+        f"      disable_threading: {str(not threaded).lower()},\n"
+        f"      verify_each: {str(verify).lower()}\n"
+        "    }\n  }\n#-}\n".encode()
+    )
 
 
-def replay_command(path: Path, host: Host, steps: Sequence[Bound]) -> str:
-    """The command that runs a reproducer, with a `--load` for each file that defines a pass."""
-    words = ["mlir-passes", "opt", "--host", host.package]
-    parts = (part for bound in steps for part in (bound.step, *inner_steps(bound.step)))
-    modules = (part._action.module for part in parts if isinstance(part._action, Registered))
-    for module in dict.fromkeys(modules):
-        source = getattr(sys.modules.get(module), "__file__", None)
-        if source and not module.startswith("mlir_passes."):
-            words += ["--load", source]
-    return shlex.join([*words, "--run-reproducer", str(path)])
+def _replay_flags(root: Any, steps: Sequence[Bound]) -> list[str]:
+    """What a replay needs: a `--load` for each module that defines a pass."""
+    names = []
+    for step in (part for bound in steps for part in (bound.step, *inner_steps(bound.step))):
+        if isinstance(step._action, Registered):
+            names.append(step._action.module)
+        elif isinstance(step._action, PythonPass):
+            names.append(home_of(step._action.run))
+    words = []
+    for name in dict.fromkeys(names):
+        module = sys.modules.get(name)
+        path, spec = getattr(module, "__file__", None), getattr(module, "__spec__", None)
+        if path and os.path.isfile(path) and not name.startswith("mlir_passes."):
+            # A module of a package may have relative imports.
+            words += ["--load", spec.name if spec and spec.parent else path]
+    return words + ["--allow-unregistered-dialect"] * root.context.allow_unregistered_dialects
+
+
+def advise(error: Exception, path: Path, host: Host, flags: Sequence[str]) -> None:
+    """Adds to `error` the command that replays it."""
+    words = ["mlir-passes", "opt", "--host", host.package, *flags, "--run-reproducer", str(path)]
+    advice = f"to replay this failure: {shlex.join(words)}"
+    if isinstance(error, PassFailure) and error.reproducer is None:
+        error.reproducer = path
+        error.args = (f"{error}\n{advice}",)
+    else:
+        add_note(error, advice)
 
 
 @contextmanager
@@ -68,19 +84,16 @@ def reproducer(
     """Writes a reproducer first, so that it survives a crash, and removes it if all goes well."""
     os.makedirs(folder, exist_ok=True)
     path = Path(folder, f"reproducer-{os.urandom(6).hex()}.mlir").absolute()
+    flags = _replay_flags(root, steps)
     keep = False
     try:
-        write_reproducer(path, host, root, steps, verify)
+        with path.open("wb") as file:
+            write_reproducer(file, host, root, steps, verify)
         try:
             yield
         except Exception as error:
             keep = True
-            advice = f"to replay this failure: {replay_command(path, host, steps)}"
-            if isinstance(error, PassFailure) and error.reproducer is None:
-                error.reproducer = path
-                error.args = (f"{error}\n{advice}",)
-            else:
-                add_note(error, advice)
+            advise(error, path, host, flags)
             raise
     finally:
         if not keep:

@@ -1,0 +1,93 @@
+"""The ``mlir-passes`` command. Each subcommand is a module with ``run(argv) -> int``."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from ..model.errors import PipelineWarning
+from .errors import PROGRAM, CommandError, Reported, nearest, print_exception, say
+from .interrupt import INTERRUPTED, prompt_interrupts
+
+__all__ = ["main"]
+
+_SUBCOMMANDS = {
+    "opt": "run passes on a file, as mlir-opt does",
+    "trace": "show what each pass of a pipeline did",
+    "bisect": "find the first pass that breaks a file",
+    "reduce": "shrink a failing pipeline",
+    "list": "search the passes and pipelines",
+    "show": "describe a pass or pipeline",
+    "stubs": "write the editor stub for a host's passes",
+    "hosts": "say which hosts are installed, and what works on each",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command with `argv`, by default the process's own, and returns its exit status."""
+    try:
+        with prompt_interrupts(), warnings.catch_warnings():
+            _shorten_warnings()
+            status = _dispatch(sys.argv[1:] if argv is None else argv)
+            if sys.stdout is not None:
+                sys.stdout.flush()
+            return status
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (Reported, BrokenPipeError):
+        pass  # With a broken pipe, the reader has seen enough, as `head` does.
+    except Exception as error:
+        print_exception(error)
+    _drop_unwritable_output()
+    return 1
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    name = argv[0] if argv else ""
+    if name in _SUBCOMMANDS:
+        # Imported only now: a test suite starts `opt` thousands of times.
+        status: int = importlib.import_module(f"{__name__}.{name}").run(argv[1:])
+        return status
+    if name in ("--version", "-version"):
+        from importlib.metadata import version
+
+        print(PROGRAM, version("mlir-passes"))
+    elif name in ("--help", "-help", "-h"):
+        print(_usage())
+    elif name:
+        hint = nearest(name, _SUBCOMMANDS) or f"\n{_usage()}"
+        raise CommandError(f"unknown subcommand '{name}'{hint}")
+    else:
+        raise CommandError(f"a subcommand is needed\n{_usage()}")
+    return 0
+
+
+def _shorten_warnings() -> None:
+    """A `PipelineWarning` is about the command line, not about a line of Python."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is PipelineWarning:
+            say("warning", message)
+        else:
+            usual(message, category, *place, **more)
+
+    warnings.showwarning = show
+
+
+def _usage() -> str:
+    rows = "".join(f"  {name:8}{summary}\n" for name, summary in _SUBCOMMANDS.items())
+    return f"usage: {PROGRAM} SUBCOMMAND ...\n\n{rows}\nEach subcommand takes --help."
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes standard output again at exit, and would complain if that fails too."""
+    try:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

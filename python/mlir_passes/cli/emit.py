@@ -1,0 +1,104 @@
+"""Turning an operation into the bytes that ``mlir-opt`` would write."""
+
+from __future__ import annotations
+
+import io
+from typing import Any
+
+from ..host import Host
+from ..host.tool_parse import Parser
+from .errors import CommandError, say
+from .flags import Arguments
+from .job import Input, Job
+from .opt_flags import PRINTER_FLAGS
+from .resources import with_resources
+
+_KEYWORDS = {
+    "mlir-print-op-generic": "print_generic_op_form",
+    "mlir-print-debuginfo": "enable_debug_info",
+    "mlir-pretty-debuginfo": "pretty_debug_info",
+    "mlir-print-local-scope": "use_local_scope",
+    "mlir-print-assume-verified": "assume_verified",
+    "mlir-print-skip-regions": "skip_regions",
+    "mlir-use-nameloc-as-prefix": "use_name_loc_as_prefix",
+    "mlir-elide-elementsattrs-if-larger": "large_elements_limit",
+    "mlir-elide-resource-strings-if-larger": "large_resource_limit",
+}
+
+
+def _given(arguments: Arguments) -> dict[str, Any]:
+    values = {flag.name: arguments[flag.name] for flag in PRINTER_FLAGS}
+    return {name: v for name, v in values.items() if v is not None and v is not False}
+
+
+def printer_flags(arguments: Arguments) -> list[str]:
+    """The printing flags that were given, for the host's own parser."""
+    return [f"--{name}={int(value)}" for name, value in _given(arguments).items()]
+
+
+def print_keywords(job: Job) -> dict[str, Any]:
+    """What `Operation.print` needs on top of the flags that the host has taken itself."""
+    if job.host_has_printer_flags:
+        return {}
+    keywords = {}
+    for name, value in _given(job.arguments).items():
+        if not accepts(job.host.ir.Operation.print, _KEYWORDS.get(name, name)):
+            raise unsupported(job.host, name)
+        keywords[_KEYWORDS[name]] = value
+    return keywords
+
+
+def accepts(method: Any, keyword: str) -> bool:
+    """Whether a method of the bindings has this parameter. Only its docstring tells."""
+    return f" {keyword}:" in (method.__doc__ or "")
+
+
+def unsupported(host: Host, name: str) -> CommandError:
+    """The error for a flag that other hosts have."""
+    return CommandError(f"the flag '--{name}' is not supported by this {host.package}")
+
+
+def as_text(job: Job, parsed: Input, keywords: dict[str, Any]) -> bytes:
+    """The operation as text, with the input's external resources."""
+    printed = parsed.parser.true_text(parsed.op.operation.get_asm(binary=True, **keywords))
+    if not job.arguments["mlir-print-local-scope"]:
+        limit = job.arguments["mlir-elide-resource-strings-if-larger"]
+        printed = with_resources(printed, parsed.resources, limit)
+    return printed + b"\n"
+
+
+def as_bytecode(parsed: Input, version: int | None = None) -> bytes:
+    """The operation as bytecode."""
+    stream = io.BytesIO()
+    with parsed.context.attach_diagnostic_handler(lambda _: True):
+        try:
+            parsed.op.operation.write_bytecode(stream, version)
+        except ValueError:
+            raise CommandError(f"cannot write bytecode of version {version}") from None
+    return stream.getvalue()
+
+
+def warn_of_lost_resources(parsed: Input) -> None:
+    """The bindings cannot put external resources into bytecode."""
+    for group in parsed.resources:
+        name = group.decode(errors="replace")
+        say("warning", f"the external resources of '{name}' are not written to bytecode")
+
+
+def check_round_trip(job: Job, parsed: Input) -> None:
+    """``--verify-roundtrip``: raises unless the operation reads back the same in a new context."""
+
+    def generic(op: Any) -> bytes:
+        flags = {"print_generic_op_form": True, "enable_debug_info": True}
+        text: bytes = op.operation.get_asm(binary=True, **flags)
+        return text
+
+    reference = generic(parsed.op)
+    for form, data in (("textual", reference), ("bytecode", as_bytecode(parsed))):
+        copy = Parser(job.host, job.new_context(), "<round trip>").parse(
+            data,
+            lambda diagnostic: job.printer(parsed.message(diagnostic)),
+            implicit_module=parsed.op.operation.name == "builtin.module",
+        )
+        if copy is None or generic(copy) != reference:
+            raise CommandError(f"--verify-roundtrip: the {form} form does not read back the same")

@@ -1,0 +1,78 @@
+"""Input files. They stay bytes, as in MLIR, where a column counts bytes."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+
+from .errors import CommandError
+
+STDIN = "<stdin>"
+_BYTECODE_MAGIC = b"ML\xefR"
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "UTF-32",
+    codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """The contents of an input, without a byte order mark."""
+
+    name: str
+    data: bytes
+    on_disk: bool = False
+    """Whether opening `name` again gives exactly `data`."""
+
+    @property
+    def is_bytecode(self) -> bool:
+        """Whether this is MLIR bytecode rather than text."""
+        return self.data.startswith(_BYTECODE_MAGIC)
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        """The lines of the text. Only a line feed ends one."""
+        return [] if self.is_bytecode else self.data.split(b"\n")
+
+
+def read_source(path: str) -> Source:
+    """Reads the file `path`, or standard input for ``-``. Text comes back as UTF-8."""
+    # The bindings take a location's file name only as valid UTF-8.
+    name = STDIN if path == "-" else os.fsencode(path).decode(errors="replace")
+    try:
+        raw = _read_stdin() if path == "-" else _read_file(path)
+    except OSError as error:
+        raise CommandError(f"cannot open input file '{name}': {error.strerror}") from None
+    data = raw.removeprefix(codecs.BOM_UTF8)
+    # Windows PowerShell's `>` writes UTF-16.
+    if encoding := next((e for mark, e in _WIDE_MARKS.items() if raw.startswith(mark)), None):
+        raise CommandError(f"'{name}' is encoded as {encoding}: save it as UTF-8")
+    return Source(name, data, name == path and len(data) == len(raw) and os.path.isfile(path))
+
+
+def read_text(path: str) -> str:
+    """Reads a file that has to be text, such as a pipeline."""
+    source = read_source(path)
+    try:
+        return source.data.decode()
+    except UnicodeDecodeError as error:
+        line = source.data.count(b"\n", 0, error.start) + 1
+        raise CommandError(f"line {line} of '{source.name}' is not UTF-8 text") from None
+
+
+def _read_file(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _read_stdin() -> bytes:
+    if sys.stdin is None:
+        raise CommandError("standard input is closed: name an input file")
+    if sys.stdin.isatty():
+        print("(reading from standard input: end it with Ctrl-D)", file=sys.stderr)
+    return sys.stdin.buffer.read()
