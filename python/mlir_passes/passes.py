@@ -56,7 +56,10 @@ def pipeline(
 
 
 def available() -> list[_ids.PassID]:
-    """The ID of every pass and pipeline of the loaded host, and of those registered from Python."""
+    """The ID of every pass and pipeline of the loaded host, and of those registered from Python.
+
+    The list is sorted, and follows later imports. `help()` on an ID describes it.
+    """
     return [_ids.PassID(name) for name in _ids.all_names()]
 
 
@@ -68,4 +71,4 @@ def __getattr__(name: str) -> _ids.PassID:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *map(_ids.identifier, _ids.all_names())]
+    return [*__all__, *_ids.identifiers()]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+import sys
+from collections.abc import Iterator
+from typing import Any, SupportsIndex
 
 from ..host import Host, default_hosts
+from ..host.discovery import NoHostError
 from ..model import registry
 from ..model.actions import FIXPOINT
 from ..model.definition import Definition
 from ..model.errors import PipelineError, did_you_mean, pipeline_error, quoted
+from ..model.identifiers import identifier
 from ..model.items import steps_of
 from ..model.options import Option, format_option, with_options
 from ..model.text import parse_elements
@@ -19,6 +23,20 @@ class UnknownPassID(PipelineError, AttributeError):
     """`passes.NAME` names nothing. It is an `AttributeError`, so that `hasattr` works."""
 
 
+class _Documentation:
+    """A `__doc__` that is the pass's on an ID, and is looked up only when someone asks."""
+
+    def __init__(self, of_class: str) -> None:
+        self._of_class = of_class
+
+    def __get__(self, instance: PassID | None, owner: type | None = None) -> str:
+        if instance is None:
+            return self._of_class
+        from .id_help import help_text
+
+        return help_text(instance.name)
+
+
 class PassID(str):
     """The text of a pass. Calling it with keywords gives the ID with those options set.
 
@@ -26,6 +44,7 @@ class PassID(str):
     """
 
     __slots__ = ()
+    __doc__ = _Documentation(locals().get("__doc__", ""))
 
     @property
     def name(self) -> str:
@@ -57,15 +76,38 @@ class PassID(str):
     def __reduce__(self) -> tuple[Any, ...]:
         return PassID, (str(self),)
 
+    # `help()` takes any `str` for the dotted path of an object: it strips the string, splits it at
+    # dots and imports the parts. It has no hook, so short of patching `pydoc` for the whole
+    # process, these two methods are the only way to lead it back here. To others they are `str`'s.
+
+    def strip(self, chars: str | None = None, /) -> str:
+        """As `str.strip`."""
+        stripped = super().strip(chars)
+        return self if stripped == self and _called_by_pydoc() else stripped
+
+    def split(self, sep: str | None = None, maxsplit: SupportsIndex = -1) -> list[str]:
+        """As `str.split`."""
+        if sep == "." and _called_by_pydoc():
+            return ["mlir_passes", "passes", identifier(self.name)]
+        return super().split(sep, maxsplit)
+
+
+def _called_by_pydoc() -> bool:
+    caller = sys._getframe(1).f_back
+    return caller is not None and caller.f_globals.get("__name__") == "pydoc"
+
 
 def _native_key(hosts: list[Host], name: str, keyword: str) -> str:
     """Most keys are in kebab case, but some have underscores."""
-    for key in (keyword.rstrip("_").replace("_", "-"), keyword):
-        for host in hosts if "_" in keyword else ():
-            reason = host.probes.refusal(with_options(name, [Option(key, "0")]))
-            if "no such option" not in (reason or ""):
+    kebab = keyword.rstrip("_").replace("_", "-")
+    if "-" in kebab and keyword.isidentifier():
+        for key in (kebab, keyword):
+            # The second option is always refused, so no pipeline is built with a made-up value.
+            text = with_options(name, [Option(key, "0"), Option("?", None)])
+            reasons = (host.probes.refusal(text) or "" for host in hosts)
+            if any(f"no such option {key}" not in reason for reason in reasons):
                 return key
-    return keyword.rstrip("_").replace("_", "-")
+    return kebab
 
 
 def _check(hosts: list[Host], text: str) -> None:
@@ -80,11 +122,6 @@ def _check(hosts: list[Host], text: str) -> None:
         raise errors[0]
 
 
-def identifier(name: str) -> str:
-    """The attribute of `passes` for a pass's name."""
-    return "".join(c if c.isalnum() else "_" for c in name).upper()
-
-
 def all_names() -> list[str]:
     """Every pass and pipeline of the loaded hosts, and those registered from Python."""
     from ..host import catalogue
@@ -93,14 +130,32 @@ def all_names() -> list[str]:
     return sorted({*native, *registry.names()} - {FIXPOINT})
 
 
+def identifiers() -> list[str]:
+    """The IDs that `dir(passes)` shows. With no host to ask, those registered from Python."""
+    try:
+        names = all_names()
+    except NoHostError:
+        names = registry.names()
+    return [identifier(name) for name in names]
+
+
+def _spellings(attribute: str) -> Iterator[str]:
+    """The usual name for an ID, then those with underscores, like `mosaic_gpu-serde`."""
+    kebab = attribute.lower().replace("_", "-")
+    yield kebab
+    yield attribute.lower()
+    yield from (f"{kebab[:at]}_{kebab[at + 1 :]}" for at, c in enumerate(kebab) if c == "-")
+
+
 def resolve(attribute: str) -> PassID:
-    """The ID for `passes.<attribute>`. Only an unusual or a wrong name needs the catalogue."""
+    """The ID for `passes.<attribute>`. Only a very odd or a wrong name needs the catalogue."""
     for name in registry.names():
         if identifier(name) == attribute:
             return PassID(name)
-    name = attribute.lower().replace("_", "-")
-    if any(host.kind_of(name) for host in default_hosts()):
-        return PassID(name)
+    hosts = default_hosts()
+    for name in _spellings(attribute):
+        if any(host.kind_of(name) for host in hosts):
+            return PassID(name)
     known = {identifier(name): name for name in all_names()}
     if attribute in known:
         return PassID(known[attribute])

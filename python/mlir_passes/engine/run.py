@@ -18,6 +18,7 @@ from .binding import Bound, bind, refreshed
 from .calls import check_may_run
 from .context import PassContext
 from .instrument import Hooks, PassInfo, as_instruments, enter_all, exit_all, inside_hook, own_clock
+from .observed import observed_run
 from .runner import Runner, Settings
 
 REPRODUCER_VARIABLE = "MLIR_PASSES_REPRODUCER_DIR"
@@ -99,7 +100,8 @@ def run_pipeline(
                 stack.enter_context(reproducer(host, root, steps, settings.verify, folder))
             enter_all(own)
             stack.callback(exit_all, own)
-            _observe(runner, pipeline, steps, selected, own, private)
+            with observed_run(pipeline, list(selected)):
+                _observe(runner, pipeline, steps, selected, own, private)
     else:
         runner.run(steps)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 import textwrap
 from dataclasses import dataclass
 from typing import Literal
@@ -23,6 +24,12 @@ class OptionDescription:
     """An enum's values, where the host tells them."""
     summary: str = ""
 
+    @property
+    def keyword(self) -> str:
+        """The keyword argument that sets it, when a pass ID is called."""
+        word = self.name.replace("-", "_")
+        return f"{word}_" if keyword.iskeyword(word) else word
+
 
 @dataclass(frozen=True)
 class PassDescription:
@@ -41,7 +48,7 @@ class PassDescription:
         """The text that `help` shows."""
         heading = f"{self.name}: {self.summary}" if self.summary else self.name
         anchor = self.anchor or "not restricted to one operation"
-        lines = [heading, "", f"Kind: {self.kind}", f"Anchor: {anchor}"]
+        lines = [*_wrap(heading, 0, 4), "", f"Kind: {self.kind}", f"Anchor: {anchor}"]
         if self.options:
             lines.append("Options:" if self.complete else "Options (there may be more):")
         else:
@@ -58,8 +65,15 @@ def _option_lines(option: OptionDescription) -> list[str]:
     paragraphs = [option.summary]
     if option.choices:
         paragraphs.append("One of: " + ", ".join(option.choices))
-    indent = " " * 8
-    wrapper = textwrap.TextWrapper(
-        88, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    return [line, *(part for paragraph in paragraphs for part in _wrap(paragraph, 8, 8))]
+
+
+def _wrap(text: str, first_indent: int, indent: int) -> list[str]:
+    return textwrap.wrap(
+        text,
+        width=88,
+        initial_indent=" " * first_indent,
+        subsequent_indent=" " * indent,
+        break_long_words=False,
+        break_on_hyphens=False,
     )
-    return [line, *(part for paragraph in paragraphs for part in wrapper.wrap(paragraph))]

@@ -1,13 +1,37 @@
 """The built-in instruments. Give them to a `PassContext`, or to one run as `instruments=`."""
 
-from . import environment as _environment
-from .dump import DumpIR
-from .limit import PassLimit
-from .op_counts import OpCounts
-from .printing import PrintIR
-from .progress import Progress
-from .timing import PassTimingInstrument
+import importlib as _importlib
+import typing as _typing
+
+from ..engine import run as _run
+from . import variables as _variables
 
 __all__ = ["DumpIR", "OpCounts", "PassLimit", "PassTimingInstrument", "PrintIR", "Progress"]
 
-_environment.install()
+_run.ambient_instruments.append(_variables.requested_instruments)
+
+if _typing.TYPE_CHECKING:
+    from .dump import DumpIR
+    from .limit import PassLimit
+    from .op_counts import OpCounts
+    from .printing import PrintIR
+    from .progress import Progress
+    from .timing import PassTimingInstrument
+else:
+    # Each is imported on first use, which keeps `import mlir_passes` quick.
+    _MODULES = {
+        "DumpIR": ".dump",
+        "OpCounts": ".op_counts",
+        "PassLimit": ".limit",
+        "PassTimingInstrument": ".timing",
+        "PrintIR": ".printing",
+        "Progress": ".progress",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(_importlib.import_module(_MODULES[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return list(__all__)
