@@ -116,7 +116,6 @@ IS_DEFAULT_HOST = HOST == "mlir" and host.has_tree_printing
 needs_default_host = pytest.mark.skipif(not IS_DEFAULT_HOST, reason="needs the default host")
 needs_c_api = pytest.mark.skipif(not host.backend.fuses, reason=f"{HOST} hides its C API")
 needs_mlir_22 = pytest.mark.skipif(not host.has_tree_printing, reason="needs MLIR 22 or newer")
-
-
-def needs_execution_engine(test):
-    return pytest.mark.skipif(not _can_execute(), reason=f"{HOST} has no ExecutionEngine")(test)
+needs_execution_engine = pytest.mark.skipif(
+    not _can_execute(), reason=f"{HOST} has no ExecutionEngine"
+)

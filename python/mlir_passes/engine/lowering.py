@@ -12,7 +12,6 @@ from ..model.pipeline import Pipeline
 from .walk import find
 
 LOWER_TO_LLVM = "lower-to-llvm"
-_STRIDED_COPIES = "strided-copies-to-linalg"
 
 _STAGES = {
     "tosa": """
@@ -30,10 +29,11 @@ _STAGES = {
                            function-boundary-type-conversion=identity-layout-map}
     """,
     "deallocate": """
-        func.func(lower-vector-mask), buffer-deallocation-pipeline, convert-bufferization-to-memref
+        drop-deallocs, lift-cf-to-scf, func.func(lower-vector-mask),
+        buffer-deallocation-pipeline, convert-bufferization-to-memref
     """,
-    "loops": f"""
-        {_STRIDED_COPIES},
+    "loops": """
+        strided-copies-to-linalg,
         convert-linalg-to-loops,
         func.func(lower-vector-multi-reduction),
         convert-vector-to-scf,
@@ -50,6 +50,16 @@ _STAGES = {
 }
 
 
+def drop_deallocs(op: Any) -> None:
+    """Removes each `memref.dealloc`, for buffer deallocation to place them afresh.
+
+    It refuses a program that has any, except those marked `bufferization.manual_deallocation`.
+    """
+    for dealloc in find(op, "memref.dealloc"):
+        if "bufferization.manual_deallocation" not in dealloc.attributes:
+            dealloc.erase()
+
+
 def strided_copies_to_linalg(op: Any) -> None:
     """Rewrites each `memref.copy` of a strided buffer as `linalg.copy`.
 
@@ -61,10 +71,10 @@ def strided_copies_to_linalg(op: Any) -> None:
         types = [operand.type for operand in copy.operands]
         if not all(isinstance(each, ir.MemRefType) for each in types):
             continue
-        if all("strided" not in str(t.layout) and "+" not in str(t.layout) for t in types):
+        identity = ir.AffineMapAttr.get(ir.AffineMap.get_identity(types[0].rank))
+        if all(each.layout == identity for each in types):
             continue
         element = types[0].element_type
-        identity = ir.AffineMapAttr.get(ir.AffineMap.get_identity(types[0].rank))
         parallel = ir.Attribute.parse("#linalg.iterator_type<parallel>")
         attributes = {
             "indexing_maps": ir.ArrayAttr.get([identity, identity]),
@@ -89,9 +99,9 @@ def _lower_to_llvm() -> Pipeline:
 
 
 def _register() -> None:
-    signature = signature_of(_STRIDED_COPIES, strided_copies_to_linalg)
-    definition = Definition(_STRIDED_COPIES, strided_copies_to_linalg, signature)
-    registry.add_builtin(_STRIDED_COPIES, definition)
+    for body in (drop_deallocs, strided_copies_to_linalg):
+        name = body.__name__.replace("_", "-")
+        registry.add_builtin(name, Definition(name, body, signature_of(name, body)))
     registry.add_builtin(LOWER_TO_LLVM, _lower_to_llvm)
 
 

@@ -86,6 +86,9 @@ class CApiBackend(Backend):
     def visit_in_parallel(
         self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]
     ) -> bool:
+        if not self.is_threaded(op.context):
+            return self.visit(op, nesting, visit)
+
         def callback(slot: int, target: Any) -> bool:
             visit(target)
             return is_valid(target)
