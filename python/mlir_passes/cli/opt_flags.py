@@ -72,7 +72,7 @@ _RUN_FLAGS = (
     Flag("mlir-print-ir-module-scope", "Print the whole module. Needs --mlir-disable-threading."),
     Flag("mlir-print-ir-tree-dir", "Print into a tree of files.", "text", "FOLDER"),
     Flag("mlir-timing", "Report the time of each pass."),
-    Flag("mlir-timing-display", "The form of that report.", "text", choices=("tree",)),
+    Flag("mlir-timing-display", "The form of that report.", "text", choices=("tree", "list")),
     Flag("mlir-pass-statistics", "Report the statistics of each pass."),
     Flag(
         "mlir-pass-statistics-display",

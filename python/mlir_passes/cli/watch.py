@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from ..instruments import PassTimingInstrument, PrintIR
 from .dump_filter import ALL, only_dumps_of
 from .emit import accepts, unsupported
 from .errors import CommandError
@@ -36,7 +37,9 @@ class Watch:
             for name in ("mlir-print-ir-after-failure", "mlir-print-ir-tree-dir"):
                 if arguments[name]:
                     raise unsupported(job.host, name)
-        if arguments["mlir-timing"] and hasattr(self._manager, "enable_timing"):
+        self._lists_times = arguments["mlir-timing-display"] == "list"
+        self._times_natively = hasattr(self._manager, "enable_timing") and not self._lists_times
+        if arguments["mlir-timing"] and self._times_natively:
             self.features.append(("enable_timing", (), {}))
         if arguments["mlir-pass-statistics"]:
             if not hasattr(self._manager, "enable_statistics"):
@@ -80,8 +83,6 @@ class Watch:
     @contextlib.contextmanager
     def run(self) -> Iterator[list[Any]]:
         """Surrounds one run, and gives the instruments for it."""
-        from ..instruments import PassTimingInstrument, PrintIR
-
         arguments, instruments = self._job.arguments, []
         with contextlib.ExitStack() as stack:
             if self._prints and not self._job.host.has_tree_printing:
@@ -93,8 +94,20 @@ class Watch:
                 instruments.append(printer)
             elif self._filters:
                 stack.enter_context(only_dumps_of(self._before, self._after))
-            if arguments["mlir-timing"] and not hasattr(self._manager, "enable_timing"):
+            if arguments["mlir-timing"] and not self._times_natively:
                 timer = PassTimingInstrument()
                 instruments.append(timer)
-                stack.callback(lambda: print(timer.render(), file=sys.stderr))
+                render = _time_list if self._lists_times else PassTimingInstrument.render
+                stack.callback(lambda: print(render(timer), file=sys.stderr))
             yield instruments
+
+
+def _time_list(timer: PassTimingInstrument) -> str:
+    """The time of each pass over all its steps, longest first."""
+    seconds: dict[str, float] = {}
+    for record in timer.records:
+        seconds[record.name] = seconds.get(record.name, 0.0) + record.self_seconds
+    total = sum(seconds.values())
+    rows = [*sorted(seconds.items(), key=lambda row: -row[1]), ("Total", total)]
+    lines = (f"  {time:8.4f} ({time / (total or 1):6.1%})  {name}" for name, time in rows)
+    return "\n".join(["  ----Wall Time----  ----Name----", *lines])

@@ -42,9 +42,27 @@ def _torch_passes() -> None:
         importlib.import_module("torch_mlir._mlir_libs._stablehlo").register_stablehlo_passes()
 
 
+def load_torch_dialects(context: Any) -> None:
+    """Loads `torch`, and with it every dialect that `context` has registered so far.
+
+    Only torch-mlir's C API registers `torch_c` and `tm_tensor`.
+    """
+    import ctypes
+
+    _torch_dialect().register_dialect(context)
+    library = ctypes.CDLL(sys.modules["torch_mlir._mlir_libs._torchMlir"].__file__)
+    if hasattr(library, "torchMlirRegisterAllDialects"):
+        signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        unwrap = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+        pointer = unwrap(context._CAPIPtr, b"torch_mlir.ir.Context._CAPIPtr")
+        library.torchMlirRegisterAllDialects(ctypes.c_void_p(pointer))
+    with contextlib.suppress(ImportError):
+        importlib.import_module("torch_mlir._mlir_libs._stablehlo").register_dialect(context, False)
+
+
 def _torch_context(ir: Any) -> Any:
     context = ir.Context()
-    _torch_dialect().register_dialect(context)
+    load_torch_dialects(context)
     return context
 
 

@@ -28,6 +28,8 @@ class Parser:
         self._name = name
         self._padding = b"\n" * (line - 1) + b" " * (column - 1)
         self._origin = (line, column) if self._padding else (0, 0)
+        if not hasattr(host.ir.Module, "parseFile"):
+            self._origin = (line - 1, 0)  # Where MLIR 19 has the implicit module of a piece.
         self._stand_in = name
 
     def parse(
@@ -47,7 +49,7 @@ class Parser:
             on_diagnostic(diagnostic)
             return True
 
-        emitted = self._context.emit_error_diagnostics
+        # Otherwise errors go into the exception, out of order with the rest.
         self._context.emit_error_diagnostics = True
         handler = self._context.attach_diagnostic_handler(handle)
         try:
@@ -58,7 +60,7 @@ class Parser:
             return None
         finally:
             handler.detach()
-            self._context.emit_error_diagnostics = emitted
+            self._context.emit_error_diagnostics = False
 
     def true_place(self, file: str, line: int, column: int) -> tuple[str, int, int]:
         """Corrects a place in a diagnostic."""
