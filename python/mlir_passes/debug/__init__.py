@@ -1,0 +1,9 @@
+"""Seeing what a pipeline does, building one step by step, and finding the guilty pass."""
+
+from .bisection import bisect
+from .explorer import Explorer
+from .record import Trace
+from .reduction import reduce
+from .tracing import trace
+
+__all__ = ["Explorer", "Trace", "bisect", "reduce", "trace"]

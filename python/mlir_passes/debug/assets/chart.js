@@ -1,0 +1,71 @@
+// Operations per dialect along the pipeline, as stacked bars.
+
+const COLOURS = [
+  "#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#76b7b2", "#edc948",
+  "#b07aa1", "#ff9da7", "#9c755f", "#86bcf5", "#b5d96b", "#a5a5a5",
+];
+
+function svgElement(tag, attributes) {
+  const node = document.createElementNS(byId("chart").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return node;
+}
+
+// Each dialect's count after each step. The rarest share the last colour.
+function dialectSeries() {
+  const series = new Map();
+  steps.forEach((step, x) => {
+    for (const [dialect, count] of report.listings[step.after].dialects) {
+      if (!series.has(dialect)) series.set(dialect, steps.map(() => 0));
+      series.get(dialect)[x] = count;
+    }
+  });
+  if (series.size <= COLOURS.length) return [...series];
+  const rare = [...series].sort((a, b) => sum(b[1]) - sum(a[1])).slice(COLOURS.length - 1);
+  for (const [dialect] of rare) series.delete(dialect);
+  const others = steps.map((_, x) => sum(rare.map(([, counts]) => counts[x])));
+  return [...series, [`${rare.length} others`, others]];
+}
+
+// Draws the chart, and returns a function that moves its cursor to a step.
+function drawChart(onSelect) {
+  const chart = byId("chart");
+  const series = dialectSeries();
+  const totals = steps.map((_, x) => sum(series.map(([, counts]) => counts[x])));
+  const peak = Math.max(1, ...totals);
+  const gap = steps.length <= 100 ? 0.05 : 0;
+  chart.setAttribute("viewBox", `0 0 ${steps.length} 100`);
+  byId("plot-title").textContent = `Operations per dialect after each step (peak ${number(peak)})`;
+
+  const floor = steps.map(() => 100);
+  series.forEach(([, counts], index) => {
+    const bars = counts.map((count, x) => {
+      const bottom = floor[x];
+      floor[x] -= (98 * count) / peak;
+      return count ? `M${x + gap} ${bottom}V${floor[x]}H${x + 1 - gap}V${bottom}Z` : "";
+    });
+    chart.append(svgElement("path", { d: bars.join(""), fill: COLOURS[index] }));
+  });
+  steps.forEach((step, x) => {
+    const column = svgElement("rect", { class: "column", x, y: 0, width: 1, height: 100 });
+    const tip = svgElement("title", {});
+    tip.textContent = `${step.label}: ${plural(totals[x], "operation")}`;
+    column.append(tip);
+    column.addEventListener("click", () => onSelect(x));
+    chart.append(column);
+  });
+  const cursor = svgElement("rect", { class: "cursor", y: 1, width: 1, height: 98 });
+  chart.append(cursor);
+
+  return (x) => {
+    cursor.setAttribute("x", x);
+    byId("legend").replaceChildren(
+      ...series.map(([dialect, counts], index) => {
+        const swatch = element("i");
+        swatch.style.background = COLOURS[index];
+        const name = element("span", "name", dialect);
+        return element("div", counts[x] ? "" : "dim", swatch, name, number(counts[x]));
+      }),
+    );
+  };
+}

@@ -1,0 +1,126 @@
+"""The IR at one point of a pipeline.
+
+A snapshot is a clone. Clones share the context's attributes and resources, so weights are never
+copied however many there are; bytecode or text would hold them once for each step.
+"""
+
+from __future__ import annotations
+
+import zlib
+from abc import ABC, abstractmethod
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+from ..engine.walk import op_counts
+from ..host import host_of
+from ..host.pass_dumps import ELEMENTS_LIMIT
+from . import ir_text
+from .compare import Listing
+from .diff import Diff, unified
+
+_BYTES_PER_OPERATION = 200
+
+
+class Snapshot(ABC):
+    """IR that no longer changes."""
+
+    @property
+    @abstractmethod
+    def op_counts(self) -> Counter[str]:
+        """The operations under the root, by name."""
+
+    @abstractmethod
+    def text(self) -> str:
+        """The IR as the host prints it."""
+
+    @abstractmethod
+    def short_text(self) -> str:
+        """The IR for a diff: no large constants, no resources, and no aliases to be renumbered."""
+
+    @property
+    def size(self) -> int:
+        """The number of operations under the root."""
+        return self.op_counts.total()
+
+    @property
+    def dialect_counts(self) -> dict[str, int]:
+        """The operations under the root, by dialect."""
+        counts: dict[str, int] = {}
+        for name, count in self.op_counts.items():
+            dialect = name.partition(".")[0]
+            counts[dialect] = counts.get(dialect, 0) + count
+        return counts
+
+
+class ClonedSnapshot(Snapshot):
+    """Takes over `op`, which nothing may change afterwards."""
+
+    def __init__(self, op: Any) -> None:
+        self.host = host_of(op)
+        self.op = op
+        self._counts = op_counts(op)
+
+    @classmethod
+    def of(cls, op: Any) -> ClonedSnapshot:
+        """A snapshot of a copy of the user's `op`."""
+        return cls(checked_copy(op))
+
+    @property
+    def op_counts(self) -> Counter[str]:
+        return self._counts
+
+    @property
+    def memory(self) -> int:
+        """An estimate of the bytes that dropping this snapshot would free."""
+        return (self.size + 1) * _BYTES_PER_OPERATION
+
+    def copy(self) -> Any:
+        """A module or operation that the caller may change."""
+        return self.host.clone(self.op)
+
+    def text(self) -> str:
+        return str(self.op)
+
+    def short_text(self) -> str:
+        operation = self.host.operation(self.op)
+        return str(operation.get_asm(large_elements_limit=ELEMENTS_LIMIT, use_local_scope=True))
+
+
+class TextSnapshot(Snapshot):
+    """IR of which there is only the short text. `origin` lends its context for counting."""
+
+    def __init__(self, text: str, origin: ClonedSnapshot) -> None:
+        self._packed = zlib.compress(text.encode(), 1)
+        self._origin = origin
+
+    @cached_property
+    def op_counts(self) -> Counter[str]:
+        host, text = self._origin.host, self.text()
+        try:
+            op = host.ir.Operation.parse(text, context=self._origin.op.context)
+        except host.ir.MLIRError:  # It is invalid: count the names as they are spelled.
+            return Counter(filter(None, map(ir_text.operation_of, text.split("\n")[1:])))
+        return op_counts(op)
+
+    def text(self) -> str:
+        return zlib.decompress(self._packed).decode() + "\n"
+
+    def short_text(self) -> str:
+        return self.text()
+
+
+def checked_copy(op: Any) -> Any:
+    """A copy of the user's `op`. Invalid IR raises here, before a pass can be blamed for it."""
+    host = host_of(op)
+    try:
+        host.operation(op).verify()
+    except host.ir.MLIRError as error:
+        error.add_note("The IR is invalid before any pass has run.")
+        raise
+    return host.clone(op)
+
+
+def difference(before: Snapshot, after: Snapshot) -> Diff:
+    """The diff between two snapshots that are known to differ."""
+    return unified(Listing(before.short_text()), Listing(after.short_text()))

@@ -1,0 +1,97 @@
+"""Trying every pass on the IR, to see which would change it."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..engine.run import run_pipeline
+from ..engine.walk import op_counts
+from ..host import host_of
+from ..model import registry
+from ..model.pipeline import Pipeline, as_pipeline
+from . import display
+from .isolation import Emit, Isolation, Sandbox
+from .snapshot import ClonedSnapshot
+from .trials import Rules
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_HEADS = ("Pass", ">Ops", "Operations")
+_NONE = "No pass would change the IR."
+
+
+class Suggestion(NamedTuple):
+    """A pass that would change the IR."""
+
+    name: str
+    """What to give to `Explorer.apply`."""
+    changes: Mapping[str, int]
+    """By how much each operation's count would change. It is empty if only details would."""
+
+
+class Suggestions(list[Suggestion]):
+    """A list that shows as a table."""
+
+    def _rows(self) -> list[list[str]]:
+        return [
+            [name, f"{sum(changes.values()):+,}", display.describe_changes(changes, 4)]
+            for name, changes in self
+        ]
+
+    def __rich__(self) -> RenderableType:
+        return display.text_table(_HEADS, ((row, "") for row in self._rows())) if self else _NONE
+
+    def __repr__(self) -> str:
+        return display.plain(self)
+
+    def _repr_html_(self) -> str:
+        rows = (([escape(cell) for cell in row], "") for row in self._rows())
+        return display.html_table(_HEADS, rows) if self else _NONE
+
+
+def try_passes(current: ClonedSnapshot, names: Iterable[str], isolation: Isolation) -> Suggestions:
+    """Those of `names` that succeed and change the IR, with the ones that shrink it most first."""
+    found = Suggestions()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        task = _Try(folder, Rules.current()._replace(required=(), disabled=()))
+        with Sandbox(current.op, task, (), isolation, quiet=True) as sandbox:
+            for name in names:
+                counts = sandbox.run(name, lambda event: None)
+                if isinstance(counts, Counter):
+                    found.append(Suggestion(name, display.op_changes(current.op_counts, counts)))
+    found.sort(key=lambda each: (not each.changes, sum(each.changes.values()), each.name))
+    return found
+
+
+@dataclass
+class _Try:
+    """The work in the other process."""
+
+    scratch: str
+    rules: Rules
+
+    def __call__(self, op: Any, name: str, emit: Emit) -> Counter[str] | None:
+        host = host_of(op)
+        if registry.lookup(name.partition("{")[0]) is None:
+            # Some native passes write files: Verilog, dumps, snapshots of locations.
+            os.chdir(self.scratch)
+            os.environ["TMPDIR"] = self.scratch
+        before = host.fingerprint(op)
+        try:
+            pipeline = _without_rules(as_pipeline(name))
+            self.rules.call(lambda: run_pipeline(op, pipeline, private=True))
+        except BaseException:  # A pass may even raise `SystemExit`.
+            return None
+        return op_counts(op) if host.fingerprint(op) != before else None
+
+
+def _without_rules(pipeline: Pipeline) -> Pipeline:
+    """The explorer has checked the ordering rules against the steps around this one."""
+    return pipeline._with([step._with(requires=(), followed_by=()) for step in pipeline])
