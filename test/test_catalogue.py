@@ -129,26 +129,30 @@ def test_the_listing_follows_python_registrations():
     assert "late-arrival" in passes.available() and "LATE_ARRIVAL" in dir(passes)
 
 
-@needs_host("torch_mlir")
+@needs_host("torch_mlir", "jaxlib.mlir")
 def test_the_listing_follows_later_imports_and_calls(tmp_path):
-    source = """
-        import torch_mlir.ir
+    prepare, register, name = {
+        "torch_mlir": ("", "import torch_mlir.dialects.torch", "convert-torch-to-linalg"),
+        "jaxlib.mlir": (
+            "from jaxlib.mlir.dialects import stablehlo",
+            "stablehlo.register_stablehlo_passes()",
+            "stablehlo-refine-shapes",
+        ),
+    }[HOST]
+    source = f"""
+        import {HOST}.ir
         from mlir_passes import passes
-        def show():
-            listed = passes.available()
-            print("convert-torch-to-linalg" in listed, "stablehlo-refine-shapes" in listed)
-        show()
-        import torch_mlir.dialects.torch
-        from torch_mlir._mlir_libs import _stablehlo
-        show()
-        _stablehlo.register_stablehlo_passes()
-        show()
+        from mlir_passes.host import known
+        {prepare}
+        print({name!r} in passes.available())
+        {register}
+        print({name!r} in passes.available())
+        known.load_host({HOST!r})
         print(len(passes.available()))
     """
-    total = len(catalogue.entries(host)) + len(mp.model.registry.names())
     for _ in ("cold", "cached"):
         output = run_bare(source, MLIR_PASSES_CACHE_DIR=str(tmp_path))
-        assert output == f"False False\nTrue False\nTrue True\n{total}\n"
+        assert output.split() == ["False", "True", str(len(passes.available()))]
 
 
 def test_using_ids_never_lists():

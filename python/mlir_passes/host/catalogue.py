@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .catalogue_cache import Cache
@@ -47,7 +47,7 @@ def _registered(host: Host, candidates: Iterable[str]) -> set[str]:
     The parser resolves every name before it builds any pass, and reports the first unknown one.
     So with an unknown name last it builds nothing and prints nothing, in microseconds.
     """
-    parse, context = host.passmanager.PassManager.parse, host.ir.Context()
+    parse, context = host.passmanager.PassManager.parse, host.bare_context()
     found = set()
     for name in candidates:
         try:
@@ -66,28 +66,37 @@ def entries(host: Host) -> Mapping[str, Kind]:
     """
     with _lock:
         cache, loaded = _cache(host, "names"), libraries(host)
-        likely, unlikely, seen = (
-            set(cache.data.get(k, ())) for k in ("likely", "unlikely", "seen")
-        )
+        kinds: dict[str, Kind | None] = cache.data.setdefault("kinds", {})
         fresh = scan(unseen := cache.unseen(loaded))
-        likely |= fresh.likely
-        names = _registered(host, likely | seen)
-        unlikely |= fresh.unlikely
+        if unseen:
+            for key, found in fresh._asdict().items():
+                cache.data[key] = list(found.union(cache.data.get(key, ())))
+        names = _registered(host, {*cache.data.get("likely", ()), *kinds})
         # Passes are registered in groups, so a new name is the sign to try the long shots again.
-        has_grown = not names <= seen
-        names |= _registered(host, unlikely if has_grown else fresh.unlikely)
+        has_grown = not names <= kinds.keys()
+        unlikely = cache.data.get("unlikely", ()) if has_grown else fresh.unlikely
+        names |= _registered(host, unlikely)
         if has_grown or unseen:
-            cache.data = {"likely": [*likely], "unlikely": [*unlikely], "seen": [*seen | names]}
+            kinds.update({name: host.kind_of(name) for name in names - kinds.keys()})
             cache.save(loaded)
-    return {name: kind for name in sorted(names) if (kind := host.kind_of(name))}
+        return {name: kind for name in sorted(names) if (kind := kinds[name])}
+
+
+def _extension_modules(loaded: Sequence[str]) -> Iterator[str]:
+    """The imported modules that are among these libraries."""
+    stems = {os.path.basename(path).partition(".")[0] for path in loaded}
+    for name, module in list(sys.modules.items()):
+        # Names are compared first, since any attribute of a lazy module would load it.
+        path = name.rpartition(".")[2] in stems and getattr(module, "__file__", None)
+        if path and os.path.realpath(path) in loaded:
+            yield name
 
 
 def _ask_worker(host: Host, names: Sequence[str], loaded: Sequence[str]) -> list[dict[str, Any]]:
     """The worker's descriptions of `names`; none, if it cannot be started or fails."""
     if not sys.executable or getattr(sys, "frozen", False):
         return []
-    stems = {os.path.basename(path).partition(".")[0] for path in loaded}
-    extensions = [name for name in list(sys.modules) if name.rpartition(".")[2] in stems]
+    extensions = list(_extension_modules(loaded))
     request = {"package": host.package, "extensions": extensions, "names": names}
     try:
         result = subprocess.run(

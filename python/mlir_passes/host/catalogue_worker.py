@@ -57,7 +57,7 @@ def _split(text: str, separator: str) -> list[str]:
 class _Describer:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._context = host.ir.Context()
+        self._context = host.bare_context()
         # Wrong option values are explained on file descriptor 2 only.
         self._errors = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (lives as the process does)
         os.dup2(self._errors.fileno(), 2)

@@ -65,7 +65,7 @@ def table(columns: Sequence[tuple[str, str]], rows: Sequence[Row]) -> Report:
 def _html_row(tag: str, row: Row, cells: Sequence[str], aligns: Sequence[str]) -> str:
     parts = []
     for column, (cell, align) in enumerate(zip(cells, aligns, strict=True)):
-        style = "text-align:left" if align == "<" else "text-align:right;white-space:nowrap"
+        style = "white-space:nowrap;text-align:" + ("left" if align == "<" else "right")
         indent = 0.5 + 1.25 * row.depth * (column == 0)
         style += f";padding:.15em .5em .15em {indent}em"
         parts.append(f'<{tag} style="{style}">{html.escape(cell)}</{tag}>')
