@@ -165,7 +165,11 @@ class Job:
             from .replay import take_reproducer
 
             stored, verify = take_reproducer(self, parsed)
-        return self._selector.select(self.host, parsed.op.operation, stored), verify
+        selection = self._selector.select(self.host, parsed.op.operation, stored)
+        if selection.has_python:
+            # A Python pass cannot declare the dialects that it builds operations of.
+            parsed.context.load_all_available_dialects()
+        return selection, verify
 
 
 _LOAD_HINT = "\na Python pass needs --load FILE; `mlir-passes list` names the passes"

@@ -145,7 +145,7 @@ class _Opt:
             if arguments["mlir-pass-pipeline-crash-reproducer"] is not None:
                 from .record import crash_reproducer
 
-                instruments += stack.enter_context(crash_reproducer(job, root, steps, verify))
+                instruments += stack.enter_context(crash_reproducer(job, parsed, steps, verify))
             run_pipeline(
                 parsed.op,
                 selection.whole,
@@ -156,7 +156,7 @@ class _Opt:
         if arguments["mlir-generate-reproducer"] is not None:
             from .record import generate_reproducer
 
-            generate_reproducer(job, root, steps, verify)
+            generate_reproducer(job, parsed, steps, verify)
 
     def _explain(self, failure: PassFailure) -> None:
         """Adds what MLIR's diagnostics leave out: which pass failed, and how to replay that."""

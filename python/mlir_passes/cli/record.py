@@ -12,13 +12,13 @@ from typing import Any
 from ..engine.binding import Bound
 from ..engine.instrument import PassInstrument
 from ..engine.reproducer import advise, write_reproducer
-from .job import Job
+from .job import Input, Job
 from .output import write_output
 
 
 @contextlib.contextmanager
 def crash_reproducer(
-    job: Job, root: Any, steps: Mapping[int, Bound], verify: bool
+    job: Job, parsed: Input, steps: Mapping[int, Bound], verify: bool
 ) -> Iterator[list[PassInstrument]]:
     """Writes the file first, so that it survives a crash. Gives the instruments for the run.
 
@@ -30,9 +30,9 @@ def crash_reproducer(
     earlier = Path(path).read_bytes() if os.path.isfile(path) else None
 
     def write_step(op: Any, info: Any) -> None:
-        _write(path, job, op, [steps[info.index]], verify)
+        _write(path, job, parsed, [steps[info.index]], verify)
 
-    _write(path, job, root, list(steps.values()), verify)
+    _write(path, job, parsed, list(steps.values()), verify)
     failed = False
     try:
         local = job.arguments["mlir-pass-pipeline-local-reproducer"]
@@ -48,15 +48,15 @@ def crash_reproducer(
             os.unlink(os.path.realpath(path))
 
 
-def generate_reproducer(job: Job, root: Any, steps: Mapping[int, Bound], verify: bool) -> None:
+def generate_reproducer(job: Job, parsed: Input, steps: Mapping[int, Bound], verify: bool) -> None:
     """As in ``mlir-opt``, this one holds the IR after the run."""
-    _write(job.arguments["mlir-generate-reproducer"], job, root, list(steps.values()), verify)
+    _write(job.arguments["mlir-generate-reproducer"], job, parsed, list(steps.values()), verify)
 
 
-def _write(path: str, job: Job, root: Any, steps: Sequence[Bound], verify: bool) -> None:
+def _write(path: str, job: Job, parsed: Input, steps: Sequence[Bound], verify: bool) -> None:
     stream = io.BytesIO()
-    write_reproducer(stream, job.host, root, steps, verify)
-    write_output(path, stream.getvalue())
+    write_reproducer(stream, job.host, parsed.op.operation, steps, verify)
+    write_output(path, parsed.parser.true_text(stream.getvalue()))
 
 
 def _flags(job: Job) -> list[str]:

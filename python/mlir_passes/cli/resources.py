@@ -19,7 +19,7 @@ DROPPED_WARNING = "ignoring unknown external resources for "
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
 _OUTSIDE = re.compile(_STRING + rb"|//[^\n\r]*+|\{-#")
 _INSIDE = re.compile(_STRING + rb"|//[^\n\r]*+|#-\}|[{}]|[\w$.]++")
-_END = b"\n#-}\n"
+_START, _END = b"\n{-#\n", b"\n#-}\n"
 
 
 def read_resources(text: bytes) -> Resources:
@@ -73,9 +73,10 @@ def with_resources(printed: bytes, resources: Resources, limit: int | None = Non
     if not groups:
         return printed
     section = b"  external_resources: {\n%s\n  }" % b",\n".join(groups)
+    printed = printed.removesuffix(_START + _END)  # What is left if all were elided.
     if printed.endswith(_END):
         return printed.removesuffix(_END) + b",\n" + section + _END
-    return printed + b"\n{-#\n" + section + _END
+    return printed + _START + section + _END
 
 
 def _canonical(value: bytes) -> bytes:

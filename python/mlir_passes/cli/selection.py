@@ -12,7 +12,7 @@ from ..engine.context import PassContext
 from ..engine.run import Ends
 from ..host import Host
 from ..model import registry
-from ..model.actions import FIXPOINT
+from ..model.actions import FIXPOINT, PythonPass, Registered
 from ..model.errors import pipeline_error
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.targets import Index, Target, inner_steps
@@ -50,6 +50,13 @@ class Selection:
     whole: Pipeline
     ends: Ends
     disabled: tuple[Target, ...]
+
+    @property
+    def has_python(self) -> bool:
+        """Whether the range has a Python pass."""
+        steps = (self.whole[position] for position in self.whole._index.range(*self.ends))
+        parts = (part for step in steps for part in (step, *inner_steps(step)))
+        return any(isinstance(part._action, PythonPass | Registered) for part in parts)
 
     def context(self, **settings: Any) -> PassContext:
         """The block to run in. A pass that was named by itself runs whatever its `opt_level`."""

@@ -1,0 +1,30 @@
+"""Runs the lit suites: the project's own, and the example for users."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import HOST, ROOT, needs_default_host
+
+pytest.importorskip("lit", reason="needs lit and llvm-testing-tools from PyPI")
+
+
+def lit(*arguments):
+    command = [sys.executable, "-c", "import lit.main; lit.main.main()", "-v", *map(str, arguments)]
+    environment = {**os.environ, "MLIR_PASSES_TEST_HOST": HOST}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_ir_tests(tmp_path):
+    assert "PASS: " in lit(ROOT / "test" / "lit", f"--param=output={tmp_path}")
+
+
+@needs_default_host
+def test_the_example_suite(tmp_path):
+    suite = shutil.copytree(ROOT / "examples" / "lit", tmp_path / "tests")
+    assert lit(suite).count("PASS: ") == 2
