@@ -200,9 +200,12 @@ def test_suggest_tries_the_whole_catalogue_and_leaves_no_trace(tmp_path):
         mp.python_pass("too-early", requires="sccp")(lambda op: mp.find(op, MUL)[1].erase())
         with new_context():
             explorer = mp.Explorer(program())
-            names = [each.name for each in explorer.suggest()]
+            found = explorer.suggest()
+            names = [each.name for each in found]
             assert {"cse", "convert-arith-to-llvm", "lower-to-llvm"} <= set(names), names
             assert not {"symbol-dce", "too-early"} & set(names), names
+            assert names.index("cse") < names.index("inline") < names.index("lower-to-llvm")
+            assert len(repr(found).splitlines()) < len(names) / 2
             explorer.apply(names[0])
             assert explorer.diff()
         """,

@@ -10,7 +10,7 @@ from rich.console import Console
 
 import mlir_passes as mp
 from mlir_passes.debug.snapshot import ClonedSnapshot
-from support import ADD, FAILING, FUNC, MUL, break_ir, ir, needs_host, program
+from support import ADD, FAILING, FUNC, MUL, break_ir, host, ir, needs_host, program
 
 
 def mark(op):
@@ -60,6 +60,20 @@ def test_a_new_location_is_a_change(module):
     assert step.changed
     assert step.ir == str(module)
     assert "Only locations" in step.diff()
+
+
+def test_a_new_order_of_uses_is_no_change(module):
+    def touch(op):
+        add = mp.find(op, ADD)[0]
+        first, second = add.operands
+        add.operands[0] = second
+        add.operands[0] = first
+
+    before = host.fingerprint(module)
+    assert not mp.trace(module, [touch])[0].changed
+    assert mp.Explorer(module).apply(touch).diff() == ""
+    touch(module)
+    assert host.fingerprint(module) != before
 
 
 def test_no_text_is_made_and_no_copy_is_kept_for_nothing(module, monkeypatch):

@@ -49,8 +49,6 @@ class Checkpoints:
         time, which spreads the rest evenly and so bounds the wait for any position.
         """
         excess = self.memory - self.budget
-        if excess <= 0:
-            return
         clock = [0.0, *accumulate(seconds)]
         first_at: dict[ClonedSnapshot, int] = {}
         for position in sorted(self._held):

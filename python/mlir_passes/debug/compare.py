@@ -9,12 +9,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from . import ir_text
 from .align import Pair, align
 
 _NAME = re.compile(r"([%^][\w$.-]+)")
+_STRING = re.compile(ir_text.STRING)
 _NAME_OR_STRING = re.compile(rf"({ir_text.STRING}|[%^][\w$.-]+)")
 
 
@@ -43,6 +45,13 @@ class Listing:
 
     def __init__(self, text: str) -> None:
         self.lines = ir_text.split_lines(text)
+        self._analysed: dict[Pair, list[_Line]] = {}
+
+    def analysed(self, part: Pair) -> list[_Line]:
+        """The values in a range of lines."""
+        if part not in self._analysed:
+            self._analysed[part] = _analyse(self.lines[slice(*part)])
+        return self._analysed[part]
 
     @cached_property
     def sections(self) -> list[ir_text.Section]:
@@ -54,32 +63,37 @@ def compare(old: Listing, new: Listing) -> list[Run]:
     """Runs that cover both listings from top to bottom."""
     runs: list[Run] = []
     i = j = 0
-    for a, b in _same_sections(old, new):
-        runs += _compare_lines(old.lines[i : a.start], new.lines[j : b.start], i, j)
-        runs.append(Run("same", a.start, a.stop, b.start, b.stop))
-        i, j = a.stop, b.stop
-    runs += _compare_lines(old.lines[i:], new.lines[j:], i, j)
-    merged: list[Run] = []
-    for run in runs:
-        if merged and merged[-1].kind == run.kind == "same":
-            merged[-1] = merged[-1]._replace(old_stop=run.old_stop, new_stop=run.new_stop)
-        else:
-            merged.append(run)
-    return merged
+    for i_stop, j_stop in _cuts(old, new):
+        for run in _compare_parts(old, (i, i_stop), new, (j, j_stop)):
+            kind, a, a_stop, b, b_stop, operands = run
+            if runs and runs[-1].kind == kind != "rewired":
+                runs[-1] = runs[-1]._replace(old_stop=i + a_stop, new_stop=j + b_stop)
+            else:
+                runs.append(Run(kind, i + a, i + a_stop, j + b, j + b_stop, operands))
+        i, j = i_stop, j_stop
+    return runs
 
 
-def _same_sections(old: Listing, new: Listing) -> Iterator[tuple[ir_text.Section, ir_text.Section]]:
-    """Functions whose text is untouched: most of them, after most passes."""
-    covered = 0
-    for i, j in align([([s.name for s in old.sections], [s.name for s in new.sections])]):
-        a, b = old.sections[i], new.sections[j]
-        if a.start >= covered and old.lines[a.start : a.stop] == new.lines[b.start : b.stop]:
-            covered = a.stop
-            yield a, b
+def _cuts(old: Listing, new: Listing) -> Iterator[Pair]:
+    """Where to cut both texts so that each function is compared only with its namesake."""
+    left, right = _innermost(old.sections), _innermost(new.sections)
+    for i, j in align([([s.name for s in left], [s.name for s in right])]):
+        yield left[i].start, right[j].start
+        yield left[i].stop, right[j].stop
+    yield len(old.lines), len(new.lines)
 
 
-def _compare_lines(old_text: list[str], new_text: list[str], i0: int, j0: int) -> Iterator[Run]:
-    old, new = _analyse(old_text), _analyse(new_text)
+def _innermost(sections: list[ir_text.Section]) -> list[ir_text.Section]:
+    return [a for a, b in pairwise(sections) if b.start >= a.stop] + sections[-1:]
+
+
+def _compare_parts(left: Listing, left_part: Pair, right: Listing, right_part: Pair) -> list[Run]:
+    old_text, new_text = left.lines[slice(*left_part)], right.lines[slice(*right_part)]
+    if old_text == new_text:
+        return [Run("same", 0, len(old_text), 0, len(new_text))] if old_text else []
+    if (runs := _if_only_renamed(old_text, new_text)) is not None:
+        return runs
+    old, new = left.analysed(left_part), right.analysed(right_part)
     pairs = align(
         [
             ([line.deep for line in old], [line.deep for line in new]),
@@ -87,17 +101,42 @@ def _compare_lines(old_text: list[str], new_text: list[str], i0: int, j0: int) -
             ([line.shape for line in old], [line.shape for line in new]),
         ]
     )
-    rewired = _rewired(old, new, pairs)
+    return list(_runs(pairs, len(old), len(new), _rewired(old, new, pairs)))
+
+
+def _if_only_renamed(old: list[str], new: list[str]) -> list[Run] | None:
+    """The runs, if pairing lines by their shapes alone renames the values one to one.
+
+    That is the usual case, and takes a fraction of the time of following each value.
+    """
+    texts = "\n".join(old), "\n".join(new)
+    if any("%" in s or "^" in s for text in texts for s in _STRING.findall(text)):
+        return None
+    left, right = (
+        [line.lstrip(" ") for line in _NAME.sub("\0", text).split("\n")] if lines else []
+        for lines, text in zip((old, new), texts, strict=True)
+    )
+    runs = list(_runs(align([(left, right)]), len(old), len(new), {}))
+    same = [run for run in runs if run.kind == "same"]
+    before = _NAME.findall("\n".join("\n".join(old[run.old : run.old_stop]) for run in same))
+    after = _NAME.findall("\n".join("\n".join(new[run.new : run.new_stop]) for run in same))
+    renamings = set(zip(before, after, strict=True))
+    return runs if len(renamings) == len(set(before)) == len(set(after)) else None
+
+
+def _runs(
+    pairs: list[Pair], old_size: int, new_size: int, rewired: dict[int, tuple[int, ...]]
+) -> Iterator[Run]:
     i = j = same = 0  # The `same` lines before i and j have yet to be reported.
-    for a, b in [*pairs, (len(old), len(new))]:
+    for a, b in [*pairs, (old_size, new_size)]:
         gap = i < a or j < b
-        if same and (gap or a in rewired or a == len(old)):
-            yield Run("same", i0 + i - same, i0 + i, j0 + j - same, j0 + j)
+        if same and (gap or a in rewired or a == old_size):
+            yield Run("same", i - same, i, j - same, j)
             same = 0
         if gap:
-            yield Run("changed", i0 + i, i0 + a, j0 + j, j0 + b)
+            yield Run("changed", i, a, j, b)
         if a in rewired:
-            yield Run("rewired", i0 + a, i0 + a + 1, j0 + b, j0 + b + 1, rewired[a])
+            yield Run("rewired", a, a + 1, b, b + 1, rewired[a])
         else:
             same += 1
         i, j = a + 1, b + 1

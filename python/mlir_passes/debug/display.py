@@ -116,12 +116,14 @@ def html_ir(lines: Sequence[str], *, is_diff: bool = False) -> str:
             for _, kind, text in lexer.get_tokens_unprocessed(line)
         )
         background = _BACKGROUNDS.get(line[:1]) if is_diff else None
-        rows.append(f'<div style="background:{background or "none"}">{markup}</div>')
+        rows.append(
+            f'<span style="display:block;background:{background or "none"}">{markup}</span>'
+        )
     if len(lines) > _MOST_LINES:
         rest = plural(len(lines) - _MOST_LINES, "more line")
-        rows.append(f'<div style="{DIM}">… {rest}; print() shows them</div>')
+        rows.append(f'<span style="{DIM}">… {rest}; print() shows them</span>')
     style = f"{MONO};white-space:pre-wrap;text-align:left;max-height:40em;overflow:auto"
-    return f'<div style="{style}">{"".join(rows)}</div>'
+    return f'<pre style="{style};margin:4px 0;background:none">{"".join(rows)}</pre>'
 
 
 def html_details(summary: str, body: str) -> str:

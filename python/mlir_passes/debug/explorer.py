@@ -93,7 +93,7 @@ class Explorer:
     def diff(self) -> Diff:
         """What the last applied step changed, as a unified diff that ignores renumbering."""
         position = self.position
-        if not position or not self._history.results[position - 1].changed:
+        if not position or not self._history.settle()[position - 1].changed:
             return Diff()
         before = self._history.snapshot(position - 1)
         return difference(before, self._history.snapshot(position))
@@ -204,7 +204,7 @@ class Explorer:
 
     def _rows(self) -> Iterator[tuple[list[str], bool]]:
         """The cells for the input and for each step, and whether it lies ahead."""
-        position, results = self.position, self._history.results
+        position, results = self.position, self._history.settle()
         yield (
             ["" if position else ">", "(input)", "", "", f"{self._history.start.size:,}", ""],
             False,

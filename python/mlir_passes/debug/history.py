@@ -23,7 +23,8 @@ class Result(NamedTuple):
     """What one step did. It stays when the step's checkpoint is dropped."""
 
     seconds: float
-    changed: bool
+    changed: bool | None
+    """`None` until `History.settle`, if the operation counts do not tell."""
     size: int
     op_changes: dict[str, int]
     pass_context: PassContext
@@ -83,17 +84,16 @@ class History:
             return
         before = self.snapshot(position)
         op = before.copy()
-        fingerprint = before.host.fingerprint(op)
         began = time.perf_counter()
         # An edit would move the steps, and only a private run is without it.
         private = context.edit is not None
         run_pipeline(op, self.pipeline, ends=Ends(position, position), private=private)
         seconds = time.perf_counter() - began
-        changed = before.host.fingerprint(op) != fingerprint
-        after = ClonedSnapshot(op) if changed else before
+        after = ClonedSnapshot(op)
         changes = display.op_changes(before.op_counts, after.op_counts)
         self._truncate(position)
         variables = contextvars.copy_context()
+        changed = True if changes else None
         self.results.append(Result(seconds, changed, after.size, changes, context, variables))
         self._keep(position + 1, after)
 
@@ -101,7 +101,7 @@ class History:
         """The IR after `position` steps, which have all run before."""
         known, snapshot = self.checkpoints.nearest(position)
         # A step that changed nothing need not run again.
-        if again := [at for at in range(known, position) if self.results[at].changed]:
+        if again := [at for at in range(known, position) if self.results[at].changed is not False]:
             op = snapshot.copy()
             for at in again:
                 run = self.results[at].variables.copy().run
@@ -111,10 +111,25 @@ class History:
             self._keep(position, snapshot)
         return snapshot
 
+    def settle(self) -> list[Result]:
+        """The results, with every `changed` worked out, and no second copy of unchanged IR.
+
+        That takes longer than a cheap pass, so it waits until someone looks or memory is short.
+        """
+        for at, result in enumerate(self.results):
+            if result.changed is None:
+                before, after = (self.checkpoints.nearest(each)[1] for each in (at, at + 1))
+                changed = after.differs_from(before)
+                self.results[at] = result._replace(changed=changed)
+                if not changed:
+                    self.checkpoints[at + 1] = before
+        return self.results
+
     def _keep(self, position: int, snapshot: ClonedSnapshot) -> None:
         self.checkpoints[position] = snapshot
         self.trim(position)
 
     def trim(self, keep: int) -> None:
         """Brings the checkpoints under their budget."""
-        self.checkpoints.trim(keep, [result.seconds for result in self.results])
+        if self.checkpoints.memory > self.checkpoints.budget:
+            self.checkpoints.trim(keep, [result.seconds for result in self.settle()])

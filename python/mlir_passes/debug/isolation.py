@@ -99,7 +99,7 @@ def dumps(value: object) -> bytes:
         return bytes(cloudpickle.dumps(value))
     except (TypeError, pickle.PicklingError) as error:
         raise TypeError(
-            f"cannot send a pass or predicate to another process: {error}\n"
+            f"cannot send a pass, a predicate or the config to another process: {error}\n"
             "It refers to an object that does not pickle, as MLIR's contexts, operations, types "
             "and attributes do not. Make that object inside the function instead."
         ) from error

@@ -48,7 +48,7 @@ class TraceStep:
         """Whether it changed the IR, locations included."""
         if self.failed:  # Invalid IR has no bytecode to compare.
             return self._before.short_text() != self._after.short_text()
-        return self._before is not self._after
+        return self._after.differs_from(self._before)
 
     @property
     def op_counts(self) -> Counter[str]:

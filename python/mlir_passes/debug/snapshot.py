@@ -19,7 +19,7 @@ from . import ir_text
 from .compare import Listing
 from .diff import Diff, unified
 
-_BYTES_PER_OPERATION = 200
+_BYTES_PER_OPERATION = 256  # Measured on clones of arithmetic, with two operands each.
 
 
 class Snapshot(ABC):
@@ -37,6 +37,10 @@ class Snapshot(ABC):
     @abstractmethod
     def short_text(self) -> str:
         """The IR for a diff: no large constants, no resources, and no aliases to be renumbered."""
+
+    def differs_from(self, other: Snapshot) -> bool:
+        """Whether the IR is another than in `other`."""
+        return self is not other
 
     @property
     def size(self) -> int:
@@ -75,6 +79,15 @@ class ClonedSnapshot(Snapshot):
         """An estimate of the bytes that dropping this snapshot would free."""
         return (self.size + 1) * _BYTES_PER_OPERATION
 
+    @cached_property
+    def _fingerprint(self) -> int:
+        return plain_fingerprint(self.op)
+
+    def differs_from(self, other: Snapshot) -> bool:
+        if self is other or not isinstance(other, ClonedSnapshot):
+            return self is not other
+        return self.op_counts != other.op_counts or self._fingerprint != other._fingerprint
+
     def copy(self) -> Any:
         """A module or operation that the caller may change."""
         return self.host.clone(self.op)
@@ -108,6 +121,16 @@ class TextSnapshot(Snapshot):
 
     def short_text(self) -> str:
         return self.text()
+
+
+def plain_fingerprint(op: Any) -> int:
+    """A hash of the bytecode, without the order of each value's uses.
+
+    Bytecode records that order, and passes that try something and roll it back disturb it. Cloning
+    puts it straight.
+    """
+    host = host_of(op)
+    return host.fingerprint(host.clone(op))
 
 
 def checked_copy(op: Any) -> Any:

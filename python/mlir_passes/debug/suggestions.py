@@ -5,25 +5,26 @@ from __future__ import annotations
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..engine.run import run_pipeline
 from ..engine.walk import op_counts
-from ..host import host_of
 from ..model import registry
+from ..model.errors import listing
 from ..model.pipeline import Pipeline, as_pipeline
 from . import display
 from .isolation import Emit, Isolation, Sandbox
-from .snapshot import ClonedSnapshot
+from .snapshot import ClonedSnapshot, plain_fingerprint
 from .trials import Rules
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-_HEADS = ("Pass", ">Ops", "Operations")
+_HEADS = ("Pass", ">Ops", "Operations", "The same effect")
 _NONE = "No pass would change the IR."
 
 
@@ -37,23 +38,36 @@ class Suggestion(NamedTuple):
 
 
 class Suggestions(list[Suggestion]):
-    """A list that shows as a table."""
+    """A list that shows as a table, with one row for all the passes that have the same effect.
 
-    def _rows(self) -> list[list[str]]:
-        return [
-            [name, f"{sum(changes.values()):+,}", display.describe_changes(changes, 4)]
-            for name, changes in self
-        ]
+    Dozens of passes fold and remove dead code on the side, and would bury the rest.
+    """
+
+    def _groups(self) -> Iterator[tuple[str, list[str], str, str]]:
+        """The first pass, the others, the change in size and the changes."""
+        for changes, same in groupby(self, lambda each: each.changes):
+            first, *others = (each.name for each in same)
+            what = display.describe_changes(changes, 4) or "(the same operations)"
+            yield first, others, f"{sum(changes.values()):+,}", what
 
     def __rich__(self) -> RenderableType:
-        return display.text_table(_HEADS, ((row, "") for row in self._rows())) if self else _NONE
+        rows = [
+            ([first, size, what, listing(others, 2)], "")
+            for first, others, size, what in self._groups()
+        ]
+        return display.text_table(_HEADS, rows) if rows else _NONE
 
     def __repr__(self) -> str:
         return display.plain(self)
 
     def _repr_html_(self) -> str:
-        rows = (([escape(cell) for cell in row], "") for row in self._rows())
-        return display.html_table(_HEADS, rows) if self else _NONE
+        rows = []
+        for first, others, size, what in self._groups():
+            alike = escape(", ".join(others))
+            if len(others) > 2:
+                alike = display.html_details(f"{len(others)} others", alike)
+            rows.append(([escape(first), size, escape(what), alike], ""))
+        return display.html_table(_HEADS, rows) if rows else _NONE
 
 
 def try_passes(current: ClonedSnapshot, names: Iterable[str], isolation: Isolation) -> Suggestions:
@@ -66,8 +80,15 @@ def try_passes(current: ClonedSnapshot, names: Iterable[str], isolation: Isolati
                 counts = sandbox.run(name, lambda event: None)
                 if isinstance(counts, Counter):
                     found.append(Suggestion(name, display.op_changes(current.op_counts, counts)))
-    found.sort(key=lambda each: (not each.changes, sum(each.changes.values()), each.name))
+    found.sort(key=_rank)
     return found
+
+
+def _rank(suggestion: Suggestion) -> tuple[object, ...]:
+    """Among passes with one effect, the user's own and the general clean-ups come first."""
+    name, changes = suggestion
+    effect = not changes, sum(changes.values()), list(changes.items())
+    return *effect, registry.lookup(name) is None, name not in ("canonicalize", "cse"), len(name)
 
 
 @dataclass
@@ -78,18 +99,17 @@ class _Try:
     rules: Rules
 
     def __call__(self, op: Any, name: str, emit: Emit) -> Counter[str] | None:
-        host = host_of(op)
         if registry.lookup(name.partition("{")[0]) is None:
             # Some native passes write files: Verilog, dumps, snapshots of locations.
             os.chdir(self.scratch)
             os.environ["TMPDIR"] = self.scratch
-        before = host.fingerprint(op)
+        before = plain_fingerprint(op)
         try:
             pipeline = _without_rules(as_pipeline(name))
             self.rules.call(lambda: run_pipeline(op, pipeline, private=True))
         except BaseException:  # A pass may even raise `SystemExit`.
             return None
-        return op_counts(op) if host.fingerprint(op) != before else None
+        return op_counts(op) if plain_fingerprint(op) != before else None
 
 
 def _without_rules(pipeline: Pipeline) -> Pipeline:

@@ -35,13 +35,17 @@ function drawChart(onSelect) {
   const peak = Math.max(1, ...totals);
   const gap = steps.length <= 100 ? 0.05 : 0;
   chart.setAttribute("viewBox", `0 0 ${steps.length} 100`);
-  byId("plot-title").textContent = `Operations per dialect after each step (peak ${number(peak)})`;
+  // Lowering multiplies the operations, which would flatten the early steps out of sight.
+  const steep = peak > 8 * Math.min(...totals.filter(Boolean));
+  const heights = totals.map((total) => 98 * (total / peak) ** (steep ? 0.5 : 1));
+  const scale = `peak ${number(peak)}${steep ? ", heights on a square-root scale" : ""}`;
+  byId("plot-title").textContent = `Operations per dialect after each step (${scale})`;
 
   const floor = steps.map(() => 100);
   series.forEach(([, counts], index) => {
     const bars = counts.map((count, x) => {
       const bottom = floor[x];
-      floor[x] -= (98 * count) / peak;
+      floor[x] -= count && (heights[x] * count) / totals[x];
       return count ? `M${x + gap} ${bottom}V${floor[x]}H${x + 1 - gap}V${bottom}Z` : "";
     });
     chart.append(svgElement("path", { d: bars.join(""), fill: COLOURS[index] }));
