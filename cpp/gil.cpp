@@ -44,9 +44,9 @@ template <typename Call> auto parkIfEnded(Call call) {
 
 } // namespace
 
-ReleaseGil::ReleaseGil(bool delaysExit) {
+ReleaseGil::ReleaseGil() {
   // Py_IsInitialized is false here only on the thread that is finalizing.
-  setInNativeCode(delaysExit && Py_IsInitialized());
+  setInNativeCode(Py_IsInitialized());
   state = PyEval_SaveThread();
 }
 

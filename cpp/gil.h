@@ -12,12 +12,10 @@
 
 namespace mp {
 
-/// Releases the GIL for a native run. With `delaysExit`, the process does not
-/// exit while this thread is in native code. A run that waits for Python on
-/// other threads must not delay the exit, since those threads get parked.
+/// Releases the GIL for a native run, and delays the process's exit meanwhile.
 class ReleaseGil {
 public:
-  explicit ReleaseGil(bool delaysExit);
+  ReleaseGil();
   ~ReleaseGil();
   ReleaseGil(const ReleaseGil &) = delete;
 
@@ -25,7 +23,7 @@ private:
   PyThreadState *state;
 };
 
-/// Holds the GIL, on the thread that released it or on one of MLIR's.
+/// Takes the GIL back for the length of a Python pass.
 class AcquireGil {
 public:
   AcquireGil();

@@ -82,7 +82,6 @@ public:
     MlirOpPassManager target = api.mlirPassManagerGetAsOpPassManager(manager);
     for (const std::string &opName : nesting)
       target = api.mlirOpPassManagerGetNestedUnder(target, stringRef(opName));
-    usesWorkers |= !nesting.empty();
 
     // The pass is not restricted to an operation: MLIR aborts on a restriction
     // that differs from the manager's, and the nest selects the same ones.
@@ -115,7 +114,7 @@ public:
     link->callback = callback;
     MlirLogicalResult result;
     {
-      ReleaseGil release(/*delaysExit=*/!usesWorkers);
+      ReleaseGil release;
       result = api.mlirPassManagerRunOnOp(manager, root);
     }
     link->callback = {};
@@ -131,7 +130,6 @@ private:
   nb::object owner; // Owns `manager`, which owns the passes.
   MlirPassManager manager;
   std::shared_ptr<Link> link;
-  bool usesWorkers = false;
 };
 
 } // namespace

@@ -50,7 +50,8 @@ def test_tosa(context):
         """
         %0 = tosa.add %a, %b : (tensor<4x8xf32>, tensor<1x8xf32>) -> tensor<4x8xf32>
         %1 = tosa.sigmoid %0 : (tensor<4x8xf32>) -> tensor<4x8xf32>
-        %2 = tosa.concat %1, %a {axis = 0 : i32} : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<8x8xf32>
+        %2 = tosa.concat %1, %a {axis = 0 : i32}
+          : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<8x8xf32>
         %3 = tosa.reduce_sum %2 {axis = 1 : i32} : (tensor<8x8xf32>) -> tensor<8x1xf32>
         return %3 : tensor<8x1xf32>""",
     )

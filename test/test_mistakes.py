@@ -191,9 +191,8 @@ def test_without_a_host_the_error_says_how_to_get_one():
             os.symlink(pathlib.Path(mp.__file__).parent, f"{folder}/mlir_passes")
             for use in ("mp.PassManager()", "mp.passes.CSE", "mp.passes.available()"):
                 code = f"import mlir_passes as mp; print(mp.Pipeline(['cse'])); {use}"
-                done = subprocess.run(
-                    [sys.executable, "-S", "-E", "-c", code], cwd=folder, capture_output=True, text=True
-                )
+                command = [sys.executable, "-S", "-E", "-c", code]
+                done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
                 print(done.stdout.strip(), done.stderr.splitlines()[-1])
     """)
     assert result.stdout.count("any(cse)") == 3

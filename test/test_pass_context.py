@@ -275,6 +275,7 @@ def test_a_hook_may_run_pipelines_unobserved(module):
     ],
 )
 def test_the_hosts_own_reports(module, capfd, method, expected, observed):
+    module.context.enable_multithreading(host.has_tree_printing)
     pm = mp.PassManager().add("cse").add(lambda op: None, "my pass", op_name=FUNC)
     if not hasattr(host.passmanager.PassManager, method):
         with pytest.raises(NotImplementedError, match=method):
@@ -284,8 +285,9 @@ def test_the_hosts_own_reports(module, capfd, method, expected, observed):
     pm.run(module, [Logger("A", [])] if observed else [])
     report = capfd.readouterr().err
     assert expected in report
-    assert "CSE" in report
-    assert "my pass" in report
+    if method != "enable_statistics":  # A release build of MLIR keeps none.
+        assert "CSE" in report
+        assert "my pass" in report
 
 
 def test_an_instrument_without_pass_hooks_leaves_one_native_run(module, capfd):

@@ -74,7 +74,7 @@ def test_a_step_is_one_pass():
 
 
 def test_repr_builds_the_pipeline():
-    pipeline = WHOLE + [Step(mine, op_name="f.f", opt_level=1), mp.until_fixpoint(["a", mine], 3)]
+    pipeline = WHOLE + Step(mine, op_name="f.f", opt_level=1) + mp.until_fixpoint(["a", mine], 3)
     rebuilt = eval(repr(pipeline), {**vars(mp), "mine": mine})
     assert rebuilt == pipeline
     assert [step.stages for step in rebuilt] == [step.stages for step in pipeline]
@@ -269,7 +269,8 @@ def test_one_error_lists_every_broken_rule(module):
     assert str(caught.value).splitlines() == [
         "the pipeline breaks 4 ordering rules:",
         "  'mine' requires 'canonicalize' before it, which is misplaced: it only comes later",
-        "  'mine' requires 'cs' before it, which is missing from the pipeline (did you mean 'cse'?)",
+        "  'mine' requires 'cs' before it, which is missing from the pipeline "
+        "(did you mean 'cse'?)",
         "  'mine' must be followed by 'cse', which is misplaced: it only comes earlier",
         "  'mine' must be followed by 'print', which is missing from the pipeline",
     ]

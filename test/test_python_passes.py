@@ -8,7 +8,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import ADD, FUNC, MUL, function, ir, needs_c_api, new_context, program, symbol
+from support import ADD, FUNC, MUL, function, host, ir, new_context, program, symbol
 
 
 def test_native_and_python_passes_run_in_order(module):
@@ -215,11 +215,10 @@ def test_the_handle_is_valid_only_during_its_call(module):
             use(kept[-1])
 
 
-@needs_c_api
 def test_parallel_calls_overlap_and_see_context_variables():
     context = new_context(threads=True)
-    if getattr(context, "get_num_threads", lambda: 2)() < 2:
-        pytest.skip("needs two cores")
+    if host.backend.thread_count(context) < 2:
+        pytest.skip("needs two cores, and a host that exports its C API")
     both = threading.Barrier(2, timeout=60)
     seen = []
 

@@ -10,7 +10,6 @@ from support import (
     host,
     needs_c_api,
     needs_default_host,
-    needs_mlir_22,
     needs_passes,
     run_script,
 )
@@ -82,17 +81,17 @@ def test_a_reentrant_pass_loads_dialects_and_extensions():
     assert result.stdout == "True 3\n"
 
 
-@needs_mlir_22
 def test_module_scope_printing_needs_one_thread():
     result = run_script("""
         import pytest
 
+        scope = {"print_module_scope": True} if host.has_tree_printing else {}
         with new_context(threads=True) as context:
             pm = mp.PassManager().add(f"{FUNC}(cse)")
             with pytest.raises(mp.PipelineError, match="enable_multithreading"):
-                pm.enable_ir_printing(print_module_scope=True)
+                pm.enable_ir_printing(**scope)
             context.enable_multithreading(False)
-            pm.enable_ir_printing(False, True, True)
+            pm.enable_ir_printing(**scope)
             pm.run(program(1))
             context.enable_multithreading(True)
             with pytest.raises(mp.PipelineError, match="enable_multithreading"):
@@ -132,7 +131,8 @@ def test_ctrl_c_takes_effect_at_the_next_python_pass():
         with new_context():
             calls = []
             try:
-                passes.pipeline(program(500), [interrupt_soon, *["canonicalize", calls.append] * 2000])
+                many = ["canonicalize", calls.append] * 2000
+                passes.pipeline(program(500), [interrupt_soon, *many])
             except KeyboardInterrupt:
                 print(len(calls) < 2000, mp.op_counts(passes.pipeline(program(), "cse"))[ADD])
     """)
@@ -153,7 +153,7 @@ def test_a_pass_that_erases_its_own_operation(mode):
     assert result.stdout.count("pass 'erase' erased or moved the operation that it runs on") == 2
 
 
-@pytest.mark.skipif(not host._tracks_operations, reason="only old hosts keep a map of handles")
+@pytest.mark.skipif(not host.is_before_22, reason="only old hosts keep a map of handles")
 def test_handles_of_erased_operations_are_invalidated():
     result = run_script("""
         import pytest
@@ -194,8 +194,9 @@ def test_a_forked_child_is_told_and_does_not_hang():
                     passes.pipeline(module, f"{FUNC}(canonicalize)")
                 except RuntimeError as error:
                     print(error)
-                with new_context(threads=True):
-                    print(mp.op_counts(passes.pipeline(program(50), f"{FUNC}(cse)"))[ADD], flush=True)
+                with new_context(threads=False):
+                    module = passes.pipeline(program(50), f"{FUNC}(cse)")
+                    print(mp.op_counts(module)[ADD], flush=True)
                 os._exit(0)
             os.wait()
     """)
@@ -238,6 +239,19 @@ def test_printing_a_pass_that_the_host_cannot_print(name):
     assert result.stdout == f"any({name})\n"
 
 
+@pytest.mark.skipif(not host.is_before_22, reason="only old hosts hang on this")
+@pytest.mark.parametrize("value", ["it's", "a,(b", "{[}"])
+def test_a_list_that_is_left_open(value):
+    result = run_script(f"""
+        with new_context():
+            try:
+                mp.PassManager().add("canonicalize{{disable-patterns={value}}}")
+            except mp.PipelineError as error:
+                print(error)
+    """)
+    assert "leaves a quote or a bracket open" in result.stdout
+
+
 def test_everything_is_collected():
     result = run_script("""
         import gc, weakref
@@ -264,7 +278,8 @@ def test_everything_is_collected():
         gc.collect()
         contexts = ir.Context._get_live_count()
         modes = [{}, {"parallel": True}, {"reentrant": True}]
-        references = [r for how in ("succeed", "fail", "raise") for m in modes for r in use(how, **m)]
+        outcomes = ("succeed", "fail", "raise")
+        references = [r for how in outcomes for mode in modes for r in use(how, **mode)]
         gc.collect()
         print(sum(r() is not None for r in references), ir.Context._get_live_count() - contexts)
     """)
@@ -308,7 +323,8 @@ def test_eight_threads(shared):
                     pm.run(modules[number].pop() if {shared} else program(10, context))
                     results.append(seen == [1] * 10 and number % 4 != 0)
                 except mp.PassFailure as failure:
-                    results.append([d.message for d in failure.diagnostics] == [f"thread {{number}}"])
+                    messages = [d.message for d in failure.diagnostics]
+                    results.append(messages == [f"thread {{number}}"])
             return all(results)
 
         modules = [[program(10, common) for _ in range(10)] for _ in range(8)]
@@ -378,7 +394,7 @@ def test_two_hosts_at_once():
             for module, bindings in zip(modules, (ir, other)):
                 with pytest.raises(bindings.MLIRError) as caught:
                     pm.run(module)
-                assert type(caught.value.diagnostics[0].location).__module__.startswith(bindings.__name__[:-3])
+                assert isinstance(caught.value.diagnostics[0].location, bindings.Location)
                 print(len(mp.find(module, ADD)))
             passes.pipeline(modules[0], [passes.CONVERT_TORCH_TO_LINALG])
             with pytest.raises(mp.PipelineError, match="unknown pass"):

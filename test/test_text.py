@@ -174,9 +174,11 @@ def test_any_text_gives_a_pipeline_or_our_error(text):
     assert Pipeline.parse(str(pipeline)) == pipeline
 
 
+# An open quote in a list hangs the parser of older hosts.
+LIST_VALUES = [value for value in ODD_VALUES if value != "it's" or not host.is_before_22]
 native_options = st.sampled_from(
     ["top-down", "top-down=", "top-down=false", "max-iterations=3", "max-iterations='4'"]
-    + [f"disable-patterns={value}" for value in ODD_VALUES]
+    + [f"disable-patterns={value}" for value in LIST_VALUES]
 )
 native_leaves = st.just("cse") | with_options("canonicalize", native_options)
 CONTEXT = new_context()
@@ -201,5 +203,6 @@ def test_our_text_means_to_the_host_what_the_users_did(elements):
 
 
 def test_untidy_text_runs(module):
-    text = "\ufeffbuiltin.module(\r\n  canonicalize{\r\n\ttop-down=True,\r\n\tmax-iterations = 4},\r\n)"
+    options = "\r\n\ttop-down=True,\r\n\tmax-iterations = 4"
+    text = f"\ufeffbuiltin.module(\r\n  canonicalize{{{options}}},\r\n)"
     assert str(passes.pipeline(module, text)) == str(passes.pipeline(program(), "canonicalize"))

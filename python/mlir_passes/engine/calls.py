@@ -11,6 +11,7 @@ from ..host.backend import Capture, is_valid
 from ..model.actions import PythonPass
 from ..model.diagnostic import Diagnostic
 from ..model.errors import quoted
+from .threads import in_parallel
 
 _CALL: contextvars.ContextVar[Call | None] = contextvars.ContextVar("call", default=None)
 
@@ -113,8 +114,8 @@ class Call:
             if not nesting:
                 self._visitor(capture)(root)
                 intact = is_valid(root)
-            elif self.action.parallel:
-                intact = self._run_in_parallel(root, nesting)
+            elif self.action.parallel and (n := self.host.backend.thread_count(root.context)) > 1:
+                intact = self._run_in_parallel(root, nesting, n)
             else:
                 intact = self.host.backend.visit(root, nesting, self._visitor(capture))
         finally:
@@ -157,32 +158,25 @@ class Call:
 
         return visit
 
-    def _run_in_parallel(self, root: Any, nesting: tuple[str, ...]) -> bool:
-        backend, variables = self.host.backend, contextvars.copy_context()
-        emitted: list[tuple[Any, list[Diagnostic]]] = []
+    def _run_in_parallel(self, root: Any, nesting: tuple[str, ...], threads: int) -> bool:
+        backend, targets = self.host.backend, list[Any]()
+        backend.visit(root, nesting, targets.append)
+        emitted: list[list[Diagnostic]] = [[] for _ in targets]
 
-        def visit(op: Any) -> None:
-            # MLIR would hold a thread's diagnostics back until all are done, and by then the text
-            # of one from Python has been freed.
+        def visit(position: int) -> None:
             capture = backend.capture(root.context, this_thread_only=True)
             try:
-                variables.copy().run(self._visitor(capture), op)
+                self._visitor(capture)(targets[position])
             finally:
-                if diagnostics := capture.close():
-                    emitted.append((op, diagnostics))
+                emitted[position] = capture.close()
 
         try:
-            intact = backend.visit_in_parallel(root, nesting, visit)
-            if intact and (emitted or self.failed):
-                ordered: list[Any] = []
-                backend.visit(root, nesting, ordered.append)
-                positions = {op: position for position, op in enumerate(ordered)}
-                emitted.sort(key=lambda entry: positions.get(entry[0], 0))
-                names = (describe(op) for op in ordered)
-                self.failed_on = {name: None for name in names if name in self.failed_on}
-            return intact
+            in_parallel(visit, len(targets), threads)
         finally:
-            self.diagnostics += [each for _, diagnostics in emitted for each in diagnostics]
+            self.diagnostics += [each for diagnostics in emitted for each in diagnostics]
+        if self.failed:
+            self.failed_on = {n: None for n in map(describe, targets) if n in self.failed_on}
+        return all(map(is_valid, targets))
 
 
 def add_note(error: BaseException, note: str) -> None:

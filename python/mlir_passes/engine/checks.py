@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..host import Host
+from ..host import Host, host_of
+from ..host.contexts import exclusive
 from ..model import registry
 from ..model.actions import FIXPOINT
 from ..model.errors import PipelineError, Place, did_you_mean, listing, pipeline_error, quoted
@@ -63,7 +64,9 @@ def unknown_pass(hosts: list[Host], name: str, place: Place | None) -> PipelineE
 def _bad_option(host: Host, step: Step) -> PipelineError:
     from ..host import catalogue
 
-    known = {option.name: option for option in catalogue.describe(host, step.name).options}
+    description = catalogue.describe(host, step.name)
+    known = {option.name: option for option in description.options}
+    verb = "are" if description.complete else "include"
     for option in (option.tidied() for option in step._options):
         reason = host.probes.refusal(with_options(step.name, [option]))
         if reason is None:
@@ -74,14 +77,14 @@ def _bad_option(host: Host, step: Step) -> PipelineError:
                 f"pass {step.name!r} has no option {quoted(option.key)}",
                 _find_place(step, rf"{key}(?![\w-])"),
                 did_you_mean(option.key, known),
-                f"its options are: {listing(list(known))}" if known else "",
+                f"its options {verb}: {listing(list(known))}" if known else "",
             )
         value = unquote(option.value or "")
         choices = list(known[option.key].choices) if option.key in known else []
         return pipeline_error(
             f"option {option.key!r} of pass {step.name!r} cannot be {quoted(value)}",
             _find_place(step, rf"{key}\s*=\s*{re.escape(option.value or '')}"),
-            re.sub(r"^.*?for the \S+ option: ", "", reason),
+            re.sub(r"^.*?for the \S+ option: ", "", reason)[:500],
             did_you_mean(value, choices),
             f"its values are: {listing(choices)}" if choices else "",
         )
@@ -95,6 +98,10 @@ def native_text(host: Host, step: Step) -> str:
         raise unknown_pass([host], step.name, name_place(step))
     if not step._options:
         return step.name
+    for option in step._options:
+        if host.probes.would_hang(step.name, option):
+            what = f"option {option.key!r} of pass {step.name!r} leaves a quote or a bracket open"
+            raise pipeline_error(what, step._place)
     # What the user wrote comes first: `True` may be a string, and so may `a,`.
     for text in (with_options(step.name, step._options), step._text()):
         if host.probes.refusal(text) is None:
@@ -128,8 +135,11 @@ def pipelines_in_options(host: Host, options: tuple[Option, ...]) -> Iterator[tu
 
 def has_dialect(context: Any, op_name: str) -> bool:
     """Whether the context has an operation's dialect. Loads it, so not for use inside a run."""
+    if context.is_registered_operation(op_name):
+        return True
     try:
-        context.get_dialect_descriptor(op_name.partition(".")[0])
+        with exclusive(host_of(context), context):
+            context.get_dialect_descriptor(op_name.partition(".")[0])
     except ValueError:
         return False
     return True

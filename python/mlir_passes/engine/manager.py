@@ -53,7 +53,8 @@ class _Builder:
             argument: What MLIR's IR printing calls it.
             description: A line about it.
             op_name: The operation to nest under, unless this manager runs on that one.
-            parallel: Call it on MLIR's threads. That pays only if the body releases the GIL.
+            parallel: Call it on as many threads as the context allows. That pays only if the body
+                releases the GIL.
             reentrant: Call it between native runs, so that it may run pipelines and load dialects.
         """
         for text in (name, argument, description):
@@ -260,13 +261,13 @@ class PassManager(_Builder):
     def enable_ir_printing(self, *arguments: Any, **keywords: Any) -> None:
         """Prints the IR around passes, to file descriptor 2. Takes the host's arguments.
 
-        `print_module_scope` needs a context whose multithreading is off.
+        Printing at module scope, which MLIR 19 always does, needs multithreading to be off.
         """
-        module_scope = keywords.get("print_module_scope", any(arguments[2:3]))
+        module_scope = any(host.prints_module_scope(arguments, keywords) for host in self._hosts)
         if module_scope and len(self._contexts) == 1:
             _check_one_thread(self._hosts[0], self._contexts[0])
         self._enable("enable_ir_printing", arguments, keywords)
-        self._needs_one_thread |= bool(module_scope)
+        self._needs_one_thread |= module_scope
 
     def enable_timing(self) -> None:
         """Prints MLIR's timing report after each native run, to file descriptor 2."""
@@ -301,6 +302,6 @@ class PassManager(_Builder):
 def _check_one_thread(host: Host, context: Any) -> None:
     if host.backend.is_threaded(context):
         raise PipelineError(
-            "print_module_scope needs multithreading to be off: "
+            "printing IR at module scope needs multithreading to be off: "
             "call context.enable_multithreading(False) first, or use the PrintIR instrument"
         )

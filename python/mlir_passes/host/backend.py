@@ -95,11 +95,11 @@ class Backend(ABC):
         Stops and returns `False` if a visit takes its own operation out of the IR.
         """
 
-    def visit_in_parallel(
-        self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]
-    ) -> bool:
-        """As `visit`, but on MLIR's threads if the host allows."""
-        return self.visit(op, nesting, visit)
+    def thread_count(self, context: Any) -> int:
+        """How many threads the context allows."""
+        if not self.is_threaded(context):
+            return 1
+        return int(getattr(context, "get_num_threads", os.cpu_count)() or 1)
 
     @abstractmethod
     def is_threaded(self, context: Any) -> bool:

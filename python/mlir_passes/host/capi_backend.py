@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _native
 from ..model.diagnostic import Diagnostic
-from .backend import Backend, Callback, NativeManager, is_valid
+from .backend import Backend, Callback, NativeManager
 
 if TYPE_CHECKING:
     from .host import Host
@@ -77,29 +77,12 @@ class CApiBackend(Backend):
         is_isolated = partial(self.host.probes.is_isolated, op.context)
         return _native.visit_nested(self.api, op, nesting, is_isolated, visit)
 
-    def _nested_manager(self, context: Any, nesting: Sequence[str]) -> _Manager:
-        manager = self.manager(context, "any")
-        manager.manager.enable_verifier(False)
-        manager.native.add_pass(0, "python", "python", "", nesting)
-        return manager
-
-    def visit_in_parallel(
-        self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]
-    ) -> bool:
-        if not self.is_threaded(op.context):
-            return self.visit(op, nesting, visit)
-
-        def callback(slot: int, target: Any) -> bool:
-            visit(target)
-            return is_valid(target)
-
-        # This run loads no dialect, so it may happen inside another.
-        return self._nested_manager(op.context, nesting).run(op, callback)
-
     def is_threaded(self, context: Any) -> bool:
         # No function tells: a pool may have one thread. But only with threading on does MLIR
-        # copy nested passes.
-        manager = self._nested_manager(context, ("any",))
+        # copy nested passes. This run loads no dialect, so it may happen inside another.
+        manager = self.manager(context, "any")
+        manager.manager.enable_verifier(False)
+        manager.native.add_pass(0, "probe", "probe", "", ("any",))
         module = self.host.ir.Module.create(self.host.ir.Location.unknown(context))
         manager.run(module.operation, lambda slot, op: True)
         return manager.native.cloned

@@ -48,8 +48,8 @@ def exclusive(host: Host, context: Any) -> _Guard:
         guard.lost_threads = host.backend.is_threaded(context)
         if guard.lost_threads:
             raise RuntimeError(
-                "this context's threads were left behind by a fork, so a run would hang; make a "
-                "new context in the child, or start the child with the 'spawn' method"
+                "this context's threads were left behind by a fork, so a run would hang; start the "
+                "child with the 'spawn' method, or give it a new context with multithreading off"
             )
     return guard
 

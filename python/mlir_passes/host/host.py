@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -50,8 +51,14 @@ class Host:
         documentation = self.passmanager.PassManager.enable_ir_printing.__doc__
         return "tree_printing_dir_path" in (documentation or "")
 
+    def prints_module_scope(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
+        """Whether `enable_ir_printing` would, with these arguments. That aborts with threads on."""
+        asked = keywords.get("print_module_scope", any(arguments[2:3]))
+        return bool(asked) or not self.has_tree_printing
+
     @cached_property
-    def _tracks_operations(self) -> bool:
+    def is_before_22(self) -> bool:
+        """Whether the bindings still keep a map of live operations."""
         return hasattr(self.ir.Context, "_clear_live_operations_inside")
 
     def invalidate_inside(self, op: Any) -> None:
@@ -59,7 +66,7 @@ class Host:
 
         Hosts before MLIR 22 map addresses to handles, and would reuse a stale one.
         """
-        if self._tracks_operations:
+        if self.is_before_22:
             op.context._clear_live_operations_inside(op)
 
     def current_context(self) -> Any:

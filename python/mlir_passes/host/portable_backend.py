@@ -131,7 +131,6 @@ class PortableBackend(Backend):
         return _Manager(self.host, context, anchor)
 
     def capture(self, context: Any, *, this_thread_only: bool = False) -> _Capture:
-        # Python passes never run on other threads here.
         return _Capture(context)
 
     def visit(self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
@@ -150,6 +149,11 @@ class PortableBackend(Backend):
                     if not self.visit(child, nesting[1:], visit) or child.parent != op:
                         return False
         return True
+
+    def thread_count(self, context: Any) -> int:
+        # A Python diagnostic handler gives up the GIL while it holds MLIR's lock on the handlers,
+        # for which a second thread would then wait with the GIL.
+        return 1
 
     def is_threaded(self, context: Any) -> bool:
         return not hasattr(context, "get_num_threads") or bool(context.get_num_threads() > 1)

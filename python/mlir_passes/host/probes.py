@@ -7,6 +7,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from ..model.options import Option, is_balanced
 from ..model.text import is_name
 from .contexts import exclusive
 from .descriptor import captured_stderr
@@ -62,6 +63,15 @@ class Probes:
         self._accepted.add(text)
         return None
 
+    def would_hang(self, name: str, option: Option) -> bool:
+        """Hosts before MLIR 22 may loop for ever on a list with an open quote or bracket."""
+        if not self._host.is_before_22 or is_balanced(option.value or ""):
+            return False
+        from .catalogue import describe
+
+        types = {known.name: known.type for known in describe(self._host, name).options}
+        return types.get(option.key, "list").startswith("list")
+
     def printed(self, text: str) -> str:
         """The elements that the host makes of a registered pipeline, as it prints them."""
         manager = self._host.passmanager.PassManager.parse(f"any({text})", self._context)
@@ -74,12 +84,11 @@ class Probes:
         return match[1] if match else None
 
     def _errors_of(self, manager: Any, op: Any) -> list[Any]:
-        with exclusive(self._host, op.context):
-            capture = self._host.backend.capture(op.context)
-            try:
-                manager.run(op, lambda slot, target: True)
-            finally:
-                diagnostics = capture.close()
+        capture = self._host.backend.capture(op.context)
+        try:
+            manager.run(op, lambda slot, target: True)
+        finally:
+            diagnostics = capture.close()
         return [diagnostic for diagnostic in diagnostics if diagnostic._kind == "error"]
 
     def _hollow(self, context: Any, name: str, label: str, ip: Any = False) -> Any:
@@ -99,7 +108,9 @@ class Probes:
                 manager.add_python(0, "probe", "probe", "")
             except NotImplementedError:
                 return True  # The run itself will tell.
-            self._isolated[name] = not self._errors_of(manager, self._hollow(context, name, "op"))
+            with exclusive(self._host, context):
+                errors = self._errors_of(manager, self._hollow(context, name, "op"))
+            self._isolated[name] = not errors
         return self._isolated[name]
 
     def try_scheduling(self, context: Any, text: str, op_name: str) -> bool | str:
@@ -111,13 +122,14 @@ class Probes:
         here does nothing, and then the verifier stops the run, at a location that tells whether
         the nest took the inner operation.
         """
-        outer = self._hollow(context, "builtin.module", "outer")
-        point = self._host.ir.InsertionPoint(outer.regions[0].blocks.append())
-        self._hollow(context, op_name, "inner", point)
         manager = self._host.backend.manager(context, "any")
         manager.manager.add(f"any(any({text}),{text})")
-        errors = self._errors_of(manager, outer)
-        self._host.invalidate_inside(outer)
+        with exclusive(self._host, context):
+            outer = self._hollow(context, "builtin.module", "outer")
+            point = self._host.ir.InsertionPoint(outer.regions[0].blocks.append())
+            self._hollow(context, op_name, "inner", point)
+            errors = self._errors_of(manager, outer)
+            self._host.invalidate_inside(outer)
         where = {str(error.location) for error in errors}
         if where & {'loc("inner")', 'loc("outer")'}:
             return 'loc("inner")' in where

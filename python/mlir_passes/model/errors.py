@@ -87,7 +87,7 @@ def pipeline_error(what: str, place: Place | None = None, *advice: str) -> Pipel
 
 def quoted(value: Any) -> str:
     """`repr`, of bounded length."""
-    text = repr(str(value) if type(value).__repr__ is str.__repr__ else value)
+    text = repr(value)
     return text if len(text) <= 120 else f"{text[:117]}..."
 
 

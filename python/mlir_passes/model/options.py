@@ -124,6 +124,21 @@ def split_list(value: str) -> list[str]:
     return [unquote(element.strip(SPACE)) for element in (*elements, text[start:])]
 
 
+def is_balanced(value: str) -> bool:
+    """Whether every quote and bracket that a list value opens is closed."""
+    closers, position, text = [], 0, unquote(value)
+    while match := _LIST_MARK.search(text, position):
+        mark, position = match[0], match.end()
+        if mark in "\"'":
+            if not (position := text.find(mark, position) + 1):
+                return False
+        elif mark in "{([":
+            closers.append("})]"["{([".index(mark)])
+        elif closers[-1:] == [mark]:
+            closers.pop()
+    return not closers
+
+
 def _quote(text: str) -> str:
     quote = next((mark for mark in "\"'" if mark not in text), None)
     return f"{quote}{text}{quote}" if quote else f"{{{text}}}"

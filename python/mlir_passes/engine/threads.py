@@ -1,0 +1,57 @@
+"""Running a parallel pass's calls on threads of our own.
+
+MLIR's threads will not do. A pool can be shared between contexts, as all of IREE's are. A worker
+that waits for the GIL then blocks a thread that holds it and waits for the pool, as parsing does.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+from collections.abc import Callable
+
+
+def in_parallel(call: Callable[[int], None], count: int, threads: int) -> None:
+    """Calls `call(0)` to `call(count - 1)`, with the caller's context variables.
+
+    After an exception no more calls start. It is raised once the running ones have ended.
+    """
+    positions = iter(range(count))
+    raised: list[BaseException] = []
+
+    def work() -> None:
+        try:
+            while not raised and (position := next(positions, None)) is not None:
+                call(position)
+        except BaseException as error:
+            raised.append(error)
+
+    def help_out(done: threading.Event) -> None:
+        try:
+            work()
+        finally:
+            done.set()
+
+    helpers = []
+    try:
+        for _ in range(min(threads, count) - 1):
+            done = threading.Event()
+            threading.Thread(target=contextvars.copy_context().run, args=(help_out, done)).start()
+            helpers.append(done)
+    except RuntimeError:
+        pass  # No thread starts once the interpreter is exiting, so this one does all the work.
+    except BaseException as error:
+        raised.append(error)
+    work()
+    # Even Ctrl-C waits: the others are still changing the IR.
+    while helpers:
+        try:
+            helpers[-1].wait()
+            helpers.pop()
+        except BaseException as error:
+            raised.append(error)
+    if raised:
+        try:
+            raise raised[0]
+        finally:
+            raised.clear()
