@@ -1,0 +1,137 @@
+"""The checks that need an environment of their own. The Makefile has a target for each."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import nox
+
+ROOT = Path(__file__).parent
+PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
+DEFAULT_HOST = PROJECT["project"]["optional-dependencies"]["mlir"]
+TEST_TOOLS = nox.project.dependency_groups(PROJECT, "test")
+STRICT = "-Ccmake.define.MLIR_PASSES_WERROR=ON"
+CONDA = "micromamba|mamba|conda"
+
+nox.options.default_venv_backend = "venv"
+nox.options.error_on_missing_interpreters = True
+
+
+class Host(NamedTuple):
+    package: str
+    python: str
+    pip: list[str]
+    conda: str | None = None
+
+
+HOSTS = {
+    "mlir": Host("mlir", "3.12", DEFAULT_HOST),
+    "mlir19": Host("mlir", "3.12", [], "mlir-python-bindings=19.1.7"),
+    "iree": Host("iree.compiler", "3.13", ["iree-base-compiler==3.14.*"]),
+    # With the default host beside it, for the tests of two hosts in one process.
+    "torch": Host("torch_mlir", "3.13", ["torch-mlir==20261001", *DEFAULT_HOST]),
+    "circt": Host("circt", "3.13", ["circt==1.162.*"]),
+    "jax": Host("jaxlib.mlir", "3.13", ["jax==0.12.*"]),
+}
+
+
+def has_python(version: str) -> bool:
+    """Whether it is on PATH and starts, which a version manager's shim may not."""
+    path = shutil.which(f"python{version}")
+    return bool(path) and subprocess.run([path, "-V"], capture_output=True).returncode == 0
+
+
+def for_each_host(action: Callable[[nox.Session], None]) -> None:
+    """Defines `<action>-<host>`, tagged `<action>`. Conda supplies a Python that is missing."""
+    for name, host in HOSTS.items():
+        backend = CONDA if host.conda or not has_python(host.python) else "venv"
+
+        def run(session: nox.Session, host: Host = host) -> None:
+            if host.conda:
+                session.conda_install(host.conda, channel="conda-forge")
+            session.install(STRICT, ".", *host.pip, *TEST_TOOLS, silent=True)
+            session.env["MLIR_PASSES_TEST_HOST"] = host.package
+            action(session)
+
+        run.__doc__ = action.__doc__
+        nox.session(
+            run,
+            name=f"{action.__name__}-{name}",
+            tags=[action.__name__],
+            python=host.python,
+            venv_backend=backend,
+            venv_params=["--channel=conda-forge"] if backend == CONDA else [],
+        )
+
+
+@for_each_host
+def test(session: nox.Session) -> None:
+    """Runs the test suite on a host."""
+    session.run("python", "-m", "pytest", "-n", "auto", "-q", "-rfE", *session.posargs)
+
+
+@for_each_host
+def sweep(session: nox.Session) -> None:
+    """Runs every pass and pipeline of a host."""
+    session.run("python", "test/stress/sweep.py", *session.posargs)
+
+
+@nox.session
+def packaging(session: nox.Session) -> None:
+    """Installs the wheel, the sdist and the git checkout, and uses each from somewhere else."""
+    readme = (ROOT / "README.md").read_text()
+    example = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)[0]
+    session.install("build")
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        session.run("python", "-m", "build", STRICT, "-o", ".", ROOT, silent=True)
+        (wheel,), (sdist,) = Path(folder).glob("*.whl"), Path(folder).glob("*.tar.gz")
+        shipped = set(zipfile.ZipFile(wheel).namelist())
+        for name in ("py.typed", "_native.pyi", "passes.pyi"):
+            if f"mlir_passes/{name}" not in shipped:
+                session.error(f"the wheel lacks {name}")
+
+        Path("example.py").write_text(example)
+        for source in (f"git+{ROOT.as_uri()}", sdist.as_uri(), wheel.as_uri()):
+            session.run("python", "-m", "pip", "uninstall", "-qy", "mlir-passes", silent=True)
+            session.install(f"mlir-passes[mlir] @ {source}")
+            session.run("python", "example.py")
+
+        session.install("lit", "llvm-testing-tools")
+        shutil.copytree(ROOT / "examples/lit", "suite")
+        session.run("lit", "-v", "suite")
+
+
+@nox.session
+def sanitizers(session: nox.Session) -> None:
+    """Runs the tests that reach the extension under AddressSanitizer and UBSan."""
+    flags = "-Ccmake.define.MLIR_PASSES_SANITIZE=ON", "-Ccmake.build-type=RelWithDebInfo"
+    session.install(*flags, "-Cinstall.strip=false", ".[mlir]", *TEST_TOOLS)
+    # Python is not built with the sanitizer, so its runtime has to be loaded first. So has the C++
+    # library, for it to find `__cxa_throw`.
+    libraries = [
+        subprocess.check_output(["c++", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    environment = {
+        "LD_PRELOAD": " ".join(libraries),
+        # CPython and LLVM both keep memory until exit. `make soak` looks for leaks.
+        "ASAN_OPTIONS": "detect_leaks=0",
+        "PYTHONMALLOC": "malloc",
+    }
+    names = ("failures", "pass_context", "python_passes", "safety", "walk")
+    tests = [f"test/test_{name}.py" for name in names]
+    session.run("python", "-m", "pytest", "-n", "auto", "-q", "-rfE", *tests, env=environment)
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Fuzzes each of the project's parsers, for the given number of seconds."""
+    session.install(".[mlir]", *TEST_TOOLS, *nox.project.dependency_groups(PROJECT, "fuzz"))
+    session.run("python", "test/stress/fuzz.py", *session.posargs)
