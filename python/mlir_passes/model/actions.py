@@ -53,6 +53,12 @@ class Fixpoint:
     steps: tuple[Step, ...]
     max_iterations: int
 
+    @functools.cached_property
+    def depth(self) -> int:
+        """How many fixpoints are inside one another, counting this one."""
+        inner = (step._action for step in self.steps)
+        return 1 + max((each.depth for each in inner if isinstance(each, Fixpoint)), default=0)
+
 
 Action = PythonPass | Registered | Group | Fixpoint
 

@@ -9,10 +9,10 @@ from . import registry
 from .actions import FIXPOINT, Fixpoint, PythonPass, Registered, name_of
 from .definition import Definition
 from .errors import pipeline_error, quoted
-from .nesting import MODULE, check_anchor, needs_module, nest, settle
+from .nesting import MODULE, check_anchor, needs_module, nest, nest_along, settle
 from .options import unquote, with_options
 from .step import Stage, Step
-from .text import Element, parse_elements
+from .text import MAX_DEPTH, Element, parse_elements
 from .typed_options import Signature, TypedOption
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ def steps_of(items: Iterable[Item], op_name: str = "") -> list[Step]:
             steps.append(Step._make(name_of(item), _action=PythonPass(item)))
         else:
             hint = "; unpack it, or make it a Pipeline" if isinstance(item, list | tuple) else ""
+            if hasattr(item, "enable_verifier"):
+                hint = "; for a pass manager's passes, use str(pm) or pm.pipeline"
             raise TypeError(
                 "expected a callable, pipeline text, a pass ID, a Step or a Pipeline, "
                 f"got {quoted(item)}{hint}"
@@ -65,34 +67,43 @@ def _steps_of_pipeline(pipeline: Pipeline) -> list[Step]:
     return steps if pipeline.anchor == "any" else nest(steps, pipeline.anchor, soft=True)
 
 
-def steps_of_elements(elements: Iterable[Element]) -> list[Step]:
-    """The steps of parsed text. A name that is not registered here is left to the host."""
+def steps_of_elements(elements: Iterable[Element], path: tuple[str, ...] = ()) -> list[Step]:
+    """The steps of parsed text, under `path`. A name not registered here is left to the host."""
     steps = []
     for element in elements:
-        name, place, options, children = element
-        if children is not None:
-            steps += nest(steps_of_elements(children), name)
-        elif name == FIXPOINT:
-            steps.append(_parse_fixpoint(element))
-        elif (entry := registry.lookup(name)) is None:
-            steps.append(Step._make(name, _options=options, _place=place))
-        elif isinstance(entry, Definition):
-            entry.signature.read(options, place)
-            step = Step._make(
-                name,
-                _action=Registered(entry.target.__module__),
-                _options=options,
-                _place=place,
-                opt_level=entry.opt_level,
-                requires=entry.requires,
-                followed_by=entry.followed_by,
-            )
-            steps += steps_of([step], entry.op_name)
-        elif options:
-            raise pipeline_error(f"the pipeline {name!r} takes no options", place)
+        if element.children is not None and element.name != "any":
+            # Handing the path down copies each step once, and not once for each level.
+            steps += steps_of_elements(element.children, (*path, element.name))
         else:
-            steps += _steps_of_pipeline(entry())
+            new = _steps_of_element(element)
+            steps += nest_along(new, path) if path else new
     return steps
+
+
+def _steps_of_element(element: Element) -> list[Step]:
+    name, place, options, children = element
+    if children is not None:
+        return nest(steps_of_elements(children), name)
+    if name == FIXPOINT:
+        return [_parse_fixpoint(element)]
+    entry = registry.lookup(name)
+    if entry is None:
+        return [Step._make(name, _options=options, _place=place)]
+    if isinstance(entry, Definition):
+        entry.signature.read(options, place)
+        step = Step._make(
+            name,
+            _action=Registered(entry.target.__module__),
+            _options=options,
+            _place=place,
+            opt_level=entry.opt_level,
+            requires=entry.requires,
+            followed_by=entry.followed_by,
+        )
+        return steps_of([step], entry.op_name)
+    if options:
+        raise pipeline_error(f"the pipeline {name!r} takes no options", place)
+    return _steps_of_pipeline(entry())
 
 
 def reread(step: Step) -> list[Step]:
@@ -123,8 +134,11 @@ def until_fixpoint(items: Item | Iterable[Item], max_iterations: int = 10) -> St
 def _fixpoint(body: Sequence[Step], max_iterations: int) -> Step:
     if type(max_iterations) is not int or max_iterations < 1:
         raise pipeline_error(f"max_iterations got {quoted(max_iterations)}, expected an int >= 1")
+    action = Fixpoint(tuple(body), max_iterations)
+    if action.depth > MAX_DEPTH // 2:  # Each is printed with two levels of braces.
+        raise pipeline_error(f"fixpoints are nested deeper than the limit of {MAX_DEPTH // 2}")
     if not any(map(needs_module, body)):
-        return Step._make(FIXPOINT, _action=Fixpoint(tuple(body), max_iterations))
+        return Step._make(FIXPOINT, _action=action)
     action = Fixpoint(tuple(settle(step, MODULE) for step in body), max_iterations)
     return Step._make(FIXPOINT, _action=action, nesting=(MODULE,), _soft=True)
 

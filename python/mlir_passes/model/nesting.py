@@ -61,14 +61,24 @@ def settle(step: Step, parent: str) -> Step:
     return step
 
 
+def _check_depth(steps: Sequence[Step], more: int) -> None:
+    if any(len(step.nesting) + more > MAX_DEPTH for step in steps):
+        raise pipeline_error(f"the pipeline is nested deeper than the limit of {MAX_DEPTH}")
+
+
+def nest_along(steps: Sequence[Step], path: tuple[str, ...], *, soft: bool = False) -> list[Step]:
+    """Puts steps under several operations at once, outermost first. None of them is `any`."""
+    _check_depth(steps, len(path))
+    settled = (settle(step, path[-1]) for step in steps)
+    return [step._with(nesting=path + step.nesting, _soft=soft) for step in settled]
+
+
 def nest(steps: Sequence[Step], op_name: str, *, soft: bool = False) -> list[Step]:
     """Puts steps under `op_name`. A soft nest goes away if the pipeline runs on that operation."""
-    if any(len(step.nesting) >= MAX_DEPTH for step in steps):
-        raise pipeline_error(f"the pipeline is nested deeper than the limit of {MAX_DEPTH}")
     if op_name != "any":
-        settled = (settle(step, op_name) for step in steps)
-        return [step._with(nesting=(op_name, *step.nesting), _soft=soft) for step in settled]
+        return nest_along(steps, (op_name,), soft=soft)
 
+    _check_depth(steps, 1)
     nested = []
     for native, run in groupby(steps, lambda s: not s._action or isinstance(s._action, Group)):
         members = list(run)

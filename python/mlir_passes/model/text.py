@@ -58,15 +58,18 @@ def _closing_brace(text: str, start: int, depth: int) -> int:
 
     Parentheses count towards the depth, since a host parses a value that is a pipeline.
     """
-    braces = parentheses = 0
+    opened: list[str] = []
     for match in _BRACKET.finditer(text, start):
-        if match[0] in "()":
-            parentheses = max(0, parentheses + (1 if match[0] == "(" else -1))
-        else:
-            braces += 1 if match[0] == "{" else -1
-        if braces == 0:
+        if match[0] in "{(":
+            opened.append(match[0])
+        elif match[0] == "}":
+            while opened.pop() == "(":
+                pass
+        elif opened[-1] == "(":  # A stray one does not close a nest outside its own braces.
+            opened.pop()
+        if not opened:
             return match.start()
-        if depth + braces - 1 + parentheses > MAX_DEPTH:
+        if depth + len(opened) - 1 > MAX_DEPTH:
             raise _too_deep(text, match.start())
     raise pipeline_error("this '{' is never closed", Place(text, start, start))
 
@@ -97,6 +100,8 @@ def parse_elements(text: str) -> list[Element]:
         elif name := _NAME.match(text, position):
             position = skip_blanks(text, name.end())
             place = Place(text, *name.span())
+            if not name[0].isprintable():
+                raise pipeline_error(f"{quoted(name[0])} holds an unprintable character", place)
             if text.startswith("(", position):
                 if len(open_nests) == MAX_DEPTH:
                     raise _too_deep(text, position)

@@ -18,6 +18,8 @@ _BOOLEANS = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
 def _read_int(text: str) -> int:
+    if len(text) > 1000:  # Python would read a longer one in hexadecimal, but not print it.
+        raise ValueError
     return int(text, 0 if re.match(r"[+-]?0[xXbBoO]", text) else 10)
 
 
