@@ -161,6 +161,13 @@ def test_a_native_failure_between_python_passes_is_named(module):
     assert failure.pass_name == "canonicalize"
 
 
+@needs_mlir_22
+def test_a_python_pass_that_shares_a_native_ones_name(module):
+    pm = mp.PassManager().add(len_of, "canonicalize").add(FAILING)
+    with pytest.raises(mp.PassFailure, match=r"'canonicalize' failed on builtin\.module"):
+        pm.run(module)
+
+
 def len_of(op):
     return len(op.regions)
 

@@ -58,9 +58,9 @@ def test_an_id_is_text_for_the_hosts_own_manager(module):
     [
         ([], "{}"),
         (["a", "b"], "a,b"),
-        (("a b", "c"), '{"a b",c}'),
+        (("a b", "c"), "{a b,c}"),
         ("a b", '"a b"'),
-        ("x'", '"x\'"'),
+        ("x'y'", "\"x'y'\""),
     ],
 )
 def test_native_option_values(value, text):

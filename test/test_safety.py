@@ -214,6 +214,7 @@ def test_a_forked_child_is_told_and_does_not_hang():
         "mp.PassManager().add('any(cse,func.func(sparsifier))')",
         "mp.PassManager().add('sparsifier').run(module.body.operations[0])",
         "passes.pipeline(module, 'cse,func.func(sparsifier)')",
+        "passes.pipeline(module, 'inline{default-pipeline=sparsifier}')",
         "passes.pipeline(module, 'inline{op-pipelines={func.func(sparsifier)}}')",
         "passes.pipeline(module, [mp.Step(mp.until_fixpoint('sparsifier'), op_name='func.func')])",
     ],

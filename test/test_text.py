@@ -185,11 +185,24 @@ CONTEXT = new_context()
 
 
 def as_the_host_sees_it(text):
-    """The host's own reading, with every option. A run makes it merge the nests that it can."""
-    native = host.passmanager.PassManager.parse(text, CONTEXT)
-    empty = host.ir.Module.parse("", CONTEXT)
-    native.run(empty.operation)
-    return str(native)
+    """Each pass as the host prints it, with every option, and the nests that it is in.
+
+    MLIR joins neighbouring nests of one name, so only an `any` nest is told from its neighbour.
+    """
+    passes_seen, path, word, braces = [], [], "", 0
+    for char in str(host.passmanager.PassManager.parse(text, CONTEXT)):
+        braces += {"{": 1, "}": -1}.get(char, 0)
+        if braces or char not in "(),":
+            word += char
+            continue
+        if char == "(":
+            path.append((word, len(passes_seen)) if word == "any" else word)
+        elif word:
+            passes_seen.append((*path, word))
+        if char == ")":
+            path.pop()
+        word = ""
+    return passes_seen
 
 
 @given(texts(native_leaves, ["any", FUNC, "builtin.module"], st.sampled_from(["", " "])))

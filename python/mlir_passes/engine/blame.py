@@ -19,6 +19,12 @@ def argument_of(call: Call) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "_", call.action.argument or call.name)[:100] or "_"
 
 
+def _is_of(host: Host, call: Call, failed: FailedPass) -> bool:
+    """Whether an entry is the Python pass's, and not that of a native one with its argument."""
+    same = failed.argument == argument_of(call)
+    return same and (failed.name == call.name or not host.kind_of(failed.argument))
+
+
 def _on(operations: Sequence[str]) -> str:
     return f" on {listing(operations, 5)}" if any(operations) else ""
 
@@ -50,7 +56,7 @@ def blame(
         )
         if step._action is None
     ]
-    if last and (last.failed or not names or any(f.argument == argument_of(last) for f in record)):
+    if last and (last.failed or not names or any(_is_of(host, last, f) for f in record)):
         return blame_call(last, is_first=first)
     pipelines = [name for name in dict.fromkeys(names) if host.kind_of(name) == "pipeline"]
     if record:

@@ -45,7 +45,7 @@ def _find_place(step: Step, pattern: str, *, backwards: bool = False) -> Place |
     text, start, stop = step._place
     span = (0, start) if backwards else (start + len(step.name), stop)
     matches = list(re.compile(pattern).finditer(text, *span))
-    return Place(text, *matches[-1 if backwards else 0].span()) if matches else step._place
+    return Place(text, *matches[-1 if backwards else 0].span()) if matches else None
 
 
 def unknown_pass(hosts: list[Host], name: str, place: Place | None) -> PipelineError:
@@ -124,13 +124,15 @@ def pipelines_in_options(host: Host, options: tuple[Option, ...]) -> Iterator[tu
             if anchor != "any" and host.kind_of(name) == "pipeline":
                 yield anchor, Step._make(name, _options=inner_options)
 
-    for _, value in options:
-        if value and "(" in value:
+    for key, value in options:
+        # The inliner parses its default for each callable, when it runs.
+        anchor = "func.func" if key == "default-pipeline" else "any"
+        if value and ("(" in value or anchor != "any"):
             try:
                 elements = parse_elements(unquote(value))
             except PipelineError:
                 continue
-            yield from search(elements, "any")
+            yield from search(elements, anchor)
 
 
 def has_dialect(context: Any, op_name: str) -> bool:

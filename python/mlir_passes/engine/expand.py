@@ -13,7 +13,7 @@ from ..model.pipeline import Pipeline, as_pipeline
 from ..model.step import Stage, Step
 from ..model.targets import inner_steps
 from . import checks
-from .binding import bind, refreshed
+from .binding import bind, check_names, refreshed
 from .calls import check_may_run
 from .context import PassContext
 from .run import run_pipeline
@@ -106,6 +106,7 @@ def expand(pipeline: Item | Iterable[Item], *, check_on: Any) -> Pipeline:
     waiting: list[Step] = []
     for step, nesting in zip(pipeline, nestings, strict=True):
         host = next((host for host in hosts if host.kind_of(step.name)), hosts[0])
+        check_names(host, [step])
         if step._action is not None or host.kind_of(step.name) != "pipeline":
             steps.append(step)
             waiting.append(step)

@@ -8,100 +8,20 @@ from typing import Any, Self
 
 from ..host import Host, default_hosts, host_of
 from ..host.backend import NativeManager
-from ..model.actions import PythonPass, name_of
 from ..model.errors import PipelineError, pipeline_error, quoted
-from ..model.items import Item, steps_of
+from ..model.items import Item
 from ..model.nesting import check_anchor, nest
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.step import Step
 from . import checks
 from .binding import Binder, check_names
+from .builder import Builder, flatten
 from .calls import check_may_run, describe, inside_native_run
 from .run import edited, run_pipeline
 from .runner import Settings
 
 
-class _Builder:
-    """What a manager and its nested managers share: `add` and `nest`."""
-
-    def __init__(self, owner: PassManager | None, path: tuple[str, ...]) -> None:
-        self._owner = owner
-        self._path = path
-        self._entries: list[Step | _Nest] = []
-
-    @property
-    def _top(self) -> PassManager:
-        return self._owner or self  # type: ignore[return-value]
-
-    def add(
-        self,
-        run: Item,
-        name: str | None = None,
-        argument: str | None = "",
-        description: str | None = "",
-        op_name: str | None = "",
-        *,
-        parallel: bool = False,
-        reentrant: bool = False,
-    ) -> Self:
-        """Adds passes, and returns this manager.
-
-        Args:
-            run: A callable, pipeline text, a pass ID, a `Step` or a `Pipeline`. A callable gets
-                `(op, pass_)` if it has two required positional parameters or `*args`, else `(op)`.
-            name: The name of a callable; by default its `__name__`.
-            argument: What MLIR's IR printing calls it.
-            description: A line about it.
-            op_name: The operation to nest under, unless this manager runs on that one.
-            parallel: Call it on as many threads as the context allows. That pays only if the body
-                releases the GIL.
-            reentrant: Call it between native runs, so that it may run pipelines and load dialects.
-        """
-        for text in (name, argument, description):
-            if not isinstance(text, str | None):
-                raise TypeError(f"name, argument and description are strings, got {quoted(text)}")
-        if callable(run) and not isinstance(run, str):
-            action = PythonPass(run, argument or "", description or "", parallel, reentrant)
-            run = Step._make(name or name_of(run), _action=action)
-        elif name or argument or description or parallel or reentrant:
-            raise TypeError(
-                "name, argument, description, parallel and reentrant describe a callable, "
-                f"so they cannot be given with {quoted(run)}"
-            )
-        steps = steps_of([run], op_name or "")
-        self._top._admit(steps, self._path)
-        self._entries += steps
-        return self
-
-    def nest(self, op_name: str) -> NestedPassManager:
-        """A manager for the `op_name` operations directly inside this one's. `"any"` is allowed.
-
-        Its passes run at this point of the pipeline, whenever they are added.
-        """
-        nested = NestedPassManager(self._top, (*self._path, check_anchor(op_name)))
-        self._top._check_anchor(op_name)
-        self._entries.append((op_name, nested._entries))
-        return nested
-
-
-_Nest = tuple[str, "list[Step | _Nest]"]
-
-
-def _flatten(entries: list[Step | _Nest]) -> list[Step]:
-    steps = []
-    for entry in entries:
-        steps += [entry] if isinstance(entry, Step) else nest(_flatten(entry[1]), entry[0])
-    return steps
-
-
-class NestedPassManager(_Builder):
-    """What `PassManager.nest` returns."""
-
-    def __str__(self) -> str:
-        return str(Pipeline(_flatten(self._entries), anchor=self._path[-1]))
-
-
-class PassManager(_Builder):
+class PassManager(Builder):
     """Runs native and Python passes. A replacement for the host's `PassManager`.
 
     Args:
@@ -150,7 +70,7 @@ class PassManager(_Builder):
     def pipeline(self) -> Pipeline:
         """What has been added. Setting it detaches the nested managers that were handed out."""
         if self._pipeline is None:
-            steps = _flatten(self._entries)
+            steps = flatten(self._entries)
             self._pipeline = Pipeline(steps, name=self._name, anchor=self._anchor)
         return self._pipeline
 

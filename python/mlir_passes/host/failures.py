@@ -19,6 +19,8 @@ class FailedPass(NamedTuple):
     """A pass that failed or left invalid IR."""
 
     argument: str
+    name: str
+    """A native pass's class, or the name that a Python pass was given."""
     operation: str
     """What it ran on, such as `func.func @main`."""
 
@@ -34,13 +36,12 @@ def read_failure_record(directory: str) -> list[FailedPass]:
             os.remove(path)
             op = re.search(r'^(?:%\S+ = )?"([^"]+)"\(', text, re.MULTILINE)
             symbol = re.search(r'\bsym_name = "((?:[^"\\]|\\.)*)"', text)
-            # The name is counters, the argument and `.mlir`. Only the header tells where the
-            # counters end, if the argument starts with a digit.
-            argument = re.sub(r"^(\d+_)+", "", name.removesuffix(".mlir"))
-            if exact := re.search(r" Failed \(([^\s{)]+)", header):
-                argument = exact[1]
+            # Only the header tells where the file's counters end, if the argument has digits first.
+            exact = re.search(r"IR Dump After .* Failed \(([^\s{)]+)", header)
+            argument = exact[1] if exact else re.sub(r"^(\d+_)+", "", name.removesuffix(".mlir"))
+            title = re.search(r"IR Dump After (.*) Failed", header)
             operation = (op[1] if op else "") + (f" @{symbol[1]}" if symbol else "")
-            failed.append(FailedPass(argument, operation))
+            failed.append(FailedPass(argument, title[1] if title else "", operation))
         os.rmdir(folder)
     return sorted(failed)
 

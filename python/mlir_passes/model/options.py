@@ -144,6 +144,12 @@ def _quote(text: str) -> str:
     return f"{quote}{text}{quote}" if quote else f"{{{text}}}"
 
 
+def _stands_bare(element: str) -> bool:
+    """Whether a list element needs no quotes, which MLIR 19 would keep as part of it."""
+    plain = element.isprintable() and not re.search("[\"']", element)
+    return plain and split_list(element) == [element] and is_balanced(element)
+
+
 def _plain_text(key: str, value: object) -> str:
     from .pipeline import Pipeline
 
@@ -172,7 +178,7 @@ def format_option(key: str, value: object) -> Option:
     """Writes a Python value as an option, such that it reads back the same."""
     if isinstance(value, list | tuple):
         plain = [_plain_text(key, element) for element in value]
-        elements = [e if re.fullmatch(r"[\w.+/-]+", e) else _quote(e) for e in plain]
+        elements = [element if _stands_bare(element) else _quote(element) for element in plain]
         text = ",".join(elements)
         if not plain or elements != plain or _NEEDS_QUOTES.search(text):
             text = f"{{{text}}}"
