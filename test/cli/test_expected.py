@@ -89,6 +89,7 @@ def test_a_bad_regular_expression_is_a_problem(pattern):
 def test_other_problems():
     assert "no end" in read("expected-error-re {{a {{b}}")[0].problem
     assert "too large" in read("expected-error @+" + "9" * 5000 + " {{a}}")[0].problem
+    assert "longer than" in regex("a" * 30_000).problem
     assert "too deeply" in regex("(" * 5000 + ")" * 5000).problem
 
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from command import COMMAND, ENVIRONMENT, PASSES, on_one_host, opt, refusal
 
-from support import HOST, needs_c_api, needs_passes
+from support import HOST, needs_c_api, needs_mlir_22, needs_passes
 
 UNREGISTERED = "--allow-unregistered-dialect"
 GOOD = '"toy.good"() : () -> ()\n'
@@ -60,9 +60,10 @@ def test_what_is_not_mlir(data, message):
     assert message in refusal(opt(text=data))
 
 
-def test_a_bom_crlf_and_a_latin_1_comment_change_nothing(file):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_bom_line_ends_and_a_latin_1_comment_change_nothing(file, end):
     text = f"{GOOD}// caf\xe9\n// -----\n// expected-error @+1 {{{{forbidden}}}}\n{BAD}"
-    file.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode("latin-1"))
+    file.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", end).encode("latin-1"))
     result = opt(file, "--load", PASSES, "-forbid", "-split-input-file", "-verify-diagnostics")
     assert (result.status, result.out, result.err) == (0, PRINTED + "// -----\n", "")
 
@@ -115,7 +116,6 @@ def test_a_pipe_as_the_output_is_written_and_not_replaced(tmp_path):
     assert pipe.is_fifo()
 
 
-@on_one_host
 def test_a_closed_pipe_ends_quietly(file):
     reader, writer = os.pipe()
     os.close(reader)
@@ -144,6 +144,14 @@ def test_ctrl_c_in_a_native_pass_that_never_ends(file, tmp_path):
     ):
         process.send_signal(signal.SIGINT)
         assert (process.wait(30), process.stderr.read()) == (130, b"")
+
+
+@needs_mlir_22
+def test_a_tree_of_dumps_for_one_pass(file):
+    flags = "-cse", "-canonicalize", "-mlir-print-ir-after=canonicalize", "-mlir-print-ir-tree-dir"
+    assert opt(file, UNREGISTERED, *flags, file.parent).status == 0
+    assert [path.name for path in file.parent.glob("*/*")] == ["1_canonicalize.mlir"]
+    assert file.exists()
 
 
 def test_the_dump_before_a_crash_is_not_lost():

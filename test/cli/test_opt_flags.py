@@ -64,7 +64,7 @@ def test_every_flag_is_in_the_help_and_the_manual():
         ("--log-actions-to=-", "the flag '--log-actions-to' is not supported"),
         ("--canonicalize=top-dwn=1", "has no option 'top-dwn'"),
         ("--canonicalize=},cse{", "do not balance"),
-        ("--cse -p=any()", "can't be used together"),
+        ("--cse -p=any()", "move --cse into the pipeline"),
         ("-p=cse", "write --pass-pipeline='builtin.module(cse)'"),
         ("-p=func.func(cse)", "error: can't run 'func.func' pass manager on 'builtin.module' op"),
         ("--mlir-print-ir-after=none", "there is no pass named 'none'"),
@@ -79,6 +79,12 @@ def test_every_flag_is_in_the_help_and_the_manual():
 @on_one_host
 def test_a_mistake_is_refused_by_name(words, message):
     assert message in refusal(opt(*words.split()))
+
+
+@on_one_host
+def test_an_irdl_file_that_redefines_a_dialect(tmp_path):
+    (path := tmp_path / "func.irdl").write_text("irdl.dialect @func { irdl.operation @x {} }")
+    assert "defines 'func', which is a dialect already" in refusal(opt("--irdl-file", path))
 
 
 @needs_host("iree.compiler")

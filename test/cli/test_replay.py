@@ -8,7 +8,7 @@ import pytest
 from command import PASSES, cli, on_one_host, opt, refusal, run
 
 import mlir_passes as mp
-from support import FAILING, FUNC, needs_default_host, program, run_script, source
+from support import FAILING, FUNC, ir, needs_default_host, program, run_script, source
 
 BAD = '"toy.bad"() : () -> ()\n'
 CRASH_FILE = "--mlir-pass-pipeline-crash-reproducer"
@@ -107,6 +107,27 @@ def test_the_flag_gives_the_command(tmp_path, flag, message):
     replayed = replay(failed.err, cwd=tmp_path)
     assert (replayed.status, message in replayed.err) == (1, True)
     assert "toy.marks" not in (tmp_path / "it's.mlir").read_text()
+
+
+def test_a_crash_in_a_program_leaves_a_file_in_the_folder(tmp_path):
+    script = f"""
+        import runpy
+        runpy.run_path({PASSES!r})
+        with new_context(), mp.PassContext(reproducer_dir="."):
+            passes.pipeline(program(), "cse,crash")
+    """
+    assert run_script(script, check=False, cwd=tmp_path).returncode == -signal.SIGABRT
+    (path,) = tmp_path.glob("*.mlir")
+    assert opt("--load", PASSES, "--run-reproducer", path).status == -signal.SIGABRT
+
+
+def test_a_nested_module_is_written_with_its_aliases(tmp_path, context):
+    outer = ir.Module.parse("module { module attributes {toy.m = affine_map<(i) -> (i + 1)>} {} }")
+    with mp.PassContext(reproducer_dir=tmp_path), pytest.raises(mp.PassFailure) as raised:
+        mp.passes.pipeline(
+            outer.body.operations[0], [lambda op, pass_: pass_.signal_pass_failure()]
+        )
+    assert "#map = affine_map<(d0) -> (d0 + 1)>" in opt(raised.value.reproducer).out
 
 
 def test_the_file_survives_a_crash_and_may_hold_one_step(tmp_path):

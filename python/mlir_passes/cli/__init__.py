@@ -29,6 +29,8 @@ _SUBCOMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command with `argv`, by default the process's own, and returns its exit status."""
+    if sys.stderr is None:  # `print` would fall back on standard output.
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     try:
         with prompt_interrupts(), warnings.catch_warnings():
             _shorten_warnings()
@@ -53,9 +55,7 @@ def _dispatch(argv: Sequence[str]) -> int:
         status: int = importlib.import_module(f"{__name__}.{name}").run(argv[1:])
         return status
     if name in ("--version", "-version"):
-        from importlib.metadata import version
-
-        print(PROGRAM, version("mlir-passes"))
+        print(PROGRAM, _version())
     elif name in ("--help", "-help", "-h"):
         print(_usage())
     elif name:
@@ -77,6 +77,15 @@ def _shorten_warnings() -> None:
             usual(message, category, *place, **more)
 
     warnings.showwarning = show
+
+
+def _version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("mlir-passes")
+    except metadata.PackageNotFoundError:
+        return "(from a source tree)"
 
 
 def _usage() -> str:

@@ -39,6 +39,24 @@ def only_dumps_of(before: Collection[str], after: Collection[str]) -> Iterator[N
             os.close(saved)
 
 
+@contextlib.contextmanager
+def only_files_of(folder: str, before: Collection[str], after: Collection[str]) -> Iterator[None]:
+    """After this block, removes the dumps of all other passes that it wrote under `folder`."""
+
+    def files() -> set[str]:
+        return {os.path.join(path, name) for path, _, names in os.walk(folder) for name in names}
+
+    earlier = files()
+    try:
+        yield
+    finally:
+        for path in files() - earlier:
+            with open(path, "rb") as file:
+                header = file.readline()
+            if header and not any(filtered([header], before, after)):
+                os.unlink(path)
+
+
 def filtered(
     lines: Iterable[bytes], before: Collection[str], after: Collection[str]
 ) -> Iterator[bytes]:

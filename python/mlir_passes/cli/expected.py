@@ -14,6 +14,7 @@ _HEAD = re.compile(
     rb"(?:@(?P<where>[+-][0-9]++|above|below|unknown))? *+\{\{"
 )
 _MOST_DIGITS = 18
+_LONGEST_REGEX = 20_000  # Python does not compile in linear time.
 
 
 @dataclass
@@ -35,7 +36,9 @@ class Expectation:
         """Whether `message` has the expected text, whatever its severity and place."""
         if self.problem is not None:
             return False
-        return bool(self.pattern.search(message)) if self.pattern else self.text in message
+        if self.pattern is None:
+            return self.text in message
+        return bool(self.pattern.search(_bytewise(message)))
 
 
 def read_expectations(lines: Sequence[bytes]) -> list[Expectation]:
@@ -71,14 +74,21 @@ def read_expectations(lines: Sequence[bytes]) -> list[Expectation]:
                 expectation.problem = "the line offset is too large"
         if head["regex"]:
             try:
-                expectation.pattern = _compile(text)
+                expectation.pattern = _compile(_bytewise(text))
             except RegexError as error:
                 expectation.problem = str(error)
     return found
 
 
+def _bytewise(text: str) -> str:
+    """One character for each byte, which is what LLVM's regular expressions see."""
+    return text.encode(errors="replace").decode("latin-1")
+
+
 def _compile(text: str) -> re.Pattern[str]:
     """Compiles text in which only what stands in ``{{...}}`` is a regular expression."""
+    if len(text) > _LONGEST_REGEX:
+        raise RegexError(f"invalid regex: it is longer than {_LONGEST_REGEX} bytes")
     parts = []
     index = 0
     try:

@@ -108,7 +108,7 @@ class Command:
                 continue
             name, equals, value = word[1:].removeprefix("-").partition("=")
             if name in ("h", "help", "help-hidden"):
-                print(self.help())
+                print(self.help(), flush=True)
                 raise SystemExit(0)
             if flag := by_name.get(name):
                 read = flag.read(value if equals else None, words)

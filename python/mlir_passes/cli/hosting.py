@@ -76,7 +76,8 @@ def _default_host() -> str:
 
 
 def _import(name: str) -> ModuleType:
-    if name.endswith(".py") or not all(part.isidentifier() for part in name.split(".")):
+    is_module_name = all(part.isidentifier() for part in name.split("."))
+    if name.endswith(".py") or not is_module_name or ("." in name and os.path.isfile(name)):
         return _import_file(name)
     # The same for `mlir-passes` as for `python -m mlir_passes`, but behind what is installed.
     if os.getcwd() not in sys.path:

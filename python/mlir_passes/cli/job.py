@@ -14,7 +14,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..engine.checks import has_dialect
 from ..engine.run import Ends
+from ..engine.walk import find
 from ..host import Host
 from ..host.tool_context import irdl_loader, lazy_context
 from ..host.tool_flags import apply_flags, is_vendor_flag
@@ -86,6 +88,8 @@ class Job:
         self.vendor_flags = vendor_flags
         self.host_has_printer_flags = apply_flags(self.host, [*printer_flags, *vendor_flags])
         self._selector = Selector(arguments, passes)
+        if arguments["irdl-file"] and irdl_loader(self.host) is None:
+            raise CommandError(f"--irdl-file is not supported: this {self.host.package} lacks IRDL")
         self._irdl = read_source(arguments["irdl-file"]) if arguments["irdl-file"] else None
         self.source = read_source(arguments.positional[0] if arguments.positional else "-")
         self.printer = Printer(self.source, *filter(None, [self._irdl]))
@@ -119,8 +123,7 @@ class Job:
 
     def _load_irdl(self, context: Any, source: Source) -> None:
         load_dialects = irdl_loader(self.host)
-        if load_dialects is None:
-            raise CommandError(f"--irdl-file is not supported: this {self.host.package} lacks IRDL")
+        assert load_dialects is not None
         parser = Parser(self.host, context, source.name)
 
         def show(diagnostic: Any) -> bool:
@@ -130,6 +133,10 @@ class Job:
         module = parser.parse(source.data, show, on_disk=source.on_disk)
         if module is None:
             raise Reported
+        for dialect in find(module, "irdl.dialect"):
+            name = self.host.ir.StringAttr(dialect.attributes["sym_name"]).value
+            if has_dialect(context, name):  # Defining it again would abort.
+                raise CommandError(f"'{source.name}' defines '{name}', which is a dialect already")
         with context.attach_diagnostic_handler(show):
             try:
                 load_dialects(module)

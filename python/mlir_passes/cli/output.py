@@ -10,6 +10,8 @@ import sys
 
 from .errors import CommandError
 
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+
 
 class Output:
     """Standard output gets each piece at once. A file gets nothing before `commit`."""
@@ -41,7 +43,7 @@ def write_output(path: str, data: bytes) -> None:
     try:
         if path == "-":
             _write_stdout(data)
-        elif os.path.exists(path) and not os.path.isfile(path):
+        elif path.startswith(_DESCRIPTORS) or (os.path.exists(path) and not os.path.isfile(path)):
             with open(path, "wb") as device:  # /dev/null, or a pipe: renaming would destroy it.
                 device.write(data)
         else:

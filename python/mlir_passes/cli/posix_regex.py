@@ -56,7 +56,7 @@ def translate(pattern: str) -> str:
             raise RegexError("an alternative is empty")
         depth += (char == "(") - (char == ")")
         if not 0 <= depth <= _DEEPEST:
-            raise RegexError("parentheses are not balanced" if depth < 0 else "nested too deeply")
+            raise RegexError("parentheses not balanced" if depth < 0 else "nested too deeply")
         if char == "[":
             text, index = _brackets(pattern, index)
         elif char == "\\":
@@ -67,7 +67,7 @@ def translate(pattern: str) -> str:
             text = char if char in "()|^." else re.escape(char)
         out.append(text)
     if depth:
-        raise RegexError("parentheses are not balanced")
+        raise RegexError("parentheses not balanced")
     if out[-1:] in ([], ["|"]):
         raise RegexError("an alternative is empty")
     return "".join(out)
@@ -111,4 +111,4 @@ def _brackets(pattern: str, index: int) -> tuple[str, int]:
         else:
             items.append(re.escape(low))
             index += 1
-    raise RegexError("brackets are not balanced")
+    raise RegexError("brackets not balanced")

@@ -83,10 +83,12 @@ class Selector:
         self._passes = [_pass_text(*flag) for flag in passes]
         self._text: str | None = arguments["pass-pipeline"]
         path = arguments["pass-pipeline-file"]
-        if sum((bool(passes), self._text is not None, path is not None)) > 1:
+        if path is not None and self._text is not None:
+            raise CommandError("--pass-pipeline and --pass-pipeline-file exclude each other")
+        if passes and (path is not None or self._text is not None):
             raise CommandError(
-                "--pass-pipeline, --pass-pipeline-file and individual pass flags "
-                "can't be used together: put all the passes into one of them"
+                f"'-pass-pipeline{'' if path is None else '-file'}' option can't be used with "
+                f"individual pass options: move --{passes[0][0]} into the pipeline"
             )
         self._from_file = None if path is None else _read_pipeline(path)
         names = ("from", "to", "after", "before")

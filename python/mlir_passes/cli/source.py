@@ -52,7 +52,9 @@ def read_source(path: str) -> Source:
     # Windows PowerShell's `>` writes UTF-16.
     if encoding := next((e for mark, e in _WIDE_MARKS.items() if raw.startswith(mark)), None):
         raise CommandError(f"'{name}' is encoded as {encoding}: save it as UTF-8")
-    return Source(name, data, name == path and len(data) == len(raw) and os.path.isfile(path))
+    if b"\n" not in data and not data.startswith(_BYTECODE_MAGIC):
+        data = data.replace(b"\r", b"\n")  # To MLIR, such a file would be one line.
+    return Source(name, data, name == path and data == raw and os.path.isfile(path))
 
 
 def read_text(path: str) -> str:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from ..instruments import PassTimingInstrument, PrintIR
-from .dump_filter import ALL, only_dumps_of
+from .. import instruments
+from .dump_filter import ALL, only_dumps_of, only_files_of
 from .emit import accepts, unsupported
 from .errors import CommandError
 from .job import Job
@@ -72,37 +72,37 @@ class Watch:
                 "--mlir-print-ir-after-change and --mlir-print-ir-after-failure exclude each other"
             )
         if folder := arguments["mlir-print-ir-tree-dir"]:
-            if self._filters:
-                raise CommandError(
-                    "--mlir-print-ir-tree-dir is not supported for single passes: "
-                    "use --mlir-print-ir-before-all or --mlir-print-ir-after-all"
-                )
             keywords["tree_printing_dir_path"] = folder
         self.features.append(("enable_ir_printing", (), keywords))
 
     @contextlib.contextmanager
     def run(self) -> Iterator[list[Any]]:
         """Surrounds one run, and gives the instruments for it."""
-        arguments, instruments = self._job.arguments, []
+        arguments = self._job.arguments
+        watchers: list[Any] = []
         with contextlib.ExitStack() as stack:
             if self._prints and not self._job.host.has_tree_printing:
-                printer: Any = PrintIR(
+                printer = instruments.PrintIR(
                     before=self._before == [ALL] or self._before,
                     after=self._after == [ALL] or self._after,
                     only_changed=arguments["mlir-print-ir-after-change"],
                 )
-                instruments.append(printer)
+                watchers.append(printer)
+            elif self._filters and (folder := arguments["mlir-print-ir-tree-dir"]):
+                stack.enter_context(only_files_of(folder, self._before, self._after))
             elif self._filters:
                 stack.enter_context(only_dumps_of(self._before, self._after))
             if arguments["mlir-timing"] and not self._times_natively:
-                timer = PassTimingInstrument()
-                instruments.append(timer)
-                render = _time_list if self._lists_times else PassTimingInstrument.render
+                timer = instruments.PassTimingInstrument()
+                watchers.append(timer)
+                render = (
+                    _time_list if self._lists_times else instruments.PassTimingInstrument.render
+                )
                 stack.callback(lambda: print(render(timer), file=sys.stderr))
-            yield instruments
+            yield watchers
 
 
-def _time_list(timer: PassTimingInstrument) -> str:
+def _time_list(timer: instruments.PassTimingInstrument) -> str:
     """The time of each pass over all its steps, longest first."""
     seconds: dict[str, float] = {}
     for record in timer.records:
@@ -110,4 +110,4 @@ def _time_list(timer: PassTimingInstrument) -> str:
     total = sum(seconds.values())
     rows = [*sorted(seconds.items(), key=lambda row: -row[1]), ("Total", total)]
     lines = (f"  {time:8.4f} ({time / (total or 1):6.1%})  {name}" for name, time in rows)
-    return "\n".join(["  ----Wall Time----  ----Name----", *lines])
+    return "\n".join(["Execution time report", "  ----Wall Time----  ----Name----", *lines])

@@ -7,6 +7,7 @@ the ``mlir-passes`` command, which owns its process, may use this module, and on
 from __future__ import annotations
 
 import os
+import signal
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -86,5 +87,8 @@ def _start_iree_opt(library: Any, flags: Sequence[str]) -> None:
 
         threading.Thread(target=run, name="iree-opt", daemon=True).start()
         os.open(pipe, os.O_WRONLY)  # Stays open for the life of the process.
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGPIPE):  # LLVM has taken them from Python.
+            signal.signal(number, signal.getsignal(number))
     if gave_up.is_set():
         raise SystemExit(1)  # The tool has said why.
