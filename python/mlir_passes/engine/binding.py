@@ -77,27 +77,33 @@ class Binder:
         self.root = root
         self.strict = strict
         """Whether a pass that is restricted to another operation is an error."""
-        self.anchors: dict[str, Step] = {}
+        self.anchors: set[str] = set()
         self._earlier: list[str] = []
 
     def bind(self, steps: Iterable[Step], parent: str) -> tuple[Bound, ...]:
         """Binds steps that a manager for the operation `parent` holds."""
         return tuple(self._bind(s if parent == "any" else settle(s, parent), parent) for s in steps)
 
+    def remember(self, pipeline: Pipeline, name: str, span: range, bound: Sequence[Bound]) -> None:
+        """Saves the next run on an operation of this name from binding the pipeline again."""
+        key = self.host, name, span, registry.generation
+        pipeline._checked["bound"] = key, bound, tuple(self.anchors)
+
     def check_anchor(self, op_name: str, step: Step) -> None:
         """Refuses an anchor that no pass can run on."""
-        if op_name in self.anchors or op_name == "any":
+        if op_name == "any":
             return
         if not checks.is_registered(self.context, op_name):
             # Earlier passes may bring the dialect with them.
             while self._earlier:
                 self.host.probes.try_scheduling(self.context, self._earlier.pop(), MODULE)
         checks.check_anchor(self.host, self.context, op_name, step, self.root)
-        self.anchors[op_name] = step
+        self.anchors.add(op_name)
 
     def _bind(self, step: Step, parent: str) -> Bound:
         for op_name in (parent, *step.nesting):
-            self.check_anchor(op_name, step)
+            if op_name not in self.anchors:
+                self.check_anchor(op_name, step)
         match step._action:
             case PythonPass(run):
                 if isinstance(run, Patterns):
@@ -119,7 +125,8 @@ class Binder:
                 for op_name in reversed(step.nesting):
                     body = nest(body, op_name)
                 return Bound(step, step.nesting, body=self.bind(body, parent))
-        self._check_values(step._options, step)
+        if step._options:
+            self._check_values(step._options, step)
         text = checks.native_text(self.host, step)
         self._earlier.append(text)
         runs_on = step.nesting[-1] if step.nesting else parent
@@ -178,16 +185,17 @@ class Binder:
 
 def bind(host: Host, root: Any, pipeline: Pipeline, span: range) -> tuple[Bound, ...]:
     """Binds a range of a pipeline to the operation that it is about to run on."""
-    binder = Binder(host, root.context, root)
-    name = root.name
-    key = (host, name, span, registry.generation)
+    name, context = root.name, root.context
     if cached := pipeline._checked.get("bound"):
-        old_key, bound, anchors = cached
-        if old_key == key and all(host.probes.is_isolated(binder.context, n) for n in anchors):
+        key, bound, anchors = cached
+        if key == (host, name, span, registry.generation) and all(
+            map(context.is_registered_operation, anchors)
+        ):
             return bound  # type: ignore[no-any-return]
-    steps: Sequence[Step] = [pipeline._steps[position] for position in span]
+    steps: Sequence[Step] = pipeline._steps[span.start : span.stop]
     if pipeline.anchor not in ("any", name):
         steps = nest(steps, pipeline.anchor)
+    binder = Binder(host, context, root)
     bound = binder.bind(steps, name)
-    pipeline._checked["bound"] = key, bound, tuple(binder.anchors)
+    binder.remember(pipeline, name, span, bound)
     return bound

@@ -149,7 +149,8 @@ def has_dialect(context: Any, op_name: str) -> bool:
 
 def is_registered(context: Any, op_name: str) -> bool:
     """Whether the context has this operation, once its dialect is loaded."""
-    return has_dialect(context, op_name) and bool(context.is_registered_operation(op_name))
+    known = context.is_registered_operation
+    return bool(known(op_name) or (has_dialect(context, op_name) and known(op_name)))
 
 
 def check_anchor(host: Host, context: Any, op_name: str, step: Step | None, root: Any) -> None:

@@ -14,7 +14,7 @@ from ..model.nesting import check_anchor, nest
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.step import Step
 from . import checks
-from .binding import Binder, check_names
+from .binding import Binder, Bound, check_names
 from .builder import Builder, flatten
 from .calls import check_may_run, describe, inside_native_run
 from .run import edited, run_pipeline
@@ -85,9 +85,13 @@ class PassManager(Builder):
             steps = nest(steps, pipeline.anchor, soft=True)
         # Text that is parsed again and again is checked once. Each run checks its own context.
         key = ("admitted", strict, *self._hosts)
-        known = fits and key in pipeline._checked
-        if not known and self._admit(steps, (), strict=strict) and fits:
-            pipeline._checked[key] = True
+        if not fits or key not in pipeline._checked:
+            binder = self._binder(strict=strict)
+            bound = self._check(steps, binder)
+            if binder and bound is not None and fits:
+                pipeline._checked[key] = True
+                binder.remember(pipeline, self._anchor, range(len(steps)), bound)
+        self._natives.clear()
         self._entries, self._name = list(steps), pipeline.name
         self._pipeline = pipeline if fits else None
         self._strict = tuple(steps) if strict and self._anchor == "any" else ()
@@ -104,23 +108,22 @@ class PassManager(Builder):
         if binder and checks.has_dialect(binder.context, op_name):
             checks.check_anchor(binder.host, binder.context, op_name, None, None)
 
-    def _admit(self, steps: list[Step], path: tuple[str, ...], *, strict: bool = False) -> bool:
-        """Refuses steps as early as possible. Returns whether every check could be made."""
-        parent = self._anchor
+    def _admit(self, steps: list[Step], path: tuple[str, ...]) -> None:
+        """Checks steps that are about to be added under `path`."""
         for op_name in reversed(path):
             steps = nest(steps, op_name)
-        binder = self._binder(strict=strict)
-        anchors = {parent, *(name for step in steps for name in step.nesting)} - {"any"}
-        complete = binder is not None and all(
-            checks.has_dialect(binder.context, n) for n in anchors
-        )
-        if binder and complete:
-            binder.bind(steps, parent)
-        elif len(self._hosts) == 1:
-            check_names(self._hosts[0], steps)
+        self._check(steps, self._binder())
         self._pipeline = None
         self._natives.clear()
-        return complete
+
+    def _check(self, steps: list[Step], binder: Binder | None) -> tuple[Bound, ...] | None:
+        """Refuses steps as early as possible. Returns `None` if some checks must wait."""
+        anchors = {self._anchor, *(name for step in steps for name in step.nesting)} - {"any"}
+        if binder and all(checks.has_dialect(binder.context, name) for name in anchors):
+            return binder.bind(steps, self._anchor)
+        if len(self._hosts) == 1:
+            check_names(self._hosts[0], steps)
+        return None
 
     def configure(self, pipeline: Pipeline, op: Any) -> Pipeline:
         """Returns the pipeline to run on `op`. A subclass overrides it to edit each run afresh."""

@@ -66,8 +66,12 @@ class _Rules:
 
 
 def _has_rules(index: Index) -> bool:
-    parts = (part for step in index.steps for part in (step, *inner_steps(step)))
-    return any(part.requires or part.followed_by for part in parts)
+    for step in index.steps:
+        if step.requires or step.followed_by:
+            return True
+        if step._action and any(s.requires or s.followed_by for s in inner_steps(step)):
+            return True
+    return False
 
 
 def check_ordering(index: Index) -> None:

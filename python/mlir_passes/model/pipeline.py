@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, overload
 
 from . import registry
@@ -36,6 +36,9 @@ class Pipeline(Immutable):
     name: str | None
     anchor: str
     _steps: tuple[Step, ...]
+    _index: Index
+    _checked: dict[Any, Any]
+    """Room for the engine to remember what it has found out about this pipeline."""
 
     def __init__(
         self, items: Item | Iterable[Item] = (), *, name: str | None = None, anchor: str = "any"
@@ -49,7 +52,10 @@ class Pipeline(Immutable):
             anchor = MODULE
         if anchor != "any":
             steps = [settle(step, anchor) for step in steps]
-        vars(self).update(_steps=tuple(steps), name=name, anchor=anchor)
+        frozen = tuple(steps)
+        vars(self).update(
+            _steps=frozen, _index=Index(frozen), _checked={}, name=name, anchor=anchor
+        )
         return self
 
     def _with(self, steps: list[Step]) -> Pipeline:
@@ -65,15 +71,6 @@ class Pipeline(Immutable):
             raise TypeError(f"expected pipeline text, got {quoted(text)}")
         parse = _parse if len(text) <= 10_000 else _parse.__wrapped__
         return parse(str(text), registry.generation)
-
-    @cached_property
-    def _index(self) -> Index:
-        return Index(self._steps)
-
-    @cached_property
-    def _checked(self) -> dict[Any, Any]:
-        """Room for the engine to remember what it has found out about this pipeline."""
-        return {}
 
     @property
     def labels(self) -> tuple[str, ...]:

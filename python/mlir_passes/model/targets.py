@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple, SupportsIndex, TypeAlias
 
 from . import registry
@@ -43,30 +43,47 @@ def _describe(target: Target) -> str:
     return repr(name_of(target)) if callable(target) else repr(target)
 
 
+def _stage_spans(steps: Sequence[Step]) -> dict[str, list[Span]]:
+    stages: dict[str, list[Span]] = {}
+    latest: dict[Stage, int] = {}
+    for position, step in enumerate(steps):
+        for stage in step._stages:
+            spans = stages.setdefault(stage.name, [])
+            if stage in latest and spans[latest[stage]].stop == position:
+                spans[latest[stage]] = spans[latest[stage]]._replace(stop=position + 1)
+            else:
+                latest[stage] = len(spans)
+                spans.append(Span(position, position + 1, stage))
+    return stages
+
+
 class Index:
-    """The lookup tables of one pipeline, built in linear time."""
+    """The lookup tables of one pipeline. Each is built on first use, in linear time."""
 
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
-        self.passes: dict[str, list[Span]] = defaultdict(list)
-        self.stages: dict[str, list[Span]] = defaultdict(list)
-        totals = Counter(step.name for step in steps)
-        labels = []
-        for position, step in enumerate(steps):
-            same = self.passes[step.name]
-            same.append(Span(position, position + 1))
-            labels.append(step.name if totals[step.name] == 1 else f"{step.name}#{len(same)}")
-            for stage in step._stages:
-                self._extend(stage, position)
-        self.labels = tuple(labels)
 
-    def _extend(self, stage: Stage, position: int) -> None:
-        spans = self.stages[stage.name]
-        for back in range(1, min(len(spans), len(self.steps[position]._stages)) + 1):
-            if spans[-back].stage is stage and spans[-back].stop == position:
-                spans[-back] = spans[-back]._replace(stop=position + 1)
-                return
-        spans.append(Span(position, position + 1, stage))
+    @cached_property
+    def passes(self) -> dict[str, list[Span]]:
+        """The occurrences of each pass."""
+        passes: dict[str, list[Span]] = {}
+        for position, step in enumerate(self.steps):
+            passes.setdefault(step.name, []).append(Span(position, position + 1))
+        return passes
+
+    @cached_property
+    def stages(self) -> dict[str, list[Span]]:
+        """The occurrences of each stage."""
+        return _stage_spans(self.steps)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """A name for each step."""
+        labels = [step.name for step in self.steps]
+        for name, spans in self.passes.items():
+            for number, span in enumerate(spans if len(spans) > 1 else (), 1):
+                labels[span.start] = f"{name}#{number}"
+        return tuple(labels)
 
     def matches(self, target: Target) -> list[Span]:
         """Every occurrence of a target: passes first, then stages."""
