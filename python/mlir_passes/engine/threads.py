@@ -26,28 +26,29 @@ def in_parallel(call: Callable[[int], None], count: int, threads: int) -> None:
         except BaseException as error:
             raised.append(error)
 
-    def help_out(done: threading.Event) -> None:
+    def help_out() -> None:
+        # It signs up by itself, because Ctrl-C can end `start()` once the thread is under way.
+        helpers.append(done := threading.Event())
         try:
             work()
         finally:
             done.set()
 
-    helpers = []
+    helpers: list[threading.Event] = []
     try:
         for _ in range(min(threads, count) - 1):
-            done = threading.Event()
-            threading.Thread(target=contextvars.copy_context().run, args=(help_out, done)).start()
-            helpers.append(done)
+            threading.Thread(target=contextvars.copy_context().run, args=(help_out,)).start()
     except RuntimeError:
         pass  # No thread starts once the interpreter is exiting, so this one does all the work.
     except BaseException as error:
         raised.append(error)
     work()
+    list(positions)  # Leaves nothing for a helper that signs up too late to be waited for.
     # Even Ctrl-C waits: the others are still changing the IR.
     while helpers:
         try:
-            helpers[-1].wait()
-            helpers.pop()
+            helpers[0].wait()
+            del helpers[0]
         except BaseException as error:
             raised.append(error)
     if raised:
