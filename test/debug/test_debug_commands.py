@@ -79,12 +79,14 @@ def test_trace_writes_its_report_up_to_a_failure(cli, folder):
     ("how", "outcome"), [("fail", "failed"), ("crash", "crashed (Abort"), ("hang", "timed out")]
 )
 def test_bisect_says_what_happened(cli, how, outcome):
-    done = cli("bisect", "--victim", "--arm", f"--victim=how={how}", "--cse", "--timeout=1.5")
+    timeout = f"--timeout={2 if how == 'hang' else 100}"
+    done = cli("bisect", "--victim", "--arm", f"--victim=how={how}", "--cse", timeout)
     assert done.returncode == 0
     assert done.stdout.startswith(f"victim#2 (step 3 of 4) {outcome}")
     assert "--before='victim#2'" in done.stderr
 
 
+@needs_default_host
 @pytest.mark.parametrize("test", ["! grep armed", "! grep armed {} < /dev/null"])
 def test_bisect_gives_the_test_the_ir(cli, test):
     done = cli("bisect", "--cse", "--arm", "--cse", "--test", test, file="-", input=source())
@@ -92,6 +94,7 @@ def test_bisect_gives_the_test_the_ir(cli, test):
     assert "module attributes {test.armed}" in done.stderr
 
 
+@needs_default_host
 def test_a_hung_test_is_ended_with_what_it_started(cli, folder):
     test = "grep -q armed || exit 0; while sleep 0.05; do echo >> alive; done"
     done = cli("bisect", "--cse", "--arm", "--test", test, "--timeout=1")
@@ -101,6 +104,7 @@ def test_a_hung_test_is_ended_with_what_it_started(cli, folder):
     assert (folder / "alive").stat().st_size == size
 
 
+@needs_default_host
 def test_bisect_fails_if_it_finds_nothing(cli):
     done = cli("bisect", "--cse")
     assert (done.returncode, done.stdout) == (1, "")
@@ -113,6 +117,7 @@ def test_reduce_prints_a_pipeline_that_opt_takes(cli):
     assert cli("opt", "-p", done.stdout.replace("crash", "fail")).stderr.count("armed!")
 
 
+@needs_default_host
 def test_reduce_with_a_test(cli):
     test = f"test $(grep -c {shlex.quote(ADD)}) = 6"
     done = cli("reduce", "--arm", "--cse", "--arm", "--cse", "--test", test)

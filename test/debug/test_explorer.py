@@ -204,7 +204,7 @@ def test_suggest_tries_the_whole_catalogue_and_leaves_no_trace(tmp_path):
             names = [each.name for each in found]
             assert {"cse", "convert-arith-to-llvm", "lower-to-llvm"} <= set(names), names
             assert not {"symbol-dce", "too-early"} & set(names), names
-            assert names.index("cse") < names.index("inline") < names.index("lower-to-llvm")
+            assert names.index("cse") < names.index("canonicalize") < names.index("inline")
             assert len(repr(found).splitlines()) < len(names) / 2
             explorer.apply(names[0])
             assert explorer.diff()

@@ -70,6 +70,15 @@ def test_irees_dispatch_creation_has_about_sixty_passes(context):
     assert "flow.dispatch.region" in step.diff()
 
 
+@needs_host("iree.compiler")
+def test_a_pass_deep_in_the_ir_is_put_in_its_place(context):
+    module = ir.Module.parse(f"flow.executable @e {{ builtin.module {{ {source(2)} }} }}")
+    pipeline = "builtin.module(flow.executable(builtin.module(any(cse,canonicalize))))"
+    nested = mp.trace(module, pipeline, inside=True)
+    direct = mp.trace(module, "builtin.module(flow.executable(any(cse,canonicalize)))", inside=True)
+    assert nested[0].ir.strip() == direct[0].ir.strip() == nested[-1].ir.strip()
+
+
 @needs_default_host
 def test_each_pass_has_the_ir_that_stopping_there_gives(context):
     module = sample("up_tosa_mlp.mlir")

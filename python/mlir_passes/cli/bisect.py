@@ -13,7 +13,7 @@ from .errors import say
 from .flags import Command
 from .job import load
 from .meter import meter
-from .search import SEARCH_FLAGS, check_has_steps, isolation_of, shell_test
+from .search import SEARCH_FLAGS, check_has_steps, isolation_of, shell_test, with_file_name
 
 BISECT = Command(
     "bisect",
@@ -53,6 +53,6 @@ def run(argv: Sequence[str]) -> int:
     stages = f", in {' > '.join(info.stages)}" if info.stages else ""
     print(f"{info.label} (step {info.index + 1} of {total}{stages}) {finding.what}", flush=True)
     if finding.detail:
-        print(finding.detail, flush=True)
+        print(with_file_name(finding.detail, loaded), flush=True)
     say("note", f"for the IR that it gets, run `opt` with --before={shlex.quote(info.label)}")
     return 0

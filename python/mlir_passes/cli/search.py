@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -40,6 +41,11 @@ def check_has_steps(loaded: Loaded) -> None:
             "no passes were given: name them as flags (--cse, --lower-to-llvm), "
             "or with --pass-pipeline or --pass-pipeline-file"
         )
+
+
+def with_file_name(message: str, loaded: Loaded) -> str:
+    """Names the input in diagnostics, where the host parsed it without a name (MLIR 19)."""
+    return re.sub(r"(?m)^-(?=:\d+:\d+: )", lambda _: loaded.job.source.name, message)
 
 
 def isolation_of(arguments: Arguments) -> Isolation:

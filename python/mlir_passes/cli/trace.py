@@ -17,7 +17,7 @@ from .flags import Command, Flag
 from .job import JOB_FLAGS, load
 from .meter import meter
 from .output import Output
-from .search import check_has_steps
+from .search import check_has_steps, with_file_name
 
 TRACE = Command(
     "trace",
@@ -73,7 +73,7 @@ def run(argv: Sequence[str]) -> int:
     if "-" not in paths.values():
         _print(trace, with_diffs=arguments["diff"])
     if trace.error is not None:
-        say("error", trace._error_text())
+        say("error", with_file_name(trace._error_text(), loaded))
     return int(trace.error is not None)
 
 

@@ -89,7 +89,10 @@ class _Bisect:
         if is_good is None:
             return self.rules.call(lambda: trials.run_watched(op, self.pipeline, emit, self.ends))
         if subject == "input":
-            return self.rules.call(lambda: trials.ask("is_good", is_good, op))
+            try:
+                return self.rules.call(lambda: trials.ask("is_good", is_good, op))
+            except Exception:  # Nobody promised that the predicate can judge the input.
+                return True
         tested = None
 
         def test(root: Any, info: PassInfo) -> None:

@@ -61,6 +61,10 @@ def _splice(lines: list[str], texts: Mapping[tuple[str, ...], str]) -> list[str]
     if () in texts:
         margin = " " * ir_text.indent_of(lines[0])
         new = ir_text.without_aliases(texts[()]).split("\n")
+        # Whether an operation's name has its dialect depends on the operation around it.
+        spelled, alone = ir_text.operation_of(lines[0]), ir_text.operation_of(new[0])
+        if spelled and alone and new[0].startswith(alone):
+            new[0] = spelled + new[0].removeprefix(alone)
         return [margin + line if line else line for line in new]
 
     by_folder: defaultdict[str, dict[tuple[str, ...], str]] = defaultdict(dict)

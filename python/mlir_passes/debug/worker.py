@@ -39,6 +39,8 @@ def main(descriptor: int) -> NoReturn:
             caller.send(("return", None))
             while True:
                 argument, timeout = caller.recv()
+                if start.quiet or timeout is not None:
+                    _die_quickly()
                 _supervise(caller, partial(_work, start, op, task, argument), timeout)
     _exit()
 
@@ -79,6 +81,12 @@ def _parse(host: Host, context: Any, start: Start) -> Any:
             f"the IR cannot be loaded in another process: {error}\n"
             "If its context needs dialects registered, pass setup=, a function of the context."
         ) from None
+
+
+def _die_quickly() -> None:
+    """Some hosts print a stack trace when they crash, which takes seconds and looks like a hang."""
+    for name in ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"):
+        signal.signal(getattr(signal, name), signal.SIG_DFL)
 
 
 def _supervise(
