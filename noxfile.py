@@ -88,7 +88,7 @@ def packaging(session: nox.Session) -> None:
     """Installs the wheel, the sdist and the git checkout, and uses each from somewhere else."""
     readme = (ROOT / "README.md").read_text()
     example = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)[0]
-    session.install("build")
+    session.install("build", "pip>=25.1")  # An older pip refuses `name @ git+file:///...`.
     with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
         session.run("python", "-m", "build", STRICT, "-o", ".", ROOT, silent=True)
         (wheel,), (sdist,) = Path(folder).glob("*.whl"), Path(folder).glob("*.tar.gz")

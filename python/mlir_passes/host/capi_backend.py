@@ -14,10 +14,16 @@ if TYPE_CHECKING:
     from .host import Host
 
 
-class _Capture(_native.Capture):
+class _Capture:
+    # Not a subclass: nanobind would call its `__init__` from C++ frames, through which the
+    # interpreter may end a daemon thread.
     def __init__(self, backend: CApiBackend, context: Any, this_thread_only: bool) -> None:
-        super().__init__(backend.api, context, this_thread_only)
+        self._native = _native.Capture(backend.api, context, this_thread_only)
         self._severities = backend.severities
+
+    @property
+    def error_count(self) -> int:
+        return self._native.error_count
 
     def _convert(self, records: list[Any]) -> list[Diagnostic]:
         return [
@@ -26,11 +32,11 @@ class _Capture(_native.Capture):
         ]
 
     def take(self) -> list[Diagnostic]:
-        records = self.take_records()
+        records = self._native.take_records()
         return self._convert(records) if records else records
 
     def close(self) -> list[Diagnostic]:
-        self.detach()
+        self._native.detach()
         return self.take()
 
 
