@@ -81,7 +81,11 @@ nb::object callPython(nb::handle function, nb::handle first,
   return nb::steal(result);
 }
 
-void initGil() {
+void initGil(nb::module_ &m) {
+  m.def(
+      "call_until_exit", [](nb::handle function) { callPython(function); },
+      nb::arg("function"),
+      "Calls function(). If the interpreter exits first, parks the thread.");
   Py_AtExit([] {
     while (threadsInNativeCode > 0)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -36,9 +36,10 @@ private:
 };
 
 /// Calls Python code that may give up the GIL. Throws what the code raises.
-nanobind::object callPython(nanobind::handle function, nanobind::handle first,
+nanobind::object callPython(nanobind::handle function,
+                            nanobind::handle first = {},
                             nanobind::handle second = {});
 
-void initGil();
+void initGil(nanobind::module_ &m);
 
 } // namespace mp

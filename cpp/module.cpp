@@ -6,7 +6,7 @@ NB_MODULE(_native, m) {
   // A parked daemon thread keeps its objects for ever, which is not a leak.
   nanobind::set_leak_warnings(false);
 
-  mp::initGil();
+  mp::initGil(m);
   mp::initApi(m);
   mp::initDiagnostics(m);
   mp::initFingerprint(m);

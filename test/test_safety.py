@@ -349,12 +349,13 @@ def test_exit_while_daemon_threads_run(passes):
         import threading, time
 
         def spin():
-            with new_context(threads=True):
-                module, pm = program(200), mp.PassManager()
-                {passes}
-                while True:
-                    pm.run(module)
-                    started.release()
+            # No `with`: the host itself aborts if a thread is ended inside one.
+            context = new_context(threads=True)
+            module, pm = program(200, context), mp.PassManager(context=context)
+            {passes}
+            while True:
+                pm.run(module)
+                started.release()
 
         started = threading.Semaphore(0)
         for _ in range(2):

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 
+def call_until_exit(function: object) -> None:
+    """Calls function(). If the interpreter exits first, parks the thread."""
+
 class Api:
     """The C API of one loaded host."""
 

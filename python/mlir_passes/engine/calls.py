@@ -107,10 +107,11 @@ class Call:
 
     def run(self, root: Any, nesting: tuple[str, ...]) -> bool:
         """Returns whether the pass succeeded. As in MLIR, a failure does not stop its siblings."""
-        self.active = True
-        token = _CALL.set(self)
         capture = self.host.backend.capture(root.context)
+        # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
         try:
+            self.active = True
+            _CALL.set(self)
             if not nesting:
                 self._visitor(capture)(root)
                 intact = is_valid(root)
@@ -119,9 +120,9 @@ class Call:
             else:
                 intact = self.host.backend.visit(root, nesting, self._visitor(capture))
         finally:
-            self.diagnostics += capture.close()
             self.active, self.op = False, None
-            _CALL.reset(token)
+            _CALL.set(self.outer)
+            self.diagnostics += capture.close()
         if not intact:
             raise RuntimeError(
                 f"pass {self.name!r} erased or moved the operation that it runs on; "
@@ -171,7 +172,7 @@ class Call:
                 emitted[position] = capture.close()
 
         try:
-            in_parallel(visit, len(targets), threads)
+            in_parallel(backend, visit, len(targets), threads)
         finally:
             self.diagnostics += [each for diagnostics in emitted for each in diagnostics]
         if self.failed:

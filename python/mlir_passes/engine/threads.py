@@ -10,8 +10,10 @@ import contextvars
 import threading
 from collections.abc import Callable
 
+from ..host.backend import Backend
 
-def in_parallel(call: Callable[[int], None], count: int, threads: int) -> None:
+
+def in_parallel(backend: Backend, call: Callable[[int], None], count: int, threads: int) -> None:
     """Calls `call(0)` to `call(count - 1)`, with the caller's context variables.
 
     After an exception no more calls start. It is raised once the running ones have ended.
@@ -28,27 +30,32 @@ def in_parallel(call: Callable[[int], None], count: int, threads: int) -> None:
 
     def help_out() -> None:
         # It signs up by itself, because Ctrl-C can end `start()` once the thread is under way.
-        helpers.append(done := threading.Event())
-        try:
+        with (busy := threading.Lock()):
+            helpers.append(busy)
             work()
-        finally:
-            done.set()
 
-    helpers: list[threading.Event] = []
+    # Ctrl-C can leave an `Event` locked for good, so these are plain locks. And since a thread
+    # starts by setting an event, it is a daemon, which cannot hold up the exit.
+    helpers: list[threading.Lock] = []
     try:
         for _ in range(min(threads, count) - 1):
-            threading.Thread(target=contextvars.copy_context().run, args=(help_out,)).start()
+            run = contextvars.copy_context().run
+            threading.Thread(
+                target=run, args=(backend.call_on_helper, help_out), daemon=True
+            ).start()
     except RuntimeError:
         pass  # No thread starts once the interpreter is exiting, so this one does all the work.
     except BaseException as error:
         raised.append(error)
-    work()
-    list(positions)  # Leaves nothing for a helper that signs up too late to be waited for.
     # Even Ctrl-C waits: the others are still changing the IR.
-    while helpers:
+    while True:
         try:
-            helpers[0].wait()
-            del helpers[0]
+            work()
+            list(positions)  # Leaves nothing for a helper that signs up too late to be waited for.
+            for busy in helpers:
+                with busy:
+                    pass
+            break
         except BaseException as error:
             raised.append(error)
     if raised:

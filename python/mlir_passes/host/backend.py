@@ -95,6 +95,10 @@ class Backend(ABC):
         Stops and returns `False` if a visit takes its own operation out of the IR.
         """
 
+    def call_on_helper(self, function: Callable[[], None]) -> None:
+        """Calls the body of a daemon thread that will enter locations."""
+        function()
+
     def thread_count(self, context: Any) -> int:
         """How many threads the context allows."""
         if not self.is_threaded(context):

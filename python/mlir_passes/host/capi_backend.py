@@ -83,6 +83,11 @@ class CApiBackend(Backend):
         is_isolated = partial(self.host.probes.is_isolated, op.context)
         return _native.visit_nested(self.api, op, nesting, is_isolated, visit)
 
+    def call_on_helper(self, function: Callable[[], None]) -> None:
+        # A thread that the exiting interpreter ended inside a `with location` would have the
+        # host release that location without the GIL.
+        _native.call_until_exit(function)
+
     def is_threaded(self, context: Any) -> bool:
         # No function tells: a pool may have one thread. But only with threading on does MLIR
         # copy nested passes. This run loads no dialect, so it may happen inside another.
