@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import io
-import resource
 import subprocess
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from harness import Row, arithmetic, compare, ratio
+from harness import Row, arithmetic, compare, peak_bytes, ratio
 from mlir import ir, passmanager
 
 import mlir_passes as mp
@@ -69,14 +67,6 @@ def explorer_time(module: Any) -> Row:
 
     times = compare(again, edit, setup=module.operation.clone, rounds=7)
     return ratio("running again / the explorer, after editing step 20 of 20", *times, at_least=5)
-
-
-def peak_bytes() -> int:
-    if sys.platform == "darwin":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    # On Linux, that figure starts from the parent process's.
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
 def trace_weights() -> None:

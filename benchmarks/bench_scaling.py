@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import json
-import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 
-from harness import Row, arithmetic, duration
+from harness import Row, arithmetic, duration, peak_bytes
 
 SIZES = (10_000, 100_000, 1_000_000)
 KINDS = ("plain", "instrumented", "traced")
-
-
-def _peak_bytes() -> int:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak if sys.platform == "darwin" else peak * 1024
 
 
 def _once(kind: str, size: int) -> tuple[float, int]:
@@ -40,11 +34,11 @@ def _once(kind: str, size: int) -> tuple[float, int]:
 
     with ir.Context():
         run(ir.Module.parse(arithmetic(200)))
-        before = _peak_bytes()
+        before = peak_bytes()
         module = ir.Module.parse(arithmetic(size))
         start = time.perf_counter()
         run(module)
-        return time.perf_counter() - start, _peak_bytes() - before
+        return time.perf_counter() - start, peak_bytes() - before
 
 
 def _median(kind: str, size: int) -> list[float]:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import gc
+import resource
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -48,6 +51,15 @@ def compare(
             samples[position].append(time.perf_counter() - start)
             del argument
     return [statistics.median(times[1:]) for times in samples]
+
+
+def peak_bytes() -> int:
+    """The most memory that this process has had resident."""
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux, that figure starts from the parent process's.
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
 def duration(seconds: float) -> str:

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlir_passes.debug.compare import Listing, compare
-from mlir_passes.debug.diff import INVISIBLE, unified
-from mlir_passes.debug.ir_text import sections, split_lines, without_aliases
+from mlir_passes.model.diff.compare import Listing, compare
+from mlir_passes.model.diff.ir_text import sections, split_lines, without_aliases
+from mlir_passes.model.diff.unified import INVISIBLE, unified
 
 
 def function(*body, name="f"):

@@ -69,11 +69,11 @@ def test_a_new_order_of_uses_is_no_change(module):
         add.operands[0] = second
         add.operands[0] = first
 
-    before = host.fingerprint(module)
+    before = host.backend.fingerprint(module.operation)
     assert not mp.trace(module, [touch])[0].changed
     assert mp.Explorer(module).apply(touch).diff() == ""
     touch(module)
-    assert host.fingerprint(module) != before
+    assert host.backend.fingerprint(module.operation) != before
 
 
 def test_no_text_is_made_and_no_copy_is_kept_for_nothing(module, monkeypatch):

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..host.pass_dumps import UNNAMED, read_pass_runs
-from . import ir_text
+from ..model.diff import ir_text
 from .record import TraceStep
 from .snapshot import ClonedSnapshot, Snapshot, TextSnapshot
 

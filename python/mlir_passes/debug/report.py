@@ -12,8 +12,8 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from .compare import Listing, Run, compare
-from .diff import INVISIBLE
+from ..model.diff.compare import Listing, Run, compare
+from ..model.diff.unified import INVISIBLE
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:

@@ -15,9 +15,10 @@ from typing import Any
 from ..engine.walk import op_counts
 from ..host import host_of
 from ..host.pass_dumps import ELEMENTS_LIMIT
-from . import ir_text
-from .compare import Listing
-from .diff import Diff, unified
+from ..model.diff import ir_text
+from ..model.diff.compare import Listing
+from ..model.diff.unified import unified
+from .diff import Diff
 
 _BYTES_PER_OPERATION = 256  # Measured on clones of arithmetic, with two operands each.
 
@@ -58,9 +59,10 @@ class Snapshot(ABC):
 
 
 class ClonedSnapshot(Snapshot):
-    """Takes over `op`, which nothing may change afterwards."""
+    """Takes over `op`, which nothing may change afterwards. `untouched` says it is a new clone."""
 
-    def __init__(self, op: Any) -> None:
+    def __init__(self, op: Any, *, untouched: bool = False) -> None:
+        self._untouched = untouched
         self.host = host_of(op)
         self.op = op
         self._counts = op_counts(op)
@@ -68,7 +70,7 @@ class ClonedSnapshot(Snapshot):
     @classmethod
     def of(cls, op: Any) -> ClonedSnapshot:
         """A snapshot of a copy of the user's `op`."""
-        return cls(checked_copy(op))
+        return cls(checked_copy(op), untouched=True)
 
     @property
     def op_counts(self) -> Counter[str]:
@@ -81,7 +83,7 @@ class ClonedSnapshot(Snapshot):
 
     @cached_property
     def _fingerprint(self) -> int:
-        return plain_fingerprint(self.op)
+        return self.host.fingerprint(self.op, is_clone=self._untouched)
 
     def differs_from(self, other: Snapshot) -> bool:
         if self is other or not isinstance(other, ClonedSnapshot):
@@ -123,16 +125,6 @@ class TextSnapshot(Snapshot):
         return self.text()
 
 
-def plain_fingerprint(op: Any) -> int:
-    """A hash of the bytecode, without the order of each value's uses.
-
-    Bytecode records that order, and passes that try something and roll it back disturb it. Cloning
-    puts it straight.
-    """
-    host = host_of(op)
-    return host.fingerprint(host.clone(op))
-
-
 def checked_copy(op: Any) -> Any:
     """A copy of the user's `op`. Invalid IR raises here, before a pass can be blamed for it."""
     host = host_of(op)
@@ -146,4 +138,4 @@ def checked_copy(op: Any) -> Any:
 
 def difference(before: Snapshot, after: Snapshot) -> Diff:
     """The diff between two snapshots that are known to differ."""
-    return unified(Listing(before.short_text()), Listing(after.short_text()))
+    return Diff(unified(Listing(before.short_text()), Listing(after.short_text())))

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..engine.run import run_pipeline
 from ..engine.walk import op_counts
+from ..host import host_of
 from ..model import registry
 from ..model.errors import listing
 from ..model.pipeline import Pipeline, as_pipeline
 from . import display
 from .isolation import Emit, Isolation, Sandbox
-from .snapshot import ClonedSnapshot, plain_fingerprint
+from .snapshot import ClonedSnapshot
 from .trials import Rules
 
 if TYPE_CHECKING:
@@ -103,13 +104,13 @@ class _Try:
             # Some native passes write files: Verilog, dumps, snapshots of locations.
             os.chdir(self.scratch)
             os.environ["TMPDIR"] = self.scratch
-        before = plain_fingerprint(op)
+        before = host_of(op).fingerprint(op)
         try:
             pipeline = _without_rules(as_pipeline(name))
             self.rules.call(lambda: run_pipeline(op, pipeline, private=True))
         except BaseException:  # A pass may even raise `SystemExit`.
             return None
-        return op_counts(op) if plain_fingerprint(op) != before else None
+        return op_counts(op) if host_of(op).fingerprint(op) != before else None
 
 
 def _without_rules(pipeline: Pipeline) -> Pipeline:

@@ -78,13 +78,12 @@ class _Recorder(PassInstrument):
     name = "trace"
 
     def __init__(self, op: Any, dumps: str | None) -> None:
-        self.start = self._latest = ClonedSnapshot(host_of(op).clone(op))
+        self.start = self._latest = ClonedSnapshot(host_of(op).clone(op), untouched=True)
         self.steps: list[TraceStep] = []
         self.printing: dict[str, Any] = {}
         """The arguments of the host's IR printing for the step that is about to run."""
         self._op = op
         self._host = self.start.host
-        self._fingerprint = self._host.fingerprint(op)
         self._dumps = dumps
         self._began = 0.0
 
@@ -103,9 +102,8 @@ class _Recorder(PassInstrument):
         self._began = pass_clock()
 
     def run_after_pass(self, op: Any, info: PassInfo) -> None:
-        previous, self._fingerprint = self._fingerprint, self._host.fingerprint(op)
-        changed = previous != self._fingerprint
-        self._record(info, ClonedSnapshot(self._host.clone(op)) if changed else self._latest)
+        after = ClonedSnapshot(self._host.clone(op), untouched=True)
+        self._record(info, after if after.differs_from(self._latest) else self._latest)
 
     def run_after_pass_failed(self, op: Any, info: PassInfo, error: BaseException) -> None:
         if isinstance(error, Exception):

@@ -107,9 +107,14 @@ class Host:
             module.body.append(child)
         return module
 
-    def fingerprint(self, value: Any) -> int:
-        """A hash of the bytecode, which holds locations too."""
-        return self.backend.fingerprint(self.operation(value))
+    def fingerprint(self, value: Any, *, is_clone: bool = False) -> int:
+        """A hash of the bytecode, which holds locations too, without the order of a value's uses.
+
+        Bytecode records that order, and a pass that tries something and rolls it back disturbs it.
+        Cloning puts it straight, which `is_clone` says has just been done.
+        """
+        op = self.operation(value)
+        return self.backend.fingerprint(op if is_clone else op.clone(ip=False).operation)
 
     def kind_of(self, name: str) -> Literal["pass", "pipeline"] | None:
         """What the host has registered under this name."""

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.observed import current_run
 from ..host import host_of
+from ..model.diff.compare import Listing
+from ..model.diff.unified import unified
 from ..model.errors import quoted
 from .limit import check_count
 from .selection import Selection
@@ -122,15 +124,13 @@ class PrintIR(PassInstrument):
         return data.decode(errors="backslashreplace").rstrip("\n")
 
     def _difference(self, old: str, new: str) -> str:
-        import difflib
-
-        lines = list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm=""))[2:]
+        lines = unified(Listing(old), Listing(new)).split("\n")
         if is_terminal(self._file or sys.stderr) and not os.environ.get("NO_COLOR"):
             lines = [
                 f"\x1b[{_COLOURS[line[0]]}m{line}\x1b[0m" if line[0] in _COLOURS else line
                 for line in lines
             ]
-        return "\n".join(lines) or "// Only locations, resources or elided constants changed."
+        return "\n".join(lines)
 
     def _print(self, title: str, text: str) -> None:
         file = sys.stderr if self._file is None else self._file

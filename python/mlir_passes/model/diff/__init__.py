@@ -1,0 +1,1 @@
+"""Comparing printed IR, such that renumbered values and blocks are no change."""
