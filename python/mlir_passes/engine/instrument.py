@@ -186,13 +186,14 @@ class Hooks:
 
     @contextmanager
     def _off_the_clock(self) -> Iterator[None]:
-        was_inside, _state.inside = _state.inside, True
+        # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
         _state.stopped_at = started = time.perf_counter()
+        was_inside, _state.inside = _state.inside, True
         try:
             yield
         finally:
-            _state.lost += time.perf_counter() - started
             _state.stopped_at, _state.inside = None, was_inside
+            _state.lost += time.perf_counter() - started
 
     def _calls(self, name: str, op: Any, info: PassInfo, *more: Any) -> list[Callable[[], Any]]:
         def call(instrument: Any, hook: Callable[..., Any]) -> Any:

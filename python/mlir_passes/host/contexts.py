@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import threading
 import weakref
@@ -11,18 +12,13 @@ if TYPE_CHECKING:
     from .host import Host
 
 
-class _Guard:
-    """The state of one context. It lives as long as the context, or while it is held."""
+class _Guard(_thread.RLock):  # type: ignore[misc]
+    """The state of one context. It lives as long as the context, or while it is held.
 
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-        self.lost_threads = False
+    It is the lock itself: Ctrl-C in an `__enter__` or `__exit__` written in Python would keep it.
+    """
 
-    def __enter__(self) -> None:
-        self.lock.acquire()
-
-    def __exit__(self, *exception: object) -> None:
-        self.lock.release()
+    lost_threads = False
 
 
 _guards: weakref.WeakValueDictionary[int, _Guard] = weakref.WeakValueDictionary()
