@@ -27,7 +27,6 @@ _BOUND = re.compile(r"\{([0-9]{1,3})(?:,([0-9]{0,3}))?\}")
 _CLASS = re.compile(r"\[:([a-z]{1,6}):\]")
 _MOST_REPEATS = 255
 _DEEPEST = 50  # Python compiles groups recursively.
-_LONGEST = 10_000  # It takes quadratic time over alternatives that start alike.
 
 
 class RegexError(ValueError):
@@ -36,8 +35,6 @@ class RegexError(ValueError):
 
 def translate(pattern: str) -> str:
     """The Python pattern that means `pattern` under `re.DOTALL` and `re.ASCII`."""
-    if len(pattern) > _LONGEST:
-        raise RegexError(f"it is longer than the limit of {_LONGEST} characters")
     out: list[str] = []
     depth = index = 0
     repeatable = False
