@@ -1,0 +1,72 @@
+"""Inputs that once broke a parser, found by `stress/fuzz.py` or by growing an awkward input."""
+
+import pickle
+
+import pytest
+
+import mlir_passes as mp
+from mlir_passes.cli.expected import read_expectations
+from mlir_passes.model.step import Step
+from stress import fuzz_targets
+
+SEEDS = [(target, seed) for target, seeds in fuzz_targets.TARGETS.items() for seed in seeds]
+
+
+@pytest.mark.parametrize(("target", "seed"), SEEDS, ids=[target.__name__ for target, _ in SEEDS])
+def test_the_seeds_pass_their_targets(target, seed):
+    fuzz_targets.register()
+    target(seed.encode())
+
+
+@pytest.mark.parametrize("text", ["builti\a.module(cse)", "a.b(c\u00a0(cse),cse)", "cse\u200b"])
+def test_a_name_with_an_unprintable_character(text):
+    with pytest.raises(
+        mp.PipelineError, match=r"\\[xu].* holds an unprintable character\n.*\n *\^"
+    ):
+        mp.Pipeline.parse(text)
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+def test_a_count_that_python_cannot_print(sign):
+    with pytest.raises(mp.PipelineError, match="expected an int"):
+        mp.Pipeline.parse(f"until-fixpoint{{pipeline=cse max-iterations={sign}0x{'f' * 5000}}}")
+
+
+def test_stray_parentheses_do_not_hide_depth():
+    text = "cse"
+    for _ in range(24):
+        body = "any(x," * 24 + "y{k=" + ")" * 24 + "}," + text + ")" * 24
+        text = f"until-fixpoint{{pipeline={{{body}}}}}"
+    with pytest.raises(mp.PipelineError, match="deeper than the limit of 100"):
+        mp.Pipeline.parse(text)
+
+
+def test_fixpoints_nest_only_as_deeply_as_their_text_can():
+    step = "cse"
+    for _ in range(50):
+        step = mp.until_fixpoint(step)
+    assert mp.Pipeline.parse(str(step))[0] == pickle.loads(pickle.dumps(step)) == step
+    with pytest.raises(mp.PipelineError, match="fixpoints are nested deeper than the limit of 50"):
+        mp.until_fixpoint(step)
+    with pytest.raises(mp.PipelineError, match="fixpoints are nested deeper"):
+        mp.Pipeline.parse("until-fixpoint{pipeline=" * 99 + "cse" + "}" * 99)
+
+
+def test_a_deep_nest_does_not_copy_its_steps_at_each_level(monkeypatch):
+    copies, copy = [], Step._with
+    monkeypatch.setattr(Step, "_with", lambda step, **new: copies.append(1) or copy(step, **new))
+    pipeline = mp.Pipeline("a.b(" * 99 + "cse," * 100 + ")" * 99)
+    assert [step.nesting for step in pipeline] == [("a.b",) * 99] * 100
+    assert len(copies) <= 200
+
+
+def test_a_long_value_is_not_repeated_in_its_error(context):
+    with pytest.raises(mp.PipelineError, match="max-iterations") as caught:
+        mp.PassManager().add(f"canonicalize{{max-iterations={'z' * 20_000}}}")
+    assert len(str(caught.value)) < 2000
+
+
+def test_a_regular_expression_that_python_compiles_in_quadratic_time():
+    start = b"a" * 100_000
+    (expectation,) = read_expectations([b"expected-error-re {{{{%sb|%sc}}}}" % (start, start)])
+    assert "longer than" in expectation.problem
