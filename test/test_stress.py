@@ -89,8 +89,9 @@ def test_ctrl_c_at_any_moment_leaves_later_runs_working():
     result = run_script("""
         import random, signal, sys, threading, time
 
-        def interrupt(*arguments):
-            if armed:
+        def interrupt(number, frame):
+            # CPython can be left holding its import lock, and CIRCT imports for each location.
+            if armed and "importlib._bootstrap" not in frame.f_code.co_filename:
                 raise KeyboardInterrupt
 
         def run(number, module):
