@@ -68,6 +68,9 @@ class Body:
         elif self.outcome == "exception":
             raise ZeroDivisionError(self)
         elif self.outcome == "interrupt":
+            # From another thread, a signal could land in a finalizer, where CPython drops it.
+            if threading.current_thread() is not threading.main_thread():
+                raise KeyboardInterrupt
             signal.raise_signal(signal.SIGINT)
 
 
