@@ -6,6 +6,7 @@
 
 #include "api.h"
 #include "gil.h"
+#include "signals.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -13,6 +14,7 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <utility>
 
 using namespace nanobind::literals;
@@ -29,6 +31,8 @@ struct Link {
   // Both are guarded by the GIL, and are set only during a run.
   nb::handle callback;
   std::exception_ptr error;
+  /// The program's, if a failure is recorded.
+  std::optional<SignalHandlers> signals;
 };
 
 struct PassData {
@@ -67,6 +71,8 @@ constexpr MlirExternalPassCallbacks callbacks{
       auto &pass = *static_cast<PassData *>(data);
       if (!callBack(pass, op))
         pass.link->api.mlirExternalPassSignalFailure(external);
+      if (pass.link->signals) // The pass may have installed a handler.
+        pass.link->signals->save();
     }};
 
 class Manager {
@@ -105,6 +111,7 @@ public:
         /*printModuleScope=*/false, /*printAfterOnlyOnChange=*/false,
         /*printAfterOnlyOnFailure=*/true, flags, stringRef(directory));
     api.mlirOpPrintingFlagsDestroy(flags);
+    link->signals.emplace();
   }
 
   bool run(nb::handle op, nb::handle callback) {
@@ -112,12 +119,16 @@ public:
       nb::raise("this pass manager is already running");
     MlirOperation root = api.operation(op);
     link->callback = callback;
+    if (link->signals)
+      link->signals->save();
     MlirLogicalResult result;
     {
       ReleaseGil release;
       result = api.mlirPassManagerRunOnOp(manager, root);
     }
     link->callback = {};
+    if (link->signals && !result.value)
+      link->signals->restore();
     if (link->error)
       std::rethrow_exception(std::exchange(link->error, nullptr));
     return result.value != 0;

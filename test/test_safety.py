@@ -253,6 +253,25 @@ def test_a_list_that_is_left_open(value):
     assert "leaves a quote or a bracket open" in result.stdout
 
 
+@needs_c_api
+def test_a_failure_leaves_the_programs_signal_handlers():
+    result = run_script("""
+        import signal
+
+        def install(op):
+            signal.signal(signal.SIGUSR2, lambda *_: print("two"))
+
+        signal.signal(signal.SIGUSR1, lambda *_: print("one"))
+        with new_context():
+            try:
+                passes.pipeline(program(), [install, FAILING])
+            except mp.PassFailure:
+                signal.raise_signal(signal.SIGUSR1)
+                signal.raise_signal(signal.SIGUSR2)
+    """)
+    assert result.stdout == "one\ntwo\n"
+
+
 def test_everything_is_collected():
     result = run_script("""
         import gc, weakref
