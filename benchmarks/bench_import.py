@@ -9,9 +9,15 @@ from collections.abc import Iterator
 
 from harness import Row
 
-_SCRIPT = "import time; t = time.perf_counter(); import mlir_passes; print(time.perf_counter() - t)"
+_SCRIPT = "import time; t = time.perf_counter(); {}; print(time.perf_counter() - t)"
+
+
+def _milliseconds(statement: str) -> float:
+    command = [sys.executable, "-c", _SCRIPT.format(statement)]
+    return 1e3 * statistics.median(float(subprocess.check_output(command)) for _ in range(21))
 
 
 def measure() -> Iterator[Row]:
-    samples = [float(subprocess.check_output([sys.executable, "-c", _SCRIPT])) for _ in range(21)]
-    yield Row("`import mlir_passes`", 1e3 * statistics.median(samples), at_most=50, unit="ms")
+    yield Row("`import mlir_passes`", _milliseconds("import mlir_passes"), at_most=50, unit="ms")
+    used = _milliseconds("from mlir_passes import PassManager, passes")
+    yield Row("the same with its first use, which loads the engine", used, unit="ms")

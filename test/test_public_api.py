@@ -71,7 +71,7 @@ def test_everything_public_has_a_docstring():
 
 
 def test_importing_loads_no_host_and_no_dependency():
-    code = "import sys, mlir_passes; print(*sys.modules)"
+    code = "import sys; from mlir_passes import PassManager, passes; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = ("mlir", "iree", "torch_mlir", "circt", "jaxlib", "rich", "pygments", "platformdirs")
     assert [name for name in loaded if name.partition(".")[0] in (*heavy, "cloudpickle")] == []

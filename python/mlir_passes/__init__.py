@@ -1,22 +1,7 @@
 """Write MLIR passes in Python, run any slice of a pipeline, and see what each pass did."""
 
+import importlib as _importlib
 import typing as _typing
-
-from . import instruments, passes
-from .engine.calls import ExternalPass
-from .engine.context import PassContext
-from .engine.decorator import python_pass
-from .engine.expand import expand
-from .engine.instrument import PassInfo, PassInstrument, pass_instrument
-from .engine.manager import PassManager
-from .engine.patterns import pattern_pass
-from .engine.walk import find, op_counts
-from .model.diagnostic import Diagnostic
-from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
-from .model.items import until_fixpoint
-from .model.pipeline import Pipeline
-from .model.registry import get_pipeline, register_pipeline
-from .model.step import Step
 
 __all__ = [
     "Diagnostic",
@@ -50,16 +35,52 @@ __all__ = [
 ]
 
 if _typing.TYPE_CHECKING:
+    from . import instruments, passes
     from .debug import Explorer, Trace, bisect, reduce, trace
+    from .engine.calls import ExternalPass
+    from .engine.context import PassContext
+    from .engine.decorator import python_pass
+    from .engine.expand import expand
+    from .engine.instrument import PassInfo, PassInstrument, pass_instrument
+    from .engine.manager import PassManager
+    from .engine.patterns import pattern_pass
+    from .engine.walk import find, op_counts
+    from .model.diagnostic import Diagnostic
+    from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
+    from .model.items import until_fixpoint
+    from .model.pipeline import Pipeline
+    from .model.registry import get_pipeline, register_pipeline
+    from .model.step import Step
 else:
+    # Each name is imported on first use, which keeps `import mlir_passes` quick.
+    _MODULES = {
+        ".debug": "Explorer Trace bisect reduce trace",
+        ".engine.calls": "ExternalPass",
+        ".engine.context": "PassContext",
+        ".engine.decorator": "python_pass",
+        ".engine.expand": "expand",
+        ".engine.instrument": "PassInfo PassInstrument pass_instrument",
+        ".engine.manager": "PassManager",
+        ".engine.patterns": "pattern_pass",
+        ".engine.walk": "find op_counts",
+        ".model.diagnostic": "Diagnostic",
+        ".model.errors": "Error PassFailure PipelineError PipelineWarning",
+        ".model.items": "until_fixpoint",
+        ".model.pipeline": "Pipeline",
+        ".model.registry": "get_pipeline register_pipeline",
+        ".model.step": "Step",
+    }
 
     def __getattr__(name: str) -> object:
-        # The debugging tools are imported on first use, which keeps `import mlir_passes` quick.
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import debug
-
-        return getattr(debug, name)
+        # This brings in the engine, the built-in pipeline and the environment variables.
+        _importlib.import_module(".instruments", __name__)
+        for module, names in _MODULES.items():
+            if name in names.split():
+                value = getattr(_importlib.import_module(module, __name__), name)
+                return globals().setdefault(name, value)
+        return _importlib.import_module(f".{name}", __name__)
 
     def __dir__() -> list[str]:
         return list(__all__)

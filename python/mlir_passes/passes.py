@@ -9,6 +9,7 @@ from __future__ import annotations
 import collections.abc as _abc
 import typing as _typing
 
+from . import instruments as _instruments  # noqa: F401  (it reads the environment variables)
 from .engine import context as _context
 from .engine import ids as _ids
 from .engine import run as _run

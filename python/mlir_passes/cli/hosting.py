@@ -9,6 +9,7 @@ import os
 import sys
 from types import ModuleType
 
+from .. import instruments  # noqa: F401  (the built-in pipeline, and the environment variables)
 from ..host import Host, loaded_hosts
 from ..host.discovery import NoHostError
 from ..host.known import KNOWN_HOSTS, installed_hosts, load_host
