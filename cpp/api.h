@@ -36,6 +36,11 @@ public:
     return {unwrap(object, "PassManager")};
   }
 
+  /// Whether an operation's handle is still valid. Erasing invalidates it.
+  bool isValid(nb::handle op) const {
+    return !nb::getattr(op, capsuleAttribute, nb::none()).is_none();
+  }
+
   /// Returns the host's non-owning handle.
   nb::object wrap(MlirOperation op) const;
   nb::object wrap(MlirLocation location) const;

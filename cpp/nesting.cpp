@@ -63,12 +63,7 @@ private:
   bool visitInPlace(MlirOperation op) {
     nb::object handle = api.wrap(op);
     callPython(visit, handle);
-    try {
-      api.operation(handle);
-      return true;
-    } catch (const nb::python_error &) {
-      return false; // Erasing invalidates the handle.
-    }
+    return api.isValid(handle);
   }
 
   bool matches(MlirOperation op, const std::string &anchor) {

@@ -128,12 +128,12 @@ class Call:
                 f"pass {self.name!r} erased or moved the operation that it runs on; "
                 "to do that, run the pass on the parent operation"
             )
-        self.failed |= capture.error_count > 0
+        self.failed |= capture.counter.error_count > 0
         return not self.failed
 
     def _visitor(self, capture: Capture) -> Callable[[Any], None]:
         body, takes_handle = self.action.run, self.action.takes_handle
-        errors = 0
+        counter, errors = capture.counter, 0
 
         def visit(op: Any) -> None:
             nonlocal errors
@@ -153,8 +153,8 @@ class Call:
             except BaseException as error:
                 add_note(error, f"in pass {self.name!r}, on {describe(op)}")
                 raise
-            if capture.error_count != errors:
-                errors = capture.error_count
+            if counter.error_count != errors:
+                errors = counter.error_count
                 self.fail(op)
 
         return visit

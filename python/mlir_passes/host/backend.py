@@ -17,12 +17,20 @@ Callback = Callable[[int, Any], bool]
 """Runs the Python pass in a slot on an operation, and returns whether it succeeded."""
 
 
+class ErrorCounter(Protocol):
+    """Counts a capture's errors."""
+
+    @property
+    def error_count(self) -> int:
+        """How many there have been."""
+
+
 class Capture(Protocol):
     """Consumes a context's diagnostics from its creation on, so that no other handler sees them."""
 
     @property
-    def error_count(self) -> int:
-        """How many errors there have been."""
+    def counter(self) -> ErrorCounter:
+        """Apart, so that a pass can read it after each operation without a Python call."""
 
     def take(self) -> list[Diagnostic]:
         """Removes and returns what has come so far."""

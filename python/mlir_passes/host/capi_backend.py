@@ -18,12 +18,8 @@ class _Capture:
     # Not a subclass: nanobind would call its `__init__` from C++ frames, through which the
     # interpreter may end a daemon thread.
     def __init__(self, backend: CApiBackend, context: Any, this_thread_only: bool) -> None:
-        self._native = _native.Capture(backend.api, context, this_thread_only)
+        self._native = self.counter = _native.Capture(backend.api, context, this_thread_only)
         self._severities = backend.severities
-
-    @property
-    def error_count(self) -> int:
-        return self._native.error_count
 
     def _convert(self, records: list[Any]) -> list[Diagnostic]:
         return [

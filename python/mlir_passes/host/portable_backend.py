@@ -22,14 +22,14 @@ def _copy(diagnostic: Any) -> Diagnostic:
 
 class _Capture:
     def __init__(self, context: Any) -> None:
-        self.error_count = 0
+        self.counter = SimpleNamespace(error_count=0)
         self._diagnostics: list[Diagnostic] = []
         self._handler = context.attach_diagnostic_handler(self._handle)
 
     def _handle(self, diagnostic: Any) -> bool:
         copy = _copy(diagnostic)
         self._diagnostics.append(copy)
-        self.error_count += copy._kind == "error"
+        self.counter.error_count += copy._kind == "error"
         return True
 
     def take(self) -> list[Diagnostic]:
