@@ -53,7 +53,7 @@ def measure() -> Iterator[Row]:
         times, peaks = zip(*(_median(kind, size) for size in SIZES), strict=True)
         for what, values, shown in (
             ("time", times, map(duration, times)),
-            ("peak memory", peaks, (f"{peak / 1e6:.3g} MB" for peak in peaks)),
+            ("peak memory", peaks, (f"{peak / 1e6:.0f} MB" for peak in peaks)),
         ):
             growth = max(values[1] / values[0], values[2] / values[1])
             name = f"{kind} run, {what}: growth for 10 times the operations"
