@@ -8,7 +8,19 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import ADD, FUNC, MUL, function, host, ir, new_context, program, symbol
+from support import (
+    ADD,
+    FUNC,
+    MUL,
+    function,
+    host,
+    ir,
+    needs_host,
+    new_context,
+    program,
+    sample,
+    symbol,
+)
 
 
 def test_native_and_python_passes_run_in_order(module):
@@ -272,3 +284,20 @@ def test_a_manager_runs_again_and_grows(context):
     pm.add(lambda op: seen.append(2))
     pm.run(program())
     assert seen == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        pytest.param(
+            "circt_alu.mlir", "hw.module(synth-comb-lowering-pipeline)", marks=needs_host("circt")
+        ),
+        pytest.param("jax_sdy.mlir", "sdy-propagation-pipeline", marks=needs_host("jaxlib.mlir")),
+    ],
+)
+def test_python_passes_around_a_vendors_pipeline(context, name, text):
+    seen, native = [], sample(name)
+    host.passmanager.PassManager.parse(f"builtin.module({text})").run(native.operation)
+    look = mp.Step(lambda op: seen.append(str(op)), op_name=FUNC)
+    assert str(passes.pipeline(sample(name), [look, text, look])) == str(native)
+    assert len(set(seen)) == 2
