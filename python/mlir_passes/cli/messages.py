@@ -9,13 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..model.diagnostic import file_positions
 from .errors import CommandError
 from .source import Source, read_source
 
-# The bindings have no common way to take a location apart, but they all print it alike.
-_LOCATION_PART = re.compile(r'"((?:[^"\\]|\\.)*+)"(?::(\d+)(?::(\d+))?)?| (at) ')
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)", re.DOTALL)
-_SIMPLE_ESCAPES = {b"n": b"\n", b"t": b"\t"}
 _CALLERS_SHOWN = 10
 _WIDEST_LINE = 2000
 _TAB = 8
@@ -42,25 +39,10 @@ class Message:
     """The printed location, when it names no file and is not unknown."""
 
 
-def unescape(text: bytes) -> bytes:
-    """The value of the inside of an MLIR string literal."""
-    return _ESCAPE.sub(
-        lambda m: bytes([int(m[1], 16)]) if m[1][1:] else _SIMPLE_ESCAPES.get(m[1], m[1]), text
-    )
-
-
 def message_from(diagnostic: Any, correct: Callable[[Place], Place] = lambda p: p) -> Message:
     """Copies a host's diagnostic or one of ours, passing each place through `correct`."""
     location = str(diagnostic.location)
-    places: list[Place] = []
-    wanted = True  # The first file counts, and then the first one of each caller.
-    for part in _LOCATION_PART.finditer(location):
-        if part[4]:
-            wanted = True
-        elif part[2] and wanted:
-            file = os.fsdecode(unescape(part[1].encode()))
-            places.append(correct(Place(file, int(part[2]), int(part[3] or 0))))
-            wanted = False
+    places = [correct(Place(*position)) for position in file_positions(location)]
     try:
         text = diagnostic.message
     except UnicodeDecodeError as error:  # The message quotes bytes of the input.

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .messages import unescape
+from ..model.diagnostic import unescape
 
 Resources = dict[bytes, dict[bytes, bytes]]
 """Group, key, and the value as it is spelled."""

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from ..host import Host
-from ..model.diagnostic import Diagnostic, file_position
+from ..model.diagnostic import Diagnostic, file_positions
 from ..model.errors import PassFailure
 
 _LONGEST_SOURCE_LINE = 240
@@ -17,7 +17,7 @@ _MOST_SOURCE_LINES = 20
 
 def _source_line(diagnostic: Diagnostic) -> list[str]:
     """The line that a diagnostic points at, over a caret, if its file can be read."""
-    position = file_position(diagnostic.location)
+    position = next(file_positions(diagnostic.location), None)
     if position is None or position[1] < 1 or not os.path.isfile(position[0]):
         return []
     path, number, column = position

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-_FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)"(?::(\d+)(?::(\d+))?)?')
-_ESCAPE = re.compile(rb"\\([0-9A-F]{2}|.)")
+# The bindings have no common way to take a location apart, but they all print it alike.
+_LOCATION_PART = re.compile(r'"((?:[^"\\]|\\.)*+)"(?::(\d+)(?::(\d+))?)?| (at) ')
+_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)", re.DOTALL)
+_SIMPLE_ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 
-def file_position(location: Any) -> tuple[str, int, int] | None:
-    """The first file, line and column in a location, which may be named, fused or a call site."""
+def unescape(text: bytes) -> bytes:
+    """The value of the inside of an MLIR string literal."""
+    return _ESCAPE.sub(
+        lambda m: bytes([int(m[1], 16)]) if m[1][1:] else _SIMPLE_ESCAPES.get(m[1], m[1]), text
+    )
 
-    def unescape(match: re.Match[bytes]) -> bytes:
-        return bytes.fromhex(match[1].decode()) if len(match[1]) == 2 else match[1]
 
-    for match in _FILE_LOCATION.finditer(str(location)):
-        if match[2]:
-            name = _ESCAPE.sub(unescape, match[1].encode()).decode(errors="replace")
-            return name, int(match[2]), int(match[3] or 0)
-    return None
+def file_positions(location: Any) -> Iterator[tuple[str, int, int]]:
+    """The first file, line and column in a location, and then the first of each of its callers."""
+    wanted = True
+    for part in _LOCATION_PART.finditer(str(location)):
+        if part[4]:
+            wanted = True
+        elif part[2] and wanted:
+            yield os.fsdecode(unescape(part[1].encode())), int(part[2]), int(part[3] or 0)
+            wanted = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,7 @@ class Diagnostic:
         return str(getattr(self.severity, "name", self.severity)).lower()
 
     def _headline(self) -> str:
-        if position := file_position(self.location):
+        if position := next(file_positions(self.location), None):
             where = "{}:{}:{}: ".format(*position)
         else:
             where = "" if str(self.location) == "loc(unknown)" else f"{self.location}: "
