@@ -58,7 +58,8 @@ class Runner:
 
     def run(self, steps: Sequence[Bound]) -> None:
         """Runs prepared steps."""
-        fuses = self.host.backend.fuses
+        # The host's reports are for one manager each, which also numbers the files that it prints.
+        fuses = self.host.backend.fuses or bool(self.settings.features)
         pending: list[Bound] = []
         for bound in steps:
             action = self._actions.get(id(bound), bound.step._action)

@@ -83,7 +83,7 @@ class Backend(ABC):
     """One way to drive a host."""
 
     fuses: bool
-    """Whether several steps can share one native run."""
+    """Whether several steps share one native run, even if no report needs them to."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
