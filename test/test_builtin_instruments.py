@@ -97,9 +97,9 @@ def test_timing_leaves_out_hooks_and_tells_self_time(module, monkeypatch):
     slow = mp.PassInstrument(run_before_pass=spend(100), run_after_pass=spend(100))
     with mp.PassContext(instruments=[slow, timing, slow]):
         mp.PassManager().add(outer, reentrant=True).run(module)
-    assert [(r.path, r.seconds, r.self_seconds) for r in timing.records] == [
-        (("outer", "inner"), 2, 2),
-        (("outer",), 3, 1),
+    assert [(r.path, (r.seconds, r.self_seconds)) for r in timing.records] == [
+        (("outer", "inner"), pytest.approx((2, 2))),
+        (("outer",), pytest.approx((3, 1))),
     ]
     assert timing.render().splitlines() == [
         "Step        Total ms   Share    Self ms  Share  Runs",

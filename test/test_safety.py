@@ -127,7 +127,6 @@ def test_ctrl_c_takes_effect_at_the_next_python_pass():
         def interrupt_soon(op):
             threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
 
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         with new_context():
             calls = []
             try:
