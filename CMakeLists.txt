@@ -27,6 +27,7 @@ nanobind_add_module(
   cpp/manager.cpp
   cpp/module.cpp
   cpp/nesting.cpp
+  cpp/visitor.cpp
   cpp/walk.cpp)
 target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(_native PRIVATE -Wall -Wextra -Wshadow -Wconversion

@@ -1,5 +1,6 @@
 #include "api.h"
 #include "gil.h"
+#include "visitor.h"
 
 NB_MODULE(_native, m) {
   m.doc() = "The private bridge from mlir_passes to a host's C API.";
@@ -12,5 +13,6 @@ NB_MODULE(_native, m) {
   mp::initFingerprint(m);
   mp::initManager(m);
   mp::initNesting(m);
+  mp::initVisitor(m);
   mp::initWalk(m);
 }

@@ -3,6 +3,7 @@
 
 #include "api.h"
 #include "gil.h"
+#include "visitor.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -20,7 +21,9 @@ public:
   NestWalk(Api &hostApi, std::vector<std::string> path, nb::handle isolated,
            nb::handle visitor)
       : api(hostApi), nesting(std::move(path)), isIsolated(isolated),
-        visit(visitor) {}
+        visit(visitor) {
+    nb::try_cast(visit, direct);
+  }
 
   /// Returns false if a visit took its own operation out of the IR.
   bool descend(MlirOperation parent, size_t depth) {
@@ -62,7 +65,10 @@ private:
 
   bool visitInPlace(MlirOperation op) {
     nb::object handle = api.wrap(op);
-    callPython(visit, handle);
+    if (direct)
+      (*direct)(handle);
+    else
+      callPython(visit, handle);
     return api.isValid(handle);
   }
 
@@ -79,6 +85,7 @@ private:
   Api &api;
   std::vector<std::string> nesting;
   nb::handle isIsolated, visit;
+  Visitor *direct = nullptr; // `visit`, if it can be called without Python.
   std::unordered_map<const void *, bool> isolatedByName;
 };
 

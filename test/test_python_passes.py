@@ -124,6 +124,13 @@ def test_context_and_location_are_current():
     assert seen == [(context, module.body.operations[0].location)]
 
 
+def test_the_callers_location_is_current_again_after_an_exception(module):
+    with ir.Location.name("caller") as location:
+        with pytest.raises(ZeroDivisionError):
+            mp.PassManager().add(lambda op: 1 / 0, op_name=FUNC).run(module)
+        assert ir.Location.current == location
+
+
 def test_calls_are_on_the_callers_thread_in_ir_order():
     variable = contextvars.ContextVar("variable")
     variable.set("set")

@@ -152,6 +152,24 @@ def test_a_pass_that_erases_its_own_operation(mode):
     assert result.stdout.count("pass 'erase' erased or moved the operation that it runs on") == 2
 
 
+@pytest.mark.parametrize(("then", "error"), [("pass", "RuntimeError"), ("{}[0]", "KeyError")])
+def test_a_pass_that_leaves_an_insertion_point_entered(then, error):
+    result = run_script(f"""
+        import os
+
+        def forgetful(op):
+            ir.InsertionPoint(op.regions[0].blocks[0]).__enter__()
+            {then}
+
+        try:
+            passes.pipeline(program(1, new_context()), forgetful)
+        except Exception as error:
+            print(type(error).__name__, error.__notes__, flush=True)
+        os._exit(0)  # A host crashes at exit if anything is still entered.
+    """)
+    assert result.stdout == f"{error} [\"in pass 'forgetful', on builtin.module\"]\n"
+
+
 @pytest.mark.skipif(not host.is_before_22, reason="only old hosts keep a map of handles")
 def test_handles_of_erased_operations_are_invalidated():
     result = run_script("""

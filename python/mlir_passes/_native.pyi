@@ -59,6 +59,17 @@ def visit_nested(api: Api, op: object, nesting: Sequence[str], is_isolated: obje
     returns False if a visit takes its own operation out of the IR.
     """
 
+class Visitor:
+    """Calls a pass's body with its location current."""
+
+    def __init__(self, body: object, counter: object, on_error: object, on_exception: object) -> None:
+        """
+        After a call that raised counter.error_count, calls on_error(op).
+        Before an exception leaves, calls on_exception(op, exception).
+        """
+
+    def __call__(self, op: object) -> None: ...
+
 def find(api: Api, op: object, patterns: Sequence[str]) -> list[Any]:
     """The operations under `op` that match a name, or a prefix and `*`."""
 

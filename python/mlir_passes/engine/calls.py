@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..host import Host
-from ..host.backend import Capture, is_valid
+from ..host.backend import Capture, is_valid, visitor
 from ..model.actions import PythonPass
 from ..model.diagnostic import Diagnostic
 from ..model.errors import quoted
@@ -132,32 +132,27 @@ class Call:
         return not self.failed
 
     def _visitor(self, capture: Capture) -> Callable[[Any], None]:
-        body, takes_handle = self.action.run, self.action.takes_handle
-        counter, errors = capture.counter, 0
+        run, takes_handle = self.action.run, self.action.takes_handle
 
-        def visit(op: Any) -> None:
-            nonlocal errors
-            self.op = op
+        def with_handle(op: Any) -> None:
+            handle = ExternalPass()
+            handle._call = self
+            handle._op = op
             try:
-                # Entering a location makes its context current too.
-                with op.location:
-                    if takes_handle:
-                        handle = ExternalPass()
-                        handle._call, handle._op = self, op
-                        try:
-                            body(op, handle)
-                        finally:
-                            handle._call = handle._op = None
-                    else:
-                        body(op)
-            except BaseException as error:
-                add_note(error, f"in pass {self.name!r}, on {describe(op)}")
-                raise
-            if counter.error_count != errors:
-                errors = counter.error_count
-                self.fail(op)
+                run(op, handle)
+            finally:
+                handle._call = handle._op = None
 
-        return visit
+        body = with_handle if takes_handle else run
+
+        def reentrant(op: Any) -> None:
+            self.op = op
+            body(op)
+
+        def raised(op: Any, error: BaseException) -> None:
+            add_note(error, f"in pass {self.name!r}, on {describe(op)}")
+
+        return visitor(reentrant if self.action.reentrant else body, capture, self.fail, raised)
 
     def _run_in_parallel(self, root: Any, nesting: tuple[str, ...], threads: int) -> bool:
         backend, targets = self.host.backend, list[Any]()

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
+from .. import _native
 from ..model.diagnostic import Diagnostic
 from .failures import FailedPass, read_failure_record
 
@@ -128,6 +129,19 @@ class Backend(ABC):
     @abstractmethod
     def fingerprint(self, op: Any) -> int:
         """A hash of the bytecode."""
+
+
+def visitor(
+    body: Callable[[Any], object],
+    capture: Capture,
+    on_error: Callable[[Any], None],
+    on_exception: Callable[[Any, BaseException], None],
+) -> Callable[[Any], None]:
+    """Wraps a pass's body, to call it with its operation's location and context current.
+
+    `on_error(op)` follows a call that emitted an error, and `on_exception` one that raised.
+    """
+    return _native.Visitor(body, capture.counter, on_error, on_exception)
 
 
 def is_valid(op: Any) -> bool:
