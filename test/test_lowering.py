@@ -97,6 +97,38 @@ def test_linalg_on_tensors(context):
     check(function(*MATMULS), (a,), a @ a @ a)
 
 
+def test_softmax(context):
+    a = floats(2, 4)
+    module = function(
+        "(%a: tensor<2x4xf32>) -> tensor<2x4xf32>",
+        """
+        %e = tensor.empty() : tensor<2x4xf32>
+        %0 = linalg.softmax dimension(1) ins(%a : tensor<2x4xf32>) outs(%e : tensor<2x4xf32>)
+          -> tensor<2x4xf32>
+        return %0 : tensor<2x4xf32>""",
+    )
+    check(module, (a,), np.exp(a) / np.exp(a).sum(1, keepdims=True))
+
+
+def test_packing_and_unpacking(context):
+    a = floats(3, 4)
+    dialect = "tensor" if host.is_before_22 else "linalg"
+    module = function(
+        "(%a: tensor<3x4xf32>) -> tensor<3x4xf32>",
+        f"""
+        %z = arith.constant 0.0 : f32
+        %t = tensor.empty() : tensor<2x2x2x2xf32>
+        %0 = {dialect}.pack %a padding_value(%z : f32) inner_dims_pos = [0, 1] inner_tiles = [2, 2]
+          into %t : tensor<3x4xf32> -> tensor<2x2x2x2xf32>
+        %e = tensor.empty() : tensor<3x4xf32>
+        %1 = {dialect}.unpack %0 inner_dims_pos = [1, 0] inner_tiles = [2, 2]
+          into %e : tensor<2x2x2x2xf32> -> tensor<3x4xf32>
+        return %1 : tensor<3x4xf32>""",
+    )
+    tiles = np.pad(a, ((0, 1), (0, 0))).reshape(2, 2, 2, 2)
+    check(module, (a,), tiles.swapaxes(1, 3).reshape(4, 4)[:3])
+
+
 def test_every_buffer_but_the_result_is_freed(context):
     module = passes.pipeline(function(*MATMULS))
     callees = [str(call.attributes["callee"]) for call in mp.find(module, "llvm.call")]

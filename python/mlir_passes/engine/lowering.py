@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 from typing import Any
 
 from ..host import host_of
@@ -22,7 +23,7 @@ _STAGES = {
         tosa-to-tensor
     """,
     "tensors": """
-        convert-elementwise-to-linalg, convert-tensor-to-linalg, canonicalize, cse
+        decompose-linalg, convert-elementwise-to-linalg, convert-tensor-to-linalg, canonicalize, cse
     """,
     "bufferize": """
         one-shot-bufferize{bufferize-function-boundaries=true allow-return-allocs-from-loops=true
@@ -48,6 +49,39 @@ _STAGES = {
         reconcile-unrealized-casts
     """,
 }
+
+
+# For each operation, the transform that takes it apart, and the handles which that returns.
+_DECOMPOSITIONS = {
+    "softmax": ("decompose_interface", ["!transform.any_op"]),
+    "pack": ("lower_pack", ["tensor.pad", "tensor.expand_shape", "linalg.transpose"]),
+    "unpack": (
+        "lower_unpack",
+        ["tensor.empty", "linalg.transpose", "tensor.collapse_shape", "tensor.extract_slice"],
+    ),
+}
+
+
+def decompose_linalg(op: Any) -> None:
+    """Takes apart `softmax`, `pack` and `unpack` on tensors, which no native pass does."""
+    host = host_of(op)
+    # Before MLIR 21, packing is in the tensor dialect.
+    names = "linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.pack", "tensor.unpack"
+    for found in find(op, *names):
+        if not found.results:
+            continue
+        transform, results = _DECOMPOSITIONS[found.name.partition(".")[2]]
+        handle = f'!transform.op<"{found.name}">'
+        types = ", ".join(r if r[0] == "!" else f'!transform.op<"{r}">' for r in results)
+        script = host.ir.Module.parse(f"""
+            module attributes {{transform.with_named_sequence}} {{
+              transform.named_sequence @main(%op: {handle} {{transform.consumed}}) {{
+                transform.structured.{transform} %op : ({handle}) -> ({types})
+                transform.yield
+              }}
+            }}""")
+        interpreter = importlib.import_module(f"{host.package}.dialects.transform.interpreter")
+        interpreter.apply_named_sequence(found, script.body.operations[0], script)
 
 
 def drop_deallocs(op: Any) -> None:
@@ -99,7 +133,7 @@ def _lower_to_llvm() -> Pipeline:
 
 
 def _register() -> None:
-    for body in (drop_deallocs, strided_copies_to_linalg):
+    for body in (decompose_linalg, drop_deallocs, strided_copies_to_linalg):
         name = body.__name__.replace("_", "-")
         registry.add_builtin(name, Definition(name, body, signature_of(name, body)))
     registry.add_builtin(LOWER_TO_LLVM, _lower_to_llvm)
