@@ -28,9 +28,9 @@ public:
   Capture(Api &hostApi, nb::handle contextObject, bool thisThreadOnly)
       : thread(thisThreadOnly ? std::this_thread::get_id() : std::thread::id()),
         api(hostApi), owner(nb::borrow(contextObject)),
-        context(api.context(contextObject)),
-        id(api.mlirContextAttachDiagnosticHandler(context, handle, this,
-                                                  nullptr)) {}
+        context(api.context(contextObject)) {
+    attach();
+  }
   ~Capture() { detach(); }
 
   size_t errorCount() const { return errors; }
@@ -40,6 +40,12 @@ public:
     std::vector<Record> taken = std::exchange(records, {});
     lock.unlock();
     return toPython(taken);
+  }
+
+  void attach() {
+    detach();
+    id = api.mlirContextAttachDiagnosticHandler(context, handle, this, nullptr);
+    attached = true;
   }
 
   void detach() {
@@ -91,12 +97,12 @@ private:
   std::mutex mutex;
   std::vector<Record> records;
   std::atomic<size_t> errors{0};
-  bool attached = true;
+  bool attached = false;
   std::thread::id thread; // If set, other threads are left to other handlers.
   Api &api;
   nb::object owner; // Keeps `context` alive.
   MlirContext context;
-  uint64_t id;
+  uint64_t id = 0;
 };
 
 } // namespace
@@ -106,6 +112,8 @@ void initDiagnostics(nb::module_ &m) {
       .def(nb::init<Api &, nb::handle, bool>(), "api"_a, "context"_a,
            "this_thread_only"_a, nb::keep_alive<1, 2>())
       .def_prop_ro("error_count", &Capture::errorCount)
+      .def("reattach", &Capture::attach,
+           "Becomes the first handler to be asked again.")
       .def("detach", &Capture::detach)
       .def("take_records", &Capture::take,
            nb::sig("def take_records(self) -> list[typing.Any]"),

@@ -132,6 +132,22 @@ def test_until_fixpoint_warns_at_the_cap(module):
         mp.until_fixpoint("cse", 0)
 
 
+def test_until_fixpoint_tells_of_a_cycle(module):
+    def toggle(op):
+        if "my.on" in op.attributes:
+            del op.attributes["my.on"]
+        else:
+            op.attributes["my.on"] = ir.UnitAttr.get()
+
+    with pytest.warns(mp.PipelineWarning, match="goes round in a cycle"):
+        passes.pipeline(module, [mp.until_fixpoint(toggle)])
+
+
+def test_a_module_nest_in_a_fixpoint_warns(module):
+    with pytest.warns(mp.PipelineWarning, match="nothing ran under builtin.module"):
+        passes.pipeline(module, [mp.until_fixpoint("builtin.module(cse)")])
+
+
 def test_until_fixpoint_nests_prints_and_pickles(module):
     @mp.python_pass(op_name=FUNC)
     def prune(op, *, label: str = ""):
@@ -172,6 +188,16 @@ def test_patterns_become_a_pass(module):
     assert mp.op_counts(module)[ADD] == 0
     plain = mp.pattern_pass({ADD: add_to_mul}, "plain")
     assert pickle.loads(pickle.dumps(plain)) == plain
+
+
+@needs_patterns
+def test_patterns_can_be_registered(module):
+    name = mp.python_pass(mp.pattern_pass({ADD: add_to_mul}, "to-mul", op_name=FUNC))
+    assert (name, Pipeline([name])[0].nesting) == (passes.TO_MUL, (FUNC,))
+    assert mp.op_counts(passes.pipeline(module, "to-mul,cse", to=passes.TO_MUL))[ADD] == 0
+    mp.python_pass("to-mul")(mp.pattern_pass({ADD + "x": add_to_mul}, "to-mul"))
+    with pytest.raises(mp.PipelineError, match="unknown operation"):
+        passes.pipeline(module, "to-mul")
 
 
 @needs_patterns

@@ -57,6 +57,27 @@ def test_a_bad_value_is_explained_in_the_error_alone(module, capfd):
     assert capfd.readouterr().err == ""
 
 
+@needs_passes("inline")
+def test_the_inliners_default_pipeline_is_checked(module):
+    assert "did you mean 'cse'" in refusal(module, "inline{default-pipeline=csee}")
+    mp.python_pass("mine")(lambda op: None)
+    assert "only native passes" in refusal(module, "inline{default-pipeline=cse,mine}")
+
+
+@needs_passes("affine-scalrep")
+def test_parse_is_strict_without_a_context_too():
+    pm = mp.PassManager.parse("builtin.module(affine-scalrep)")
+    with pytest.raises(mp.PipelineError, match="cannot run on 'builtin\\.module'"):
+        pm.run(program(1, new_context()))
+
+
+def test_add_takes_one_item_under_either_name():
+    assert str(mp.PassManager().add(pipeline="cse")) == "any(cse)"
+    for arguments in ({}, {"run": "cse", "pipeline": "cse"}):
+        with pytest.raises(TypeError, match="takes one callable"):
+            mp.PassManager().add(**arguments)
+
+
 def test_a_misspelled_anchor(module):
     lines = refusal(module, f"cse,{MISSPELLED}(cse)").splitlines()
     assert lines[0].startswith(f"unknown anchor '{MISSPELLED}'")

@@ -196,6 +196,65 @@ def test_any_target_can_be_disabled(module):
     assert seen == ["cse#3"]
 
 
+@pytest.mark.parametrize("wrap", [Pipeline, mp.until_fixpoint])
+def test_the_context_selects_inside_a_step(context, wrap):
+    def ran_cse(level, **keywords):
+        pm = mp.PassManager()
+        pm.nest("any").add(wrap([Step("cse", opt_level=level), Step("canonicalize", opt_level=3)]))
+        with PassContext(**keywords):
+            module = passes.pipeline(program(), [Pipeline(pm.pipeline, name="s")])
+        return mp.op_counts(module)[ADD] == 3
+
+    assert ran_cse(0)
+    assert not ran_cse(3)
+    assert not ran_cse(0, disabled_pass="cse")
+    assert ran_cse(3, required_pass="cse")
+    assert ran_cse(3, required_pass="s")
+
+
+def test_a_reproducer_leaves_out_what_is_disabled_inside_a_step(module, tmp_path):
+    with (
+        PassContext(disabled_pass="cse", reproducer_dir=tmp_path),
+        pytest.raises(mp.PassFailure) as caught,
+    ):
+        passes.pipeline(module, [mp.until_fixpoint(["cse", FAILING]), "any(cse,canonicalize)"])
+    stored = caught.value.reproducer.read_text().partition("pipeline:")[2]
+    assert "any(canonicalize)" in stored
+    assert "cse" not in stored
+
+
+def test_an_edit_inserts_on_the_whole_operation_whatever_the_anchor(module):
+    seen = []
+    with PassContext(edit=lambda pipeline, op: pipeline.insert_after("cse", seen.append)):
+        passes.pipeline(module, f"{FUNC}(cse)")
+    assert [op.name for op in seen] == ["builtin.module"]
+
+
+def test_a_task_that_outlives_the_block_calls_no_hooks(module):
+    log = []
+
+    async def run():
+        passes.pipeline(module, "cse")
+
+    async def main():
+        with PassContext(instruments=[Logger("A", log)]):
+            task = asyncio.create_task(run())
+        await task
+
+    asyncio.run(main())
+    assert log == ["A.enter", "A.exit"]
+
+
+def test_hooks_that_would_never_run():
+    async def veto(op, info):
+        return False
+
+    with pytest.raises(TypeError, match="should_run is a coroutine"):
+        PassContext(instruments=[mp.PassInstrument(should_run=veto)])
+    with pytest.warns(mp.PipelineWarning, match="did you mean 'run_after_pass'"):
+        type("Misspelled", (mp.PassInstrument,), {"run_after_passes": veto})
+
+
 def test_a_target_that_matched_nothing_warns(module):
     with (
         pytest.warns(

@@ -3,7 +3,9 @@
 import copy
 import pickle
 import pickletools
+from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 import mlir_passes as mp
@@ -320,3 +322,40 @@ def test_pickles_name_no_internal_class():
         "mlir_passes.model.storage"
     }
     assert pickle.loads(pickle.dumps(WHOLE[2])).stages == ("front",)
+
+
+def test_a_rule_between_the_passes_of_one_any_nest(module):
+    pm = mp.PassManager()
+    pm.nest("any").add("cse").add(Step("canonicalize", requires="cse"))
+    pm.run(module)
+    assert (len(pm.pipeline), mp.op_counts(module)[ADD]) == (1, 3)
+
+
+def test_slices_that_are_joined_again_have_their_rules_back(module):
+    whole = Pipeline(["cse", Step(mine, requires="cse")])
+    joined = whole.slice(to="cse") + whole.slice(after="cse")
+    with pytest.raises(mp.PipelineError, match="requires 'cse'"):
+        passes.pipeline(module, joined.remove("cse"))
+    assert passes.pipeline(module, whole.slice(after="cse") + "canonicalize") is module
+
+
+def test_an_edit_warns_of_what_it_cannot_reach():
+    pipeline = Pipeline(["a", "any(a,b)", mp.until_fixpoint("a")])
+    with pytest.warns(mp.PipelineWarning, match=r"'a' inside any\(a,b\), until-fixpoint"):
+        assert pipeline.remove("a") == pipeline.remove("a#1") == pipeline[1:]
+
+
+@dataclass
+class Check:
+    weights: object
+
+    def __call__(self, op):
+        pass
+
+
+@pytest.mark.parametrize("weights", [lambda: 0, lambda: np.ones(3)])
+def test_an_object_is_told_from_an_equal_one(weights):
+    first, second = Check(weights()), Check(weights())
+    assert names(Pipeline([first, "a", second]).remove(first)) == "a Check"
+    assert Check(np.zeros(2)) not in Pipeline([Check(np.zeros(2))])
+    assert Check(1) in pickle.loads(pickle.dumps(Pipeline([Check(1)])))

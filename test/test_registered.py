@@ -5,6 +5,7 @@ import pickle
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -306,3 +307,41 @@ def test_unpickling_imports_the_defining_module(tmp_path):
     load = f"import pickle\nwith new_context(): passes.pipeline(program(), pickle.loads({data}))"
     assert run_script(load, cwd=tmp_path).stdout == "hello you\n"
     assert "'hello' is not registered in this process" in run_script(load, check=False).stderr
+
+
+def test_a_name_inside_a_step_may_come_before_its_definition(module):
+    pipeline, seen = Pipeline([mp.until_fixpoint("late"), "any(cse,late)"]), []
+
+    @mp.python_pass
+    def late(op):
+        seen.append(op.name)
+
+    passes.pipeline(module, pipeline)
+    assert seen == ["builtin.module", FUNC, FUNC, FUNC]
+
+
+def test_defining_a_pass_again_for_another_operation(module):
+    seen = []
+
+    def define(op_name):
+        return mp.python_pass("moved", op_name=op_name)(lambda op: seen.append(op.name))
+
+    plain, nested = Pipeline([define("")]), Pipeline([define(FUNC)])
+    passes.pipeline(module, plain)
+    assert seen == [FUNC] * 3
+    define("builtin.module")
+    with pytest.raises(mp.PipelineError, match="now runs on 'builtin\\.module'"):
+        passes.pipeline(module, nested)
+
+
+def test_a_native_passs_id_cannot_be_taken():
+    with pytest.raises(mp.PipelineError, match="would take the ID CSE"):
+        mp.python_pass("Cse")(lambda op: None)
+
+
+def test_numpy_scalars_as_options():
+    @mp.python_pass
+    def scale(op, *, count: int = 0, factor: float = 1.0):
+        pass
+
+    assert scale(count=np.int64(3), factor=np.float32(0.5)) == "scale{count=3 factor=0.5}"

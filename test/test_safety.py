@@ -55,6 +55,23 @@ def test_a_python_diagnostic_handler_is_not_called_without_the_gil():
     assert result.stdout == "0 True True\n"
 
 
+def test_a_handler_that_a_pass_leaves_attached_is_not_called_either():
+    result = run_script("""
+        def attach(op):
+            op.context.attach_diagnostic_handler(lambda diagnostic: print("called") or True)
+
+        with new_context():
+            module = program()
+            for function in module.body.operations:
+                break_ir(function)
+            try:
+                passes.pipeline(module, [attach, "cse"])
+            except mp.PassFailure as failure:
+                print(len(failure.diagnostics) > 0)
+    """)
+    assert result.stdout == "True\n"
+
+
 @needs_default_host
 def test_a_pass_may_use_a_dialect_that_is_not_loaded_yet():
     result = run_script("""
@@ -158,6 +175,7 @@ def test_a_pass_that_leaves_an_insertion_point_entered(then, error):
         import os
 
         def forgetful(op):
+            ir.Location.unknown().__enter__()
             ir.InsertionPoint(op.regions[0].blocks[0]).__enter__()
             {then}
 

@@ -21,6 +21,9 @@ class Capture:
     @property
     def error_count(self) -> int: ...
 
+    def reattach(self) -> None:
+        """Becomes the first handler to be asked again."""
+
     def detach(self) -> None: ...
 
     def take_records(self) -> list[Any]:

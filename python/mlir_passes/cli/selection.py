@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.binding import Binder, Bound, bind
+from ..engine.binding import Binder, Bound
 from ..engine.context import PassContext
 from ..engine.run import Ends
+from ..engine.selection import bind_chosen
 from ..host import Host
 from ..model import registry
 from ..model.actions import FIXPOINT, PythonPass, Registered
@@ -60,15 +61,19 @@ class Selection:
 
     def context(self, **settings: Any) -> PassContext:
         """The block to run in. A pass that was named by itself runs whatever its `opt_level`."""
-        named = [i for i, step in enumerate(self.whole) if step.opt_level and not step.stages]
+        named = [
+            position
+            for position, step in enumerate(self.whole)
+            if not step.stages
+            and any(part.opt_level and not part.stages for part in (step, *inner_steps(step)))
+        ]
         return PassContext(required_pass=named, disabled_pass=self.disabled, **settings)
 
     def steps(self, host: Host, root: Any) -> dict[int, Bound]:
         """What a run on `root` inside `context` consists of, by position in the whole."""
         span = self.whole._index.range(*self.ends)
-        bound = bind(host, root, self.whole, span)
-        selected = PassContext.current()._select(self.whole._index, span)
-        return {position: bound[position - span.start] for position in selected}
+        chosen, bound = bind_chosen(host, root, self.whole, span, PassContext.current())
+        return dict(zip(chosen, bound, strict=True))
 
 
 def is_pass(host: Host, name: str) -> bool:

@@ -10,6 +10,7 @@ from ..engine.run import Ends
 from ..model.errors import PipelineError, pipeline_error
 from ..model.items import Item
 from ..model.pipeline import Pipeline
+from ..model.targets import is_positional
 from . import trials
 from .isolation import Death, Emit, Isolation, Setup
 from .trials import Finding, Predicate, Rules, Stage
@@ -57,11 +58,15 @@ def shrink(
     """`reduce`. `progress` gets the number of trials so far, and of the steps that are left."""
     trials.check_predicate("is_bad", is_bad)
     copy, steps, selected = trials.prepare(op, pipeline, ends)
-    # Labels and indices shift from trial to trial, and have had their effect on `selected`.
+    # Labels and indices shift from trial to trial, so names take their place.
     rules = Rules.current()
+    spans = [span for t in rules.required if is_positional(t) for span in steps._index.matches(t)]
     rules = rules._replace(
-        required=[steps[position].name for position, required in selected.items() if required],
-        disabled=[t for t in rules.disabled if not isinstance(t, int) and "#" not in str(t)],
+        required=[
+            *(t for t in rules.required if not is_positional(t)),
+            *(step.name for span in spans for step in steps[span.start : span.stop]),
+        ],
+        disabled=[t for t in rules.disabled if not is_positional(t)],
     )
     span = steps._index.range(*ends)
     steps = steps[span.start : span.stop]  # A slice keeps the ordering rules that were met.

@@ -12,6 +12,7 @@ from ..engine.binding import Bound, bind, refreshed
 from ..engine.context import PassContext
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.run import Ends, edited, run_pipeline
+from ..engine.selection import choose
 from ..host import host_of
 from ..model.errors import PassFailure, PipelineWarning, quoted
 from ..model.items import Item
@@ -94,17 +95,14 @@ def runner(
 
 def prepare(
     op: Any, pipeline: Item | Iterable[Item], ends: Ends
-) -> tuple[Any, Pipeline, dict[int, bool]]:
-    """A copy of `op`, the pipeline after the context's `edit`, and the positions that run.
-
-    Each position says whether the context requires it.
-    """
+) -> tuple[Any, Pipeline, list[int]]:
+    """A copy of `op`, the pipeline after the context's `edit`, and the positions that run."""
     copy, context = checked_copy(op), PassContext.current()
     steps = refreshed(as_pipeline(pipeline))
     if context.edit is not None:
         steps = refreshed(edited(context.edit, steps, copy.operation))
     check(copy, steps, ends)
-    return copy, steps, context._select(steps._index, steps._index.range(*ends))
+    return copy, steps, list(choose(context, steps._index, steps._index.range(*ends)))
 
 
 def check(op: Any, pipeline: Pipeline, ends: Ends = WHOLE) -> tuple[Bound, ...]:

@@ -10,7 +10,7 @@ from ..model import registry
 from ..model.actions import Fixpoint, Group, PythonPass, Registered
 from ..model.definition import Definition
 from ..model.errors import PipelineError, pipeline_error
-from ..model.items import reread
+from ..model.items import is_stale, reread
 from ..model.nesting import MODULE, nest, settle
 from ..model.options import Option
 from ..model.pipeline import Pipeline
@@ -36,14 +36,8 @@ def refreshed(pipeline: Pipeline) -> Pipeline:
     """The pipeline, with the names that were registered only after it was made read again."""
     if pipeline._checked.get("current") == registry.generation:
         return pipeline
-
-    def is_stale(step: Step) -> bool:
-        return step._action is None and registry.lookup(step.name) is not None
-
     if any(map(is_stale, pipeline)):
-        return pipeline._with(
-            [s for old in pipeline for s in (reread(old) if is_stale(old) else [old])]
-        )
+        return pipeline._with(reread(pipeline))
     pipeline._checked["current"] = registry.generation
     return pipeline
 
@@ -110,13 +104,7 @@ class Binder:
                     run.check(self.host, self.context, self.root)
                 return Bound(step, step.nesting)
             case Registered():
-                definition_of(step).signature.read(step._options, step._place)
-                if kind := self.host.kind_of(step.name):
-                    raise pipeline_error(
-                        f"the Python pass {step.name!r} has the name of a native {kind} of "
-                        f"{self.host.package}; register it under another"
-                    )
-                return Bound(step, step.nesting)
+                return self._bind_registered(step, parent)
             case Group(steps):
                 members = self.bind(steps, "any")
                 return Bound(step, step.nesting, print_nested((m.nesting, m.text) for m in members))
@@ -133,6 +121,28 @@ class Binder:
         if runs_on == "any" or self._accepts(step, text, runs_on):
             return Bound(step, step.nesting, text)
         return Bound(step, (*step.nesting, self._own_nest(step, text, runs_on)), text)
+
+    def _bind_registered(self, step: Step, parent: str) -> Bound:
+        definition = definition_of(step)
+        definition.signature.read(step._options, step._place)
+        if kind := self.host.kind_of(step.name):
+            raise pipeline_error(
+                f"the Python pass {step.name!r} has the name of a native {kind} of "
+                f"{self.host.package}; register it under another"
+            )
+        if isinstance(definition.target, Patterns):
+            definition.target.check(self.host, self.context, self.root)
+        wanted, runs_on = definition.op_name, step.nesting[-1] if step.nesting else parent
+        if wanted in ("", "any", runs_on) or (runs_on, step.nesting) == ("any", ()):
+            return Bound(step, step.nesting)
+        # It was defined again, for another operation, after this step was made.
+        if step.nesting or wanted == MODULE:
+            raise pipeline_error(
+                f"the Python pass {step.name!r} now runs on {wanted!r}, "
+                f"but this pipeline has it on {runs_on!r}; build the pipeline again"
+            )
+        self.check_anchor(wanted, step)
+        return Bound(step, (wanted,))
 
     def _check_values(self, options: tuple[Option, ...], owner: Step) -> None:
         for anchor, step in checks.pipelines_in_options(self.host, options):

@@ -29,7 +29,7 @@ class Builder:
 
     def add(
         self,
-        run: Item,
+        run: Item | None = None,
         name: str | None = None,
         argument: str | None = "",
         description: str | None = "",
@@ -37,6 +37,7 @@ class Builder:
         *,
         parallel: bool = False,
         reentrant: bool = False,
+        pipeline: str | None = None,
     ) -> Self:
         """Adds passes, and returns this manager.
 
@@ -50,7 +51,13 @@ class Builder:
             parallel: Call it on as many threads as the context allows. That pays only if the body
                 releases the GIL.
             reentrant: Call it between native runs, so that it may run pipelines and load dialects.
+            pipeline: The host's name for `run`, when that is text.
         """
+        if run is None:
+            run, pipeline = pipeline, None
+        if run is None or pipeline is not None:
+            got = "None" if run is None else "both `run` and `pipeline`"
+            raise TypeError(f"add() takes one callable, text, pass ID, Step or Pipeline, got {got}")
         for text in (name, argument, description):
             if not isinstance(text, str | None):
                 raise TypeError(f"name, argument and description are strings, got {quoted(text)}")

@@ -102,11 +102,26 @@ def native_text(host: Host, step: Step) -> str:
         if host.probes.would_hang(step.name, option):
             what = f"option {option.key!r} of pass {step.name!r} leaves a quote or a bracket open"
             raise pipeline_error(what, step._place)
+        if (step.name, option.key) == ("inline", "default-pipeline"):
+            _check_late_pipeline(host, step, parse_elements(unquote(option.value or "")))
     # What the user wrote comes first: `True` may be a string, and so may `a,`.
     for text in (with_options(step.name, step._options), step._text()):
         if host.probes.refusal(text) is None:
             return text
     raise _bad_option(host, step)
+
+
+def _check_late_pipeline(host: Host, owner: Step, elements: list[Element]) -> None:
+    """Checks a pipeline that the host parses only when it runs, and ignores if it is wrong."""
+    for name, _, options, children in elements:
+        if children is not None:
+            _check_late_pipeline(host, owner, children)
+            continue
+        place = _find_place(owner, re.escape(name))
+        if name == FIXPOINT or registry.lookup(name):
+            what = f"{owner.name!r} can run only native passes, and {name!r} is not one"
+            raise pipeline_error(what, place, f"put it before or after {owner.name!r}")
+        native_text(host, Step._make(name, _options=options, _place=place))
 
 
 def pipelines_in_options(host: Host, options: tuple[Option, ...]) -> Iterator[tuple[str, Step]]:

@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from ..model.actions import name_of
 from ..model.diagnostic import Diagnostic
@@ -16,18 +16,20 @@ from ..model.items import Item
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.registry import get_pipeline
 from ..model.step import Step, check_opt_level
-from ..model.targets import Index, Target
+from ..model.targets import Index, Target, is_positional
 from .instrument import as_instruments, enter_all, exit_all
 from .lowering import LOWER_TO_LLVM
 
 
-class _Block(NamedTuple):
+class _Block:
     """One `with` block. The same context may have several, in different threads."""
 
-    context: PassContext
-    outer: _Block | None
-    matched: set[tuple[str, int]]
-    seen: set[str]
+    def __init__(self, context: PassContext, outer: _Block | None) -> None:
+        self.context = context
+        self.outer = outer
+        self.matched: set[tuple[str, int]] = set()
+        self.seen: set[str] = set()
+        self.ended = False
 
 
 class _Defaults(threading.local):
@@ -41,7 +43,7 @@ _defaults = _Defaults()
 def _current_block() -> _Block:
     block = _BLOCK.get() or _defaults.block
     if block is None:
-        block = _defaults.block = _Block(PassContext(), None, set(), set())
+        block = _defaults.block = _Block(PassContext(), None)
     return block
 
 
@@ -116,7 +118,7 @@ class PassContext:
         block = _BLOCK.get()
         while block and block.context is not self:
             block = block.outer
-        if block or (_defaults.block and _defaults.block.context is self):
+        if (block and not block.ended) or (_defaults.block and _defaults.block.context is self):
             old, self.instruments = self.instruments, ()
             exit_all(old)
             enter_all(new)
@@ -124,7 +126,7 @@ class PassContext:
 
     def __enter__(self) -> Self:
         outer = _BLOCK.get()
-        _BLOCK.set(_Block(self, outer, set(), set()))
+        _BLOCK.set(_Block(self, outer))
         try:
             enter_all(self.instruments)
         except BaseException:
@@ -139,6 +141,7 @@ class PassContext:
         try:
             exit_all(self.instruments)
         finally:
+            block.ended = True
             _BLOCK.set(block.outer)
         if error is None:
             for argument in ("required_pass", "disabled_pass"):
@@ -150,28 +153,23 @@ class PassContext:
                         advice = did_you_mean(str(shown), block.seen)
                         warn(f"{argument}: {quoted(shown)} matched no step. {advice}".strip())
 
-    def _positions(self, argument: str, index: Index, by_name: bool) -> set[int]:
+    def _entered_instruments(self) -> tuple[Any, ...]:
+        """No instruments once they have exited, for a task that outlives the block."""
+        return () if _current_block().ended else self.instruments
+
+    def _named(self, index: Index, *, by_name: bool) -> tuple[set[int], set[int]]:
+        """The required and the disabled positions. `by_name` leaves out labels and indices."""
+        if not self.required_pass and not self.disabled_pass:
+            return set(), set()
         block = _current_block()
-        positions: set[int] = set()
-        for number, target in enumerate(getattr(self, argument)):
-            if by_name and (isinstance(target, int) or (isinstance(target, str) and "#" in target)):
-                continue
-            block.seen.update(index.passes, index.stages)
-            for span in index.matches(target):
-                block.matched.add((argument, number))
-                positions.update(range(span.start, span.stop))
-        return positions
+        block.seen.update(index.passes, index.stages)
 
-    def _select(self, index: Index, span: range, *, by_name: bool = False) -> dict[int, bool]:
-        """The positions that may run, and whether each is required.
+        def positions(argument: str) -> set[int]:
+            found: set[int] = set()
+            for number, target in enumerate(getattr(self, argument)):
+                for span in () if by_name and is_positional(target) else index.matches(target):
+                    block.matched.add((argument, number))
+                    found.update(range(span.start, span.stop))
+            return found
 
-        Inside a fixpoint, labels and indices mean nothing, so there only names count.
-        """
-        required = self._positions("required_pass", index, by_name) if self.required_pass else ()
-        disabled = self._positions("disabled_pass", index, by_name) if self.disabled_pass else ()
-        return {
-            position: position in required
-            for position in span
-            if position not in disabled
-            and (position in required or index.steps[position].opt_level <= self.opt_level)
-        }
+        return positions("required_pass"), positions("disabled_pass")

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable
 from typing import Any, overload
 
 from ..model import registry
-from ..model.actions import check_mode
+from ..model.actions import PythonPass, check_mode
 from ..model.definition import Definition, signature_of
 from ..model.errors import quoted
 from ..model.nesting import check_anchor
-from ..model.step import Rule, as_rules, check_opt_level
+from ..model.step import Rule, Step, as_rules, check_opt_level
 from .ids import PassID
+from .patterns import Patterns
 
 
 def _default_name(target: Any) -> str:
@@ -22,7 +23,7 @@ def _default_name(target: Any) -> str:
 
 
 @overload
-def python_pass(name: Callable[..., object]) -> PassID: ...
+def python_pass(name: Callable[..., object] | Step) -> PassID: ...
 @overload
 def python_pass(
     name: str | None = None,
@@ -33,9 +34,9 @@ def python_pass(
     followed_by: Rule | Iterable[Rule] = (),
     parallel: bool = False,
     reentrant: bool = False,
-) -> Callable[[Callable[..., object]], PassID]: ...
+) -> Callable[[Callable[..., object] | Step], PassID]: ...
 def python_pass(
-    name: str | Callable[..., object] | None = None,
+    name: str | Callable[..., object] | Step | None = None,
     *,
     op_name: str = "",
     opt_level: int = 0,
@@ -43,8 +44,8 @@ def python_pass(
     followed_by: Rule | Iterable[Rule] = (),
     parallel: bool = False,
     reentrant: bool = False,
-) -> PassID | Callable[[Callable[..., object]], PassID]:
-    """Registers a function or a class under a name that pipeline text can use.
+) -> PassID | Callable[[Callable[..., object] | Step], PassID]:
+    """Registers a function, a class or a `pattern_pass` under a name that pipeline text can use.
 
     The decorated name becomes the pass's ID. A function's keyword-only parameters, or a
     dataclass's fields, are its typed options: `unroll(factor=4)` in Python, `unroll{factor=4}` in
@@ -61,20 +62,20 @@ def python_pass(
         reentrant: As in `PassManager.add`.
     """
     check_mode(parallel, reentrant)
-    metadata = (
-        check_anchor(op_name) if op_name else "",
-        check_opt_level(opt_level),
-        as_rules(requires),
-        as_rules(followed_by),
-    )
+    anchor = check_anchor(op_name) if op_name else ""
+    metadata = check_opt_level(opt_level), as_rules(requires), as_rules(followed_by)
 
     def register(target: Any) -> PassID:
+        runs_on = anchor
+        action = target._action if isinstance(target, Step) else None
+        if isinstance(action, PythonPass) and isinstance(action.run, Patterns):
+            target, runs_on = action.run, anchor or "".join(target.nesting[-1:])
         if isinstance(target, str) or not (callable(target) and hasattr(target, "__qualname__")):
             raise TypeError(f"@python_pass decorates a function or a class, got {quoted(target)}")
         chosen = str(name) if isinstance(name, str) else _default_name(target)
         signature = signature_of(chosen, target)
         registry.register(
-            chosen, Definition(chosen, target, signature, *metadata, parallel, reentrant)
+            chosen, Definition(chosen, target, signature, runs_on, *metadata, parallel, reentrant)
         )
         return PassID(chosen)
 

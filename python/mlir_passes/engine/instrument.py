@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from ..model.errors import did_you_mean, quoted
+from ..model.errors import did_you_mean, quoted, warn
 from .calls import add_note, describe
 
 PASS_HOOKS = ("should_run", "run_before_pass", "run_after_pass", "run_after_pass_failed")
@@ -58,6 +59,13 @@ class PassInstrument:
             if hook is not None and not callable(hook):
                 raise TypeError(f"the hook {key!r} must be callable, got {quoted(hook)}")
             setattr(self, key, hook)
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if not any(_hook(cls, hook) for hook in HOOKS):
+            for name, member in vars(cls).items():
+                if callable(member) and name[0] != "_" and (advice := did_you_mean(name, HOOKS)):
+                    warn(f"{cls.__name__} has no hook, and {name!r} is not one; {advice}")
 
     def enter_pass_ctx(self) -> None:
         """Called when the `PassContext` block, or the one run that it was given to, starts."""
@@ -112,6 +120,9 @@ def as_instruments(instruments: Any) -> tuple[Any, ...]:
             raise TypeError(f"expected an instance, got the class: write {instrument.__name__}()")
         if not isinstance(instrument, PassInstrument):
             _check_hooks(instrument, quoted(instrument))
+        for name in HOOKS:
+            if inspect.iscoroutinefunction(_hook(instrument, name)):
+                raise TypeError(f"{name} is a coroutine, so calling it would run nothing")
     return listed
 
 

@@ -85,16 +85,17 @@ class PassManager(Builder):
             steps = nest(steps, pipeline.anchor, soft=True)
         # Text that is parsed again and again is checked once. Each run checks its own context.
         key = ("admitted", strict, *self._hosts)
-        if not fits or key not in pipeline._checked:
+        checked = fits and key in pipeline._checked
+        if not checked:
             binder = self._binder(strict=strict)
             bound = self._check(steps, binder)
             if binder and bound is not None and fits:
-                pipeline._checked[key] = True
+                checked = pipeline._checked[key] = True
                 binder.remember(pipeline, self._anchor, range(len(steps)), bound)
         self._natives.clear()
         self._entries, self._name = list(steps), pipeline.name
         self._pipeline = pipeline if fits else None
-        self._strict = tuple(steps) if strict and self._anchor == "any" else ()
+        self._strict = tuple(steps) if strict and (self._anchor == "any" or not checked) else ()
 
     def _binder(self, *, strict: bool = False) -> Binder | None:
         """`None` if the checks that need a context, and may load dialects, must wait."""

@@ -13,6 +13,7 @@ from ..model.errors import did_you_mean, pipeline_error, quoted, warn
 from ..model.step import Step
 from .calls import add_note
 from .checks import has_dialect, is_registered
+from .references import home_of
 
 Pattern = Callable[[Any, Any], object]
 
@@ -23,6 +24,11 @@ class Patterns:
 
     name: str
     patterns: tuple[tuple[str, Pattern], ...]
+
+    def __post_init__(self) -> None:
+        # Registering and replaying ask where a pass is defined, as they would of a function.
+        home = home_of(self.patterns[0][1])
+        vars(self).update(__module__=home, __name__=self.name, __qualname__=self.name, __doc__=None)
 
     def __call__(self, op: Any) -> None:
         host = host_of(op)

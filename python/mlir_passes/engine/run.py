@@ -10,16 +10,17 @@ from typing import Any, NamedTuple
 from ..host import Host, host_of
 from ..model.actions import name_of
 from ..model.errors import quoted, warn
-from ..model.nesting import MODULE
+from ..model.nesting import MODULE, nest
 from ..model.ordering import check_ordering
 from ..model.pipeline import Pipeline
 from ..model.targets import Target
-from .binding import Bound, bind, refreshed
+from .binding import Bound, refreshed
 from .calls import check_may_run
 from .context import PassContext
 from .instrument import Hooks, PassInfo, as_instruments, enter_all, exit_all, inside_hook, own_clock
 from .observed import observed_run
 from .runner import Runner, Settings
+from .selection import Choice, bind_chosen
 
 REPRODUCER_VARIABLE = "MLIR_PASSES_REPRODUCER_DIR"
 
@@ -38,6 +39,9 @@ class Ends(NamedTuple):
 
 def edited(edit: Callable[[Pipeline, Any], Pipeline], pipeline: Pipeline, op: Any) -> Pipeline:
     """Calls `configure` or `edit`."""
+    if pipeline.anchor not in ("any", op.name):
+        # It is about to nest, and what is inserted belongs on the whole operation.
+        pipeline = Pipeline(nest(list(pipeline), pipeline.anchor), name=pipeline.name)
     result = edit(pipeline, op)
     if not isinstance(result, Pipeline):
         raise TypeError(
@@ -76,16 +80,14 @@ def run_pipeline(
         check_ordering(index)
         pipeline._checked["ordered"] = True
     span = index.range(*ends)
-    bound = bind(host, root, pipeline, span)
-    selected = context._select(index, span)
-    steps = [bound[position - span.start] for position in selected]
+    selected, steps = bind_chosen(host, root, pipeline, span, context)
     runner = Runner(host, root, context, settings)
     runner.prepare(steps)
 
     folder, shared = None, ()
     if not private:
         folder = context.reproducer_dir or os.environ.get(REPRODUCER_VARIABLE)
-        shared = context.instruments
+        shared = context._entered_instruments()
         for provider in ambient_instruments:
             own += tuple(provider())
     idle = _idle_nests(host, root, steps)
@@ -107,9 +109,12 @@ def run_pipeline(
 
     for nesting in idle & _idle_nests(host, root, steps) if idle else ():
         outer = nesting[-2] if len(nesting) > 1 else root.name
+        advice = f"To run passes on {outer!r} itself, leave the wrapper out"
+        if nesting == (pipeline.anchor,):
+            advice = f"This pipeline is for a {pipeline.anchor!r}: give it one"
         warn(
             f"nothing ran under {nesting[-1]}(...): it nests, and there is no {nesting[-1]!r} "
-            f"inside {outer!r}. To run passes on {outer!r} itself, leave the wrapper out"
+            f"inside {outer!r}. {advice}"
         )
 
 
@@ -117,20 +122,20 @@ def _observe(
     runner: Runner,
     pipeline: Pipeline,
     steps: Sequence[Bound],
-    selected: dict[int, bool],
+    selected: dict[int, Choice],
     own: tuple[Any, ...],
     private: bool,
 ) -> None:
     """Runs each step by itself, with the hooks between. Without pass hooks there is no need to."""
     context, root = runner.context, runner.root
-    shared = () if private else context.instruments
+    shared = () if private else context._entered_instruments()
     hooks = Hooks(shared + own)
     if not hooks:
         runner.run(steps)
         return
-    for bound, (position, required) in zip(steps, selected.items(), strict=True):
-        if not private and context.instruments is not shared:  # `override_instruments`.
-            shared = context.instruments
+    for bound, (position, (_, required)) in zip(steps, selected.items(), strict=True):
+        if not private and (now := context._entered_instruments()) is not shared:
+            shared = now  # After `override_instruments`.
             hooks = Hooks(shared + own)
         step, label = bound.step, pipeline.labels[position]
         info = PassInfo(
@@ -146,10 +151,15 @@ def _observe(
         hooks.succeeded(root, info)
 
 
+def _nestings(steps: Sequence[Bound]) -> set[tuple[str, ...]]:
+    inner = (_nestings(bound.body) for bound in steps if bound.body)
+    return {bound.nesting for bound in steps}.union(*inner)
+
+
 def _idle_nests(host: Host, root: Any, steps: Sequence[Bound]) -> set[tuple[str, ...]]:
     """The nests that select nothing, among those that were probably meant as an anchor."""
     idle = set()
-    for nesting in {bound.nesting for bound in steps}:
+    for nesting in _nestings(steps):
         for depth, name in enumerate(nesting):
             if name == MODULE or name == (nesting[depth - 1] if depth else root.name) != "any":
                 prefix = nesting[: depth + 1]

@@ -12,7 +12,6 @@ from ..model.actions import Fixpoint, PythonPass, Registered
 from ..model.diagnostic import Diagnostic
 from ..model.errors import listing, warn
 from ..model.step import print_nested
-from ..model.targets import Index
 from .binding import Bound, definition_of
 from .blame import argument_of, blame, blame_call
 from .calls import Call, add_note, printable
@@ -120,6 +119,7 @@ class Runner:
             try:
                 return calls[slot].run(root, steps[slot].nesting)
             finally:
+                capture.outrank()  # The pass may have left a handler attached.
                 diagnostics.extend(calls[slot].diagnostics)
                 if slot + 1 < len(steps) and is_valid(root):
                     host.invalidate_inside(root)
@@ -185,20 +185,18 @@ class Runner:
         self._run_native([bound], call)
 
     def _repeat(self, bound: Bound, rounds: int) -> None:
-        index = Index([inner.step for inner in bound.body])
-        selected = self.context._select(index, range(len(bound.body)), by_name=True)
-        body = [bound.body[position] for position in selected]
         outer = self.settings
         if outer.cache is None:
             self.settings = outer._replace(cache={})
         try:
-            before = self.host.fingerprint(self.root)
+            states = [self.host.fingerprint(self.root)]
             for _ in range(rounds):
-                self.run(body)
-                previous, before = before, self.host.fingerprint(self.root)
-                if previous == before:
+                self.run(bound.body)
+                states.append(self.host.fingerprint(self.root))
+                if states[-1] == states[-2]:
                     return
         finally:
             self.settings = outer
-        names = listing([inner.step.name for inner in body])
-        warn(f"until_fixpoint({names}) was still changing the IR at max_iterations={rounds}")
+        names = listing([inner.step.name for inner in bound.body])
+        cycle = "; it goes round in a cycle, so more would not help" * (states[-1] in states[:-1])
+        warn(f"until_fixpoint({names}) was still changing the IR at max_iterations={rounds}{cycle}")

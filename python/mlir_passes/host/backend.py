@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from .. import _native
 from ..model.diagnostic import Diagnostic
 from .failures import FailedPass, read_failure_record
 
@@ -32,6 +31,9 @@ class Capture(Protocol):
     @property
     def counter(self) -> ErrorCounter:
         """Apart, so that a pass can read it after each operation without a Python call."""
+
+    def outrank(self) -> None:
+        """Gets ahead of the handlers that were attached since."""
 
     def take(self) -> list[Diagnostic]:
         """Removes and returns what has come so far."""
@@ -141,6 +143,8 @@ def visitor(
 
     `on_error(op)` follows a call that emitted an error, and `on_exception` one that raised.
     """
+    from .. import _native
+
     return _native.Visitor(body, capture.counter, on_error, on_exception)
 
 

@@ -27,6 +27,9 @@ class _Capture:
             for severity, location, message, notes in records
         ]
 
+    def outrank(self) -> None:
+        self._native.reattach()
+
     def take(self) -> list[Diagnostic]:
         records = self._native.take_records()
         return self._convert(records) if records else records

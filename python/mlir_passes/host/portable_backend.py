@@ -23,6 +23,7 @@ def _copy(diagnostic: Any) -> Diagnostic:
 class _Capture:
     def __init__(self, context: Any) -> None:
         self.counter = SimpleNamespace(error_count=0)
+        self._context = context
         self._diagnostics: list[Diagnostic] = []
         self._handler = context.attach_diagnostic_handler(self._handle)
 
@@ -31,6 +32,10 @@ class _Capture:
         self._diagnostics.append(copy)
         self.counter.error_count += copy._kind == "error"
         return True
+
+    def outrank(self) -> None:
+        old, self._handler = self._handler, self._context.attach_diagnostic_handler(self._handle)
+        old.detach()
 
     def take(self) -> list[Diagnostic]:
         taken, self._diagnostics = self._diagnostics, []

@@ -55,7 +55,7 @@ def splice(
     index: Index, target: Target, items: Sequence[Item], where: Literal["before", "after", "over"]
 ) -> list[Step]:
     """The steps with `items` put before, after or over each occurrence of `target`."""
-    spans = index.all(target)
+    spans = index.to_edit(target)
     new = steps_of(items)
     steps: list[Step] = []
     done = 0

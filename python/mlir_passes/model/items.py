@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import registry
-from .actions import FIXPOINT, Fixpoint, PythonPass, Registered, name_of
+from .actions import FIXPOINT, Fixpoint, Group, PythonPass, Registered, name_of
 from .definition import Definition
 from .errors import pipeline_error, quoted
 from .nesting import MODULE, check_anchor, needs_module, nest, nest_along, settle
@@ -106,9 +106,26 @@ def _steps_of_element(element: Element) -> list[Step]:
     return _steps_of_pipeline(entry())
 
 
-def reread(step: Step) -> list[Step]:
-    """What a step means now that its name, once taken for a native one, has been registered."""
-    steps = steps_of([with_options(step.name, step._options)])
+def is_stale(step: Step) -> bool:
+    """Whether a step has a name that was taken for a native one, and has been registered since."""
+    if isinstance(step._action, Group | Fixpoint):
+        return any(map(is_stale, step._action.steps))
+    return step._action is None and registry.lookup(step.name) is not None
+
+
+def reread(steps: Iterable[Step]) -> list[Step]:
+    """What these steps mean, now that more names are registered."""
+    return [new for old in steps for new in (_reread(old) if is_stale(old) else [old])]
+
+
+def _reread(step: Step) -> list[Step]:
+    match step._action:
+        case Fixpoint(body, max_iterations):
+            steps = [_fixpoint(reread(body), max_iterations)]
+        case Group(members):
+            steps = reread(member._with(_stages=()) for member in members)
+        case _:
+            steps = steps_of([with_options(step.name, step._options)])
     for depth, op_name in reversed(list(enumerate(step.nesting))):
         steps = nest(steps, op_name, soft=step._soft and depth == 0)
     return [

@@ -100,7 +100,5 @@ def _group(members: Sequence[Step]) -> Step:
         _action=Group(tuple(members)),
         _stages=common_prefix(member._stages for member in members),
         _place=members[0]._place,
-        opt_level=max(member.opt_level for member in members),
-        requires=tuple(rule for member in members for rule in member.requires),
-        followed_by=tuple(rule for member in members for rule in member.followed_by),
+        opt_level=min(member.opt_level for member in members),
     )

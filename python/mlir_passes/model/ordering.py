@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .actions import PythonPass, name_of
 from .errors import did_you_mean, pipeline_error
 from .step import Rule, Step
-from .targets import Index, Span, inner_steps, is_call_of
+from .targets import Index, Span, calls_of, inner_steps
 
 
 class _Extent(NamedTuple):
@@ -42,14 +42,18 @@ class _Rules:
             if isinstance(rule, str):
                 spans = self.index.matches(rule) + self.inner.get(rule, [])
             else:
-                spans = [span for step, span in self.calls[name_of(rule)] if is_call_of(step, rule)]
+                calls = self.calls[name_of(rule)]
+                spans = [calls[i][1] for i in calls_of([step for step, _ in calls], rule)]
             self.extents[key] = (
                 _Extent(min(s.stop for s in spans), max(s.start for s in spans)) if spans else None
             )
         return self.extents[key]
 
-    def of(self, position: int) -> Iterator[tuple[Step, Rule, bool, bool]]:
-        """(owner, rule, whether it looks back, whether it holds) for the rules at a position."""
+    def of(self, position: int, *, strict: bool = False) -> Iterator[tuple[Step, Rule, bool, bool]]:
+        """(owner, rule, whether it looks back, whether it holds) for the rules at a position.
+
+        With `strict`, what was cut off the pipeline does not count.
+        """
         step = self.index.steps[position]
         parts = [step, *inner_steps(step)]
         for offset, part in enumerate(parts):
@@ -62,7 +66,7 @@ class _Rules:
                     if not holds and offset:
                         siblings = parts[1:offset] if earlier else parts[offset + 1 :]
                         holds = bool(Index(siblings).matches(rule))
-                    yield part, rule, earlier, holds or rule in step._met
+                    yield part, rule, earlier, holds or (not strict and rule in step._met)
 
 
 def _has_rules(index: Index) -> bool:
@@ -115,3 +119,16 @@ def cut(index: Index, positions: range) -> list[Step]:
         if met:
             steps[offset] = steps[offset]._with(_met=(*steps[offset]._met, *met))
     return steps
+
+
+def rejoin(steps: list[Step]) -> list[Step]:
+    """Undoes `cut` for the rules that these steps satisfy again, so that edits can break them."""
+    if not any(step._met for step in steps):
+        return steps
+    rules = _Rules(Index(steps))
+
+    def unmet(position: int) -> tuple[Rule, ...]:
+        broken = (rule for _, rule, _, holds in rules.of(position, strict=True) if not holds)
+        return tuple(rule for rule in broken if rule in steps[position]._met)
+
+    return [step._with(_met=unmet(i)) if step._met else step for i, step in enumerate(steps)]

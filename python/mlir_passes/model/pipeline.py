@@ -12,7 +12,7 @@ from .edits import splice
 from .errors import pipeline_error, quoted
 from .items import Item, as_items, steps_of, steps_of_elements
 from .nesting import MODULE, check_anchor, needs_module, settle
-from .ordering import cut
+from .ordering import cut, rejoin
 from .step import Immutable, Step, print_steps
 from .targets import Index, Target
 from .text import parse_elements
@@ -45,7 +45,7 @@ class Pipeline(Immutable):
     ) -> None:
         if name is not None and not (isinstance(name, str) and name):
             raise TypeError(f"a pipeline's name is a non-empty str or None, got {quoted(name)}")
-        self._fill(steps_of(as_items(items)), name, check_anchor(anchor))
+        self._fill(rejoin(steps_of(as_items(items))), name, check_anchor(anchor))
 
     def _fill(self, steps: list[Step], name: str | None, anchor: str) -> Pipeline:
         if anchor == "any" and any(map(needs_module, steps)):
@@ -110,7 +110,7 @@ class Pipeline(Immutable):
 
     def remove(self, target: Target, *targets: Target) -> Pipeline:
         """Drops every occurrence of each target."""
-        spans = [span for each in (target, *targets) for span in self._index.all(each)]
+        spans = [span for each in (target, *targets) for span in self._index.to_edit(each)]
         dropped = {position for span in spans for position in range(span.start, span.stop)}
         return self._with([step for i, step in enumerate(self._steps) if i not in dropped])
 

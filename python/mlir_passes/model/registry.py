@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from .actions import FIXPOINT
 from .definition import Definition
 from .errors import did_you_mean, pipeline_error, quoted, warn
+from .identifiers import identifier
 from .text import is_name
 
 if TYPE_CHECKING:
@@ -41,6 +42,12 @@ def register(name: str, entry: Definition | Callable[[], Pipeline]) -> None:
         )
     if kind := native_kind(name):
         raise pipeline_error(f"{name!r} is the name of a native {kind}; choose another")
+    usual = identifier(name).lower().replace("_", "-")
+    if usual != name and (kind := native_kind(usual)):
+        raise pipeline_error(
+            f"{name!r} would take the ID {identifier(name)} from the native {kind} {usual!r}; "
+            "choose another name"
+        )
     old = _entries.get(name)
     if isinstance(old, Definition):
         if not isinstance(entry, Definition) or entry.origin != old.origin:

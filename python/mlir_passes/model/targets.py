@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import NamedTuple, SupportsIndex, TypeAlias
 
 from . import registry
 from .actions import Fixpoint, Group, PythonPass, name_of
-from .errors import PipelineError, did_you_mean, listing, pipeline_error, quoted
+from .errors import PipelineError, did_you_mean, listing, pipeline_error, quoted, warn
 from .step import Stage, Step
 
 Target: TypeAlias = str | int | Step | Callable[..., object]
@@ -32,9 +33,25 @@ def inner_steps(step: Step) -> Iterator[Step]:
             yield from inner_steps(inner)
 
 
-def is_call_of(step: Step, target: object) -> bool:
-    """Whether the step runs this callable. Bound methods are equal without being identical."""
-    return isinstance(step._action, PythonPass) and step._action.run == target
+def is_positional(target: Target) -> bool:
+    """Whether a target is an index or a numbered label, which mean nothing in another pipeline."""
+    return isinstance(target, SupportsIndex) or (isinstance(target, str) and "#" in target)
+
+
+def calls_of(steps: Sequence[Step], target: object) -> list[int]:
+    """The positions that run this callable, or else an equal one, as after unpickling."""
+    runs = {i: s._action.run for i, s in enumerate(steps) if isinstance(s._action, PythonPass)}
+    # A bound method is a new object each time that it is written.
+    if not inspect.isroutine(target) and (found := [i for i in runs if runs[i] is target]):
+        return found
+    return [i for i in runs if _equal(runs[i], target)]
+
+
+def _equal(first: object, second: object) -> bool:
+    try:
+        return first is second or (type(first) is type(second) and bool(first == second))
+    except (ValueError, RuntimeError):  # It holds an array, which has no truth value.
+        return False
 
 
 def _describe(target: Target) -> str:
@@ -93,7 +110,7 @@ class Index:
             found = [i for i, step in enumerate(self.steps) if step is target]
             found = found or [i for i, step in enumerate(self.steps) if step == target]
         elif callable(target):
-            found = [i for i, step in enumerate(self.steps) if is_call_of(step, target)]
+            found = calls_of(self.steps, target)
         elif isinstance(target, SupportsIndex) and not isinstance(target, bool):
             position, size = operator.index(target), len(self.steps)
             found = [position % size] if -size <= position < size else []
@@ -166,15 +183,32 @@ class Index:
             )
         return range(start, stop)
 
+    def _holders(self, target: Target) -> list[int]:
+        """The `any` nests and fixpoints that have the target inside."""
+        if is_positional(target):
+            return []
+        inner = {i: list(inner_steps(step)) for i, step in enumerate(self.steps) if step._action}
+        return [i for i, steps in inner.items() if steps and Index(steps).matches(target)]
+
+    def to_edit(self, target: Target) -> list[Span]:
+        """As `all`, with a warning about the occurrences that an edit cannot reach."""
+        spans = self.all(target)
+        if not isinstance(target, Step) and (holders := self._holders(target)):
+            edited = {position for span in spans for position in range(span.start, span.stop)}
+            if labels := [self.labels[position] for position in holders if position not in edited]:
+                warn(
+                    f"the edit does not reach {_describe(target)} inside {listing(labels)}, "
+                    "which is one step: replace that step, or name the others by their labels"
+                )
+        return spans
+
     def _missing(self, target: Target) -> PipelineError:
         advice = []
         if isinstance(target, str):
             name = target.partition("{")[0]
             advice.append(did_you_mean(name, [*self.labels, *self.stages]))
-        for label, step in zip(self.labels, self.steps, strict=True):
-            if (inner := list(inner_steps(step))) and Index(inner).matches(target):
-                advice = [f"it is inside {label!r}, which is one step"]
-                break
+        if holders := self._holders(target):
+            advice = [f"it is inside {self.labels[holders[0]]!r}, which is one step"]
         advice.append(f"the steps are: {listing(self.labels)}" if self.steps else "it is empty")
         if self.stages:
             advice.append(f"the stages are: {listing(list(self.stages))}")

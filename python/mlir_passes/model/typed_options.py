@@ -9,6 +9,7 @@ import types
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 from .errors import Place, did_you_mean, listing, pipeline_error, quoted
@@ -37,8 +38,8 @@ _SCALARS: dict[Any, Scalar] = {
     bool: Scalar(
         "a bool (true or false)", lambda t: _BOOLEANS[t.lower()], lambda v: type(v) is bool
     ),
-    int: Scalar("an int", _read_int, lambda v: isinstance(v, int) and type(v) is not bool),
-    float: Scalar("a float", float, lambda v: isinstance(v, int | float) and type(v) is not bool),
+    int: Scalar("an int", _read_int, lambda v: isinstance(v, Integral) and not isinstance(v, bool)),
+    float: Scalar("a float", float, lambda v: isinstance(v, Real) and not isinstance(v, bool)),
     str: Scalar("a str", str, lambda v: isinstance(v, str)),
 }
 
