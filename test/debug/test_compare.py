@@ -55,6 +55,31 @@ def test_the_users_of_a_rewritten_operation_are_no_change():
     assert [line.split()[2] for line in changed_lines(old, new)] == ["a.x", "b.x"]
 
 
+@pytest.mark.parametrize("helper", [[], ["%9 = b.helper"]])
+def test_a_rewrite_that_mixes_up_its_results_is_a_change(helper):
+    old = function("%0 = a.one", "%1 = a.two", "a.sub %0, %1")
+    right, wrong = (
+        function(*helper, "%2 = b.one", "%3 = b.two", f"a.sub {operands}")
+        for operands in ("%2, %3", "%3, %2")
+    )
+    assert not any("a.sub" in line for line in changed_lines(old, right))
+    assert "+a.sub %3, %2" in changed_lines(old, wrong)
+
+
+def test_swapped_arguments_show_when_the_signature_changes_too():
+    old = "f @f(%a: i8, %b: i8, %c: i1) {\n  a.sub %a, %b\n}"
+    assert "+a.sub %b, %a" in changed_lines(old, "f @f(%a: i8, %b: i8) {\n  a.sub %b, %a\n}")
+    assert len(changed_lines(old, "f @f(%a: i8, %b: i8) {\n  a.sub %a, %b\n}")) == 2
+
+
+def test_a_value_from_elsewhere_is_a_change_and_a_hoisted_one_is_not():
+    old = function("a.first", "a.second", "%0 = a.dim", "a.use %0")
+    folded = function("%0 = a.constant", "a.first", "a.second", "a.use %0")
+    hoisted = function("%0 = a.dim", "a.first", "a.second", "a.use %0")
+    assert "+a.use %0" in changed_lines(old, folded)
+    assert "+a.use %0" not in changed_lines(old, hoisted)
+
+
 def test_one_change_among_thousands_of_lookalike_lines():
     names = ["a.add", "a.mul"] * 2000
     edited = [*names[:1777], "a.new", *names[1777:]]

@@ -1,7 +1,8 @@
 """Comparing two printed forms of the IR, whatever their values and blocks are called.
 
 Lines are paired with the names left out. The paired definitions then say which old value became
-which new one, so a line that now uses *another* value still counts as changed.
+which new one, so a line that now uses *another* value still counts as changed. For values whose
+definitions were rewritten, `replacements.py` decides.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Literal, NamedTuple
 
 from . import ir_text
 from .align import Pair, align
+from .replacements import Site, replacements
 
 _NAME = re.compile(r"([%^][\w$.-]+)")
 _STRING = re.compile(ir_text.STRING)
@@ -120,8 +122,31 @@ def _if_only_renamed(old: list[str], new: list[str]) -> list[Run] | None:
     same = [run for run in runs if run.kind == "same"]
     before = _NAME.findall("\n".join("\n".join(old[run.old : run.old_stop]) for run in same))
     after = _NAME.findall("\n".join("\n".join(new[run.new : run.new_stop]) for run in same))
+    for run in runs:
+        if run.kind == "same":
+            continue
+        gone = _results(old[run.old : run.old_stop])
+        come = _results(new[run.new : run.new_stop])
+        if gone is None or come is None:
+            return None
+        # A value without a counterpart gets one that fits no use of it.
+        if len(gone) != len(come):
+            gone, come = gone + [f"+{name}" for name in come], [f"-{name}" for name in gone] + come
+        before += gone
+        after += come
     renamings = set(zip(before, after, strict=True))
     return runs if len(renamings) == len(set(before)) == len(set(after)) else None
+
+
+def _results(lines: list[str]) -> list[str] | None:
+    """The values that these lines define, or `None` if there may be block arguments too."""
+    names = []
+    for line in map(str.strip, lines):
+        if line[:1] == "^" or (line[-1:] == "{" and "%" in line):
+            return None
+        if line[:1] == "%":
+            names += _NAME.findall(line.partition(" = ")[0])
+    return names
 
 
 def _runs(
@@ -145,24 +170,35 @@ def _runs(
 def _rewired(old: list[_Line], new: list[_Line], pairs: list[Pair]) -> dict[int, tuple[int, ...]]:
     """For paired lines that use other values than before, the positions of those values."""
     became: dict[int, int] = {}
-    taken: set[int] = set()
-
-    def corresponds(before: int, after: int) -> bool:
-        if before not in became and after not in taken:
-            became[before] = after
-            taken.add(after)
-        return became.get(before) == after
-
     for i, j in pairs:
         for position in old[i].defined:
             if position in new[j].defined:
-                corresponds(old[i].values[position], new[j].values[position])
+                became.setdefault(old[i].values[position], new[j].values[position])
+    taken = set(became.values())
+    uses = [
+        (before, after)
+        for i, j in pairs
+        for before, after in zip(old[i].values, new[j].values, strict=True)
+        if before not in became and after not in taken
+    ]
+    became |= replacements(uses, _sites(old, pairs, 0), _sites(new, pairs, 1))
     rewired = {}
     for i, j in pairs:
-        uses = enumerate(zip(old[i].values, new[j].values, strict=True))
-        if wrong := [k for k, (a, b) in uses if became.get(a) != b and not corresponds(a, b)]:
+        values = enumerate(zip(old[i].values, new[j].values, strict=True))
+        if wrong := [k for k, (before, after) in values if became.get(before) != after]:
             rewired[i] = tuple(wrong)
     return rewired
+
+
+def _sites(lines: list[_Line], pairs: list[Pair], side: int) -> dict[int, Site]:
+    """Where each value is defined, if that is on a line without a partner."""
+    sites = {}
+    bounds = [-1, *(pair[side] for pair in pairs), len(lines)]
+    for gap, (start, stop) in enumerate(pairwise(bounds)):
+        defined = [(line, k) for line in lines[start + 1 : stop] for k in line.defined]
+        for rank, (line, k) in enumerate(defined):
+            sites[line.values[k]] = Site(gap, rank, len(defined), (line.shape, k))
+    return sites
 
 
 def _split(line: str) -> list[str]:
