@@ -77,7 +77,7 @@ def test_a_step_is_one_pass():
 
 def test_repr_builds_the_pipeline():
     pipeline = WHOLE + Step(mine, op_name="f.f", opt_level=1) + mp.until_fixpoint(["a", mine], 3)
-    rebuilt = eval(repr(pipeline), {**vars(mp), "mine": mine})
+    rebuilt = eval(repr(pipeline), {name: getattr(mp, name) for name in dir(mp)} | {"mine": mine})
     assert rebuilt == pipeline
     assert [step.stages for step in rebuilt] == [step.stages for step in pipeline]
 

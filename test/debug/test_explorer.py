@@ -69,7 +69,10 @@ def test_what_was_built_can_be_pasted(module):
     explorer = (
         mp.Explorer(module).apply(f"{FUNC}(cse)").apply(mp.passes.CANONICALIZE(top_down=False))
     )
-    for pasted in (eval(repr(explorer.pipeline), vars(mp).copy()), str(explorer.pipeline)):
+    for pasted in (
+        eval(repr(explorer.pipeline), {name: getattr(mp, name) for name in dir(mp)}),
+        str(explorer.pipeline),
+    ):
         assert str(mp.passes.pipeline(program(), pasted)) == str(explorer.module)
     assert explorer.pipeline.labels == ("cse", "canonicalize")
 
@@ -213,3 +216,14 @@ def test_suggest_tries_the_whole_catalogue_and_leaves_no_trace(tmp_path):
         env={"TMPDIR": str(tmp_path)},
     )
     assert (result.stdout, result.stderr, list(tmp_path.iterdir())) == ("", "", [])
+
+
+def test_suggest_warns_of_a_pass_that_it_cannot_send(module):
+    unit = ir.UnitAttr.get()
+
+    @mp.python_pass
+    def tag(op):
+        op.attributes["test.tag"] = unit
+
+    with pytest.warns(mp.PipelineWarning, match="'tag' was not tried"):
+        assert [name for name, _ in mp.Explorer(module).suggest(["tag", "cse"])] == ["cse"]

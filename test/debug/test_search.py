@@ -3,12 +3,13 @@
 import ctypes
 import os
 import signal
+import sys
 import time
 
 import pytest
 
 import mlir_passes as mp
-from support import ADD, FAILING, break_ir, ir, program, run_script
+from support import ADD, FAILING, break_ir, ir, needs_execution_engine, program, run_script
 
 isolated = pytest.mark.parametrize("isolate", [False, True])
 
@@ -218,3 +219,28 @@ def test_no_single_step_can_be_dropped_from_the_result(module, seed):
     assert is_bad(mp.passes.pipeline(program(), reduced))
     for index in range(len(reduced)):
         assert not is_bad(mp.passes.pipeline(program(), reduced.remove(index)))
+
+
+@isolated
+def test_a_pass_that_exits_is_found(module, isolate):
+    assert mp.bisect(module, ["cse", lambda op: sys.exit()], isolate=isolate).index == 1
+
+
+@isolated
+def test_on_a_function(module, isolate):
+    function = module.body.operations[0]
+    pipeline = ["cse", setter("a"), fails_after("a")]
+    assert mp.bisect(function, pipeline, isolate=isolate).name == "victim"
+    assert mp.reduce(function, pipeline, isolate=isolate).labels == ("set_a", "victim")
+
+
+@needs_execution_engine
+def test_reducing_does_not_drift_to_another_operation(context):
+    context.allow_unregistered_dialects = True
+    module = ir.Module.parse("""
+        func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {
+          %0 = tosa.sigmoid %a : (tensor<4xf32>) -> tensor<4xf32>
+          %1 = "my.own"(%0) : (tensor<4xf32>) -> tensor<4xf32>
+          return %1 : tensor<4xf32>
+        }""")
+    assert mp.reduce(module, "lower-to-llvm").labels == ("tosa-to-linalg", "one-shot-bufferize")

@@ -154,6 +154,8 @@ class Sandbox:
             _registered(steps),
             dumps(task),
         )
+        self.left_behind = set(registry.names()) - set(start.registered)
+        """The registered names that could not be sent."""
         self._timeout = isolation.timeout
         self._connection, theirs = Pipe()
         with theirs:

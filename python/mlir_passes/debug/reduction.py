@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -29,9 +30,9 @@ def reduce(
 ) -> Pipeline:
     """A part of `pipeline` that still goes wrong, and from which no single step can be dropped.
 
-    Without `is_bad`, going wrong is failing in the same pass and in the same manner as the whole
-    pipeline: dropping steps breaks most pipelines somewhere else, and that is another problem.
-    With it, the pipeline must succeed and `is_bad(module)` must hold for the result.
+    Without `is_bad`, going wrong is failing as the whole pipeline does, in the same pass and on the
+    same kind of operation: dropping steps breaks most pipelines somewhere else, and that is another
+    problem. With it, the pipeline must succeed and `is_bad(module)` must hold for the result.
 
     Args:
         op: A module, an operation or an op view. It is left as it is.
@@ -114,7 +115,11 @@ def _check_goes_wrong(original: Finding | bool, *, has_test: bool) -> None:
 
 
 def _symptom(outcome: Finding | bool) -> object:
-    return (outcome.info.name, outcome.what) if isinstance(outcome, Finding) else outcome
+    if not isinstance(outcome, Finding):
+        return outcome
+    # A conversion also fails on whatever the dropped steps would have lowered.
+    culprit = re.search(r'see current operation:\s*(?:%[^=]*= )?"([^"]+)"', outcome.detail)
+    return outcome.info.name, outcome.what, culprit and culprit[1]
 
 
 def _minimise(kept: Positions, still_wrong: Callable[[Positions, int], bool]) -> Positions:

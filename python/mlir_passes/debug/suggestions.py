@@ -15,7 +15,7 @@ from ..engine.run import run_pipeline
 from ..engine.walk import op_counts
 from ..host import host_of
 from ..model import registry
-from ..model.errors import listing
+from ..model.errors import listing, warn
 from ..model.pipeline import Pipeline, as_pipeline
 from . import display
 from .isolation import Emit, Isolation, Sandbox
@@ -78,6 +78,12 @@ def try_passes(current: ClonedSnapshot, names: Iterable[str], isolation: Isolati
         task = _Try(folder, Rules.current()._replace(required=(), disabled=()))
         with Sandbox(current.op, task, (), isolation, quiet=True) as sandbox:
             for name in names:
+                if name.partition("{")[0] in sandbox.left_behind:
+                    warn(
+                        f"{name!r} was not tried: it refers to an object that cannot be sent to "
+                        "another process, such as an MLIR type. Make that inside the function"
+                    )
+                    continue
                 counts = sandbox.run(name, lambda event: None)
                 if isinstance(counts, Counter):
                     found.append(Suggestion(name, display.op_changes(current.op_counts, counts)))

@@ -138,7 +138,7 @@ def run_watched(
         run_pipeline(op, pipeline, ends=ends, instruments=[watcher], private=True)
     except Found as found:
         return found.args[0]  # type: ignore[no-any-return]
-    except Exception:
+    except (Exception, SystemExit):
         if not failures:
             raise
     return failures[0] if failures else None

@@ -69,13 +69,17 @@ def _load(start: Start) -> tuple[Any, Task]:
 
 
 def _parse(host: Host, context: Any, start: Start) -> Any:
-    parse = (host.ir.Module if start.is_module else host.ir.Operation).parse
+    def parse() -> Any:
+        # Only a module can be read from bytes. It wraps any other operation.
+        module = host.ir.Module.parse(start.bytecode, context=context)
+        return module if start.is_module else module.body.operations[0].detach_from_parent()
+
     with contextlib.suppress(host.ir.MLIRError):
-        return parse(start.bytecode, context=context)
+        return parse()
     # A dialect that the caller loaded at run time, as with IRDL, works as an unregistered one.
     context.allow_unregistered_dialects = True
     try:
-        return parse(start.bytecode, context=context)
+        return parse()
     except host.ir.MLIRError as error:
         raise ValueError(
             f"the IR cannot be loaded in another process: {error}\n"
