@@ -72,6 +72,9 @@ BY_TOOL = {
         *NATIVE_PRINTER,
         (0, "iree_matmul.mlir -iree-abi-transformation-pipeline -emit-bytecode | -cse"),
         (0, "iree_matmul.mlir --iree-hal-assign-legacy-target-devices=targetBackends=vmvx"),
+        (0, "< iree_matmul.mlir --iree-gpu-test-target gfx942 -cse -mlir-print-always-use-aliases"),
+        (1, "iree_matmul.mlir -cse --iree-gpu-test-target"),
+        (0, f"{SPLIT} --iree-flow-dump-dispatch-graph-pass=output-file=-"),
         (
             0,
             "iree_matmul.mlir -iree-common-input-transformation-pipeline"

@@ -6,7 +6,7 @@ from command import PASSES, cli, on_one_host, opt, refusal
 from mlir_passes.cli.errors import CommandError
 from mlir_passes.cli.opt_flags import OPT
 from mlir_passes.host.known import installed_hosts
-from support import HOST, ROOT, needs_host
+from support import HOST, ROOT, host, needs_host
 
 BAD = '"toy.bad"() : () -> ()\n'
 
@@ -153,3 +153,30 @@ def test_a_failure_without_a_diagnostic_is_still_explained():
 def test_a_wrong_expectation(comment, message):
     result = opt("--load", PASSES, "-forbid", "-verify-diagnostics", text=f"{comment}\n{BAD}")
     assert message in refusal(result)
+
+
+@on_one_host
+def test_a_pass_that_exits_is_no_success(tmp_path):
+    (path := tmp_path / "bye.py").write_text(
+        "import sys, mlir_passes as mp\n@mp.python_pass\ndef bye(op): sys.exit()\n"
+    )
+    assert "sys.exit() was called in pass 'bye'" in refusal(opt("--load", path, "-bye"))
+
+
+@on_one_host
+def test_a_word_after_a_pass_is_the_input():
+    assert "no-such.mlir" in refusal(opt("-cse", "no-such.mlir"))
+    assert "unexpected argument 'b.mlir'" in refusal(opt("-cse", "a.mlir", "-sccp", "b.mlir"))
+
+
+@on_one_host
+def test_another_subcommands_flag():
+    assert "only `mlir-passes opt` takes" in refusal(cli("trace", "--host", HOST, "-verify-each"))
+
+
+@needs_host("mlir")
+def test_a_printing_flag_that_the_host_lacks_is_not_ignored():
+    flag = (
+        "--mlir-use-nameloc-as-prefix" if host.is_before_22 else "--mlir-print-always-use-aliases"
+    )
+    assert f"'{flag}' is not supported" in refusal(opt(flag))

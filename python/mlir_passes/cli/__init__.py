@@ -40,6 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             return status
     except KeyboardInterrupt:
         return INTERRUPTED
+    except SystemExit as error:
+        if error.code or not hasattr(error, "__notes__"):
+            raise
+        say("error", f"sys.exit() was called {error.__notes__[-1]}")
     except (Reported, BrokenPipeError):
         pass  # With a broken pipe, the reader has seen enough, as `head` does.
     except Exception as error:

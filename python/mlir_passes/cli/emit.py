@@ -6,6 +6,7 @@ import io
 from typing import Any
 
 from ..host import Host
+from ..host.tool_flags import ignores_unknown_flags
 from ..host.tool_parse import Parser
 from .errors import CommandError, say
 from .flags import Arguments
@@ -24,6 +25,8 @@ _KEYWORDS = {
     "mlir-elide-elementsattrs-if-larger": "large_elements_limit",
     "mlir-elide-resource-strings-if-larger": "large_resource_limit",
 }
+_RECENT = ("mlir-use-nameloc-as-prefix", "mlir-print-always-use-aliases")
+"""The flags that MLIR 19 lacks."""
 
 
 def _given(arguments: Arguments) -> dict[str, Any]:
@@ -38,14 +41,12 @@ def printer_flags(arguments: Arguments) -> list[str]:
 
 def print_keywords(job: Job) -> dict[str, Any]:
     """What `Operation.print` needs on top of the flags that the host has taken itself."""
-    if job.host_has_printer_flags:
-        return {}
-    keywords = {}
-    for name, value in _given(job.arguments).items():
-        if not accepts(job.host.ir.Operation.print, _KEYWORDS.get(name, name)):
+    given, is_taken = _given(job.arguments), job.host_has_printer_flags
+    for name in given:
+        in_doubt = not is_taken or (name in _RECENT and ignores_unknown_flags(job.host))
+        if in_doubt and not accepts(job.host.ir.Operation.print, _KEYWORDS.get(name, name)):
             raise unsupported(job.host, name)
-        keywords[_KEYWORDS[name]] = value
-    return keywords
+    return {} if is_taken else {_KEYWORDS[name]: value for name, value in given.items()}
 
 
 def accepts(method: Any, keyword: str) -> bool:

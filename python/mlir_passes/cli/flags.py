@@ -72,6 +72,9 @@ class Arguments:
     others: list[tuple[str, str | None]] = field(default_factory=list)
     """The flags that are not in the table, in order, each with the text after its ``=``."""
 
+    loose: dict[str, str] = field(default_factory=dict)
+    """For such a flag without ``=``, the next word, if that names no file. It may be a value."""
+
     def __getitem__(self, name: str) -> Any:
         flag = self.flags[name]
         if name in self.given:
@@ -99,9 +102,14 @@ class Command:
         arguments = Arguments({flag.name: flag for flag in self.flags})
         by_name = arguments.flags | {flag.alias: flag for flag in self.flags if flag.alias}
         words = _with_response_files(argv)
+        bare = ""
         for word in words:
+            previous, bare = bare, ""
             if word == "--":
                 arguments.positional.extend(words)
+                continue
+            if previous and not word.startswith("-") and not os.path.exists(word):
+                arguments.loose[previous] = word
                 continue
             if word == "-" or not word.startswith("-"):
                 arguments.positional.append(word)
@@ -116,6 +124,7 @@ class Command:
                 arguments.given[flag.name] = [*arguments[flag.name], read] if is_list else read
             elif self.takes_passes:
                 arguments.others.append((name, value if equals else None))
+                bare = "" if equals or name in arguments.loose else name
             else:
                 raise CommandError(f"unknown flag '--{name}'{nearest(name, by_name, '--')}")
         self._check_count(arguments.positional)

@@ -53,7 +53,7 @@ def _describe(host: Host) -> str:
         "MLIR's own IR printing": host.has_tree_printing,
         "MLIR's own timing report": hasattr(manager, "enable_timing"),
         "pass statistics": hasattr(manager, "enable_statistics"),
-        "every --mlir-print flag": has_printer_flags(host),
+        "MLIR's own parser of printing flags": has_printer_flags(host),
         "--irdl-file": irdl_loader(host) is not None,
         "ExecutionEngine": _can_import(f"{host.package}.execution_engine"),
     }

@@ -77,27 +77,34 @@ class Job:
     def __init__(self, arguments: Arguments, printer_flags: Sequence[str] = ()) -> None:
         self.arguments = arguments
         self.host, self.modules = hosting.load(arguments)
-        passes, vendor_flags = [], []
+        passes, vendor_flags, loose = [], [], dict(arguments.loose)
         for name, value in arguments.others:
             if is_pass(self.host, name):
                 passes.append((name, value))
             elif is_vendor_flag(self.host, name):
+                value = loose.pop(name, None) if value is None else value
                 vendor_flags.append(f"--{name}" if value is None else f"--{name}={value}")
             else:
                 raise self._unknown_flag(name)
+        inputs = [*arguments.positional, *loose.values()]
+        if len(inputs) > 1:
+            raise CommandError(f"unexpected argument '{inputs[1]}'")
         self.vendor_flags = vendor_flags
         self.host_has_printer_flags = apply_flags(self.host, [*printer_flags, *vendor_flags])
         self._selector = Selector(arguments, passes)
         if arguments["irdl-file"] and irdl_loader(self.host) is None:
             raise CommandError(f"--irdl-file is not supported: this {self.host.package} lacks IRDL")
         self._irdl = read_source(arguments["irdl-file"]) if arguments["irdl-file"] else None
-        self.source = read_source(arguments.positional[0] if arguments.positional else "-")
+        self.source = read_source(inputs[0] if inputs else "-")
         self.printer = Printer(self.source, *filter(None, [self._irdl]))
 
     def _unknown_flag(self, name: str) -> CommandError:
         from ..host.catalogue import entries
+        from .opt_flags import OPT
 
         flags = self.arguments.flags
+        if any(flag.name == name for flag in OPT.flags):
+            return CommandError(f"only `mlir-passes opt` takes the flag '--{name}'")
         for prefixes, advice in _UNSUPPORTED.items():
             if name.startswith(prefixes):
                 hint = advice or nearest(name, flags, "--")

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..engine.run import run_pipeline
 from ..engine.runner import Settings
+from ..host.tool_flags import shared_output
 from ..model.diagnostic import Diagnostic
 from ..model.errors import PassFailure, PipelineError
 from . import emit
@@ -56,6 +57,9 @@ class _Opt:
 
     def process(self, output: Output) -> bool:
         """Processes every chunk, whatever became of those before. Returns whether all is well."""
+        flags = [name for name, _ in self._arguments.others]
+        passes = " ".join([*flags, self._arguments["pass-pipeline"] or ""])
+        output.stream = shared_output(self._job.host, passes)
         succeeded = True
         for number, chunk in enumerate(self._chunks()):
             if number:

@@ -7,6 +7,7 @@ import errno
 import os
 import stat
 import sys
+from collections.abc import Callable
 
 from .errors import CommandError
 
@@ -19,6 +20,8 @@ class Output:
     def __init__(self, path: str) -> None:
         self._path = path
         self._pieces: list[bytes] = []
+        self.stream: Callable[[bytes], None] | None = None
+        """What stands in for standard output."""
         # Say so now, rather than after a long run.
         if path != "-" and os.path.isdir(path):
             raise _cannot_write(path, os.strerror(errno.EISDIR))
@@ -27,10 +30,12 @@ class Output:
 
     def write(self, data: bytes) -> None:
         """Adds `data` to the output."""
-        if self._path == "-":
-            write_output("-", data)
-        else:
+        if self._path != "-":
             self._pieces.append(data)
+        elif self.stream:
+            self.stream(data)
+        else:
+            write_output("-", data)
 
     def commit(self) -> None:
         """Puts the file in place. Without this call, an existing file stays as it was."""

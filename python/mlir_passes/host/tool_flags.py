@@ -7,9 +7,10 @@ the ``mlir-passes`` command, which owns its process, may use this module, and on
 from __future__ import annotations
 
 import os
+import re
 import signal
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -35,6 +36,11 @@ def has_printer_flags(host: Host) -> bool:
     return all(hasattr(library, f) for f in (_REGISTER_PRINTER_FLAGS, _PARSE_FLAGS))
 
 
+def ignores_unknown_flags(host: Host) -> bool:
+    """Whether the host's parser passes over a flag that it lacks. LLVM's C API has it do so."""
+    return host.package != _IREE
+
+
 def is_vendor_flag(host: Host, name: str) -> bool:
     """Whether `name`, which is not a pass, is for the host's own parser to judge."""
     return host.package == _IREE and name.startswith("iree-") and has_printer_flags(host)
@@ -43,7 +49,7 @@ def is_vendor_flag(host: Host, name: str) -> bool:
 def apply_flags(host: Host, flags: Sequence[str]) -> bool:
     """Sets `host` up as its own ``opt`` tool would. Returns whether `flags` took effect.
 
-    They are MLIR's printing flags and vendor flags. For a wrong one, the host names it on
+    They are MLIR's printing flags and vendor flags. For a wrong one, IREE names it on
     standard error and exits with status 1.
     """
     if host.package != _IREE and not flags:
@@ -57,6 +63,17 @@ def apply_flags(host: Host, flags: Sequence[str]) -> bool:
         library[_REGISTER_PRINTER_FLAGS]()
         library[_PARSE_FLAGS](*_argv(flags), b"")
     return True
+
+
+def shared_output(host: Host, passes: str) -> Callable[[bytes], None] | None:
+    """Writes to LLVM's own standard output, if these passes do and nothing else can flush it."""
+    if host.package != _IREE or not re.search(r"iree-[\w-]*dump", passes):
+        return None
+    import ctypes
+
+    library, output = _library(host), ctypes.c_void_p()
+    library.ireeCompilerOutputOpenFile(b"-", ctypes.byref(output))
+    return lambda data: library.ireeCompilerOutputWrite(output, data, ctypes.c_size_t(len(data)))
 
 
 def _argv(flags: Sequence[str]) -> tuple[int, Any]:
@@ -81,7 +98,7 @@ def _start_iree_opt(library: Any, flags: Sequence[str]) -> None:
         gave_up = threading.Event()
 
         def run() -> None:
-            library.ireeOptRunMain(*_argv([*flags, pipe]))
+            library.ireeOptRunMain(*_argv([pipe, *flags]))
             gave_up.set()
             os.close(os.open(pipe, os.O_RDONLY))
 
