@@ -11,9 +11,7 @@ PRINTER_FLAGS = (
     Flag("mlir-print-debuginfo", "Print locations."),
     Flag("mlir-pretty-debuginfo", "Print locations in a form for people, which does not parse."),
     Flag("mlir-print-local-scope", "Print attributes, types and locations without aliases."),
-    Flag(
-        "mlir-print-always-use-aliases", "Use aliases also for an operation that is not the root."
-    ),
+    Flag("mlir-print-always-use-aliases", "Use aliases for inner operations too."),
     Flag("mlir-print-assume-verified", "Do not verify before printing."),
     Flag("mlir-print-skip-regions", "Leave regions out."),
     Flag("mlir-print-value-users", "List the users of each value in a comment."),
