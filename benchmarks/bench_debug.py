@@ -49,7 +49,7 @@ def trace_time(module: Any) -> Row:
     def trace(_: Any) -> None:
         assert mp.trace(module, PASSES).error is None
 
-    times = compare(trace, print_after_each, setup=module.operation.clone, rounds=7)
+    times = compare(trace, print_after_each, setup=module.operation.clone, rounds=21)
     return ratio("trace / running and printing pass by pass", *times, at_most=0.6)
 
 

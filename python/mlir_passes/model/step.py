@@ -185,6 +185,9 @@ def print_nested(leaves: Iterable[tuple[tuple[str, ...], str]]) -> str:
     parts: list[str] = []
     opened: tuple[str, ...] = ()
     for nesting, text in leaves:
+        if parts and nesting == opened and "any" not in nesting:
+            parts += ",", text
+            continue
         shared = 0
         for old, new in zip(opened, nesting, strict=False):
             if old != new or old == "any":

@@ -12,6 +12,7 @@ MAX_BYTES = 10_000_000
 MAX_DEPTH = 100
 
 _NAME = re.compile(f"[^,(){{}}{SPACE}]+")
+_SPACED_NAME = re.compile(f"({_NAME.pattern})[{SPACE}]*")
 _BRACKET = re.compile(r"[{}()]")
 
 
@@ -97,30 +98,31 @@ def parse_elements(text: str) -> list[Element]:
             if text[position] != ",":
                 raise _unexpected(text, position, "',' or ')'" if open_nests else "','")
             after_element = False
-        elif name := _NAME.match(text, position):
-            position = skip_blanks(text, name.end())
-            place = Place(text, *name.span())
-            if not name[0].isprintable():
-                raise pipeline_error(f"{quoted(name[0])} holds an unprintable character", place)
+        elif match := _SPACED_NAME.match(text, position):
+            name, place, position = match[1], Place(text, position, match.end(1)), match.end()
+            if not name.isprintable():
+                raise pipeline_error(f"{quoted(name)} holds an unprintable character", place)
             if text.startswith("(", position):
                 if len(open_nests) == MAX_DEPTH:
                     raise _too_deep(text, position)
                 children: list[Element] = []
-                current.append(Element(name[0], place, children=children))
+                current.append(Element(name, place, (), children))
                 open_nests.append((current, position))
                 current = children
             elif text.startswith("{", position):
                 start, position = position + 1, _closing_brace(text, position, len(open_nests))
                 options = parse_options(Place(text, start, position))
-                current.append(Element(name[0], Place(text, name.start(), position + 1), options))
+                current.append(Element(name, Place(text, place.start, position + 1), options))
                 after_element = True
             else:
-                current.append(Element(name[0], place))
+                current.append(Element(name, place))
                 after_element = True
                 continue
         else:
             raise _unexpected(text, position, "the name of a pass")
-        position = skip_blanks(text, position + 1)
+        position += 1
+        if text[position : position + 1] in SPACE:
+            position = skip_blanks(text, position)
     if open_nests:
         position = open_nests[-1][1]
         raise pipeline_error("this '(' is never closed", Place(text, position, position))
