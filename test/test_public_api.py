@@ -9,6 +9,7 @@ from pathlib import Path
 import mlir_passes as mp
 
 PINNED = Path(__file__).with_name("public_api.txt")
+HANDED_OUT = ("Trace", "TraceStep")  # Users do not construct these.
 PROTOCOLS = {
     "__add__",
     "__call__",
@@ -47,6 +48,7 @@ def surface():
             has_signature = callable(value) and not (
                 isinstance(value, type) and issubclass(value, BaseException)
             )
+            has_signature &= name not in HANDED_OUT
             yield path, signature(value) if has_signature else "", value.__doc__
             for member in members(value) if isinstance(value, type) else ():
                 attribute = getattr(value, member, None)

@@ -18,6 +18,7 @@ __all__ = [
     "PipelineWarning",
     "Step",
     "Trace",
+    "TraceStep",
     "bisect",
     "expand",
     "find",
@@ -36,7 +37,7 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from . import instruments, passes
-    from .debug import Explorer, Trace, bisect, reduce, trace
+    from .debug import Explorer, Trace, TraceStep, bisect, reduce, trace
     from .engine.calls import ExternalPass
     from .engine.context import PassContext
     from .engine.decorator import python_pass
@@ -54,7 +55,7 @@ if _typing.TYPE_CHECKING:
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
     _MODULES = {
-        ".debug": "Explorer Trace bisect reduce trace",
+        ".debug": "Explorer Trace TraceStep bisect reduce trace",
         ".engine.calls": "ExternalPass",
         ".engine.context": "PassContext",
         ".engine.decorator": "python_pass",

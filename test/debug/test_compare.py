@@ -55,7 +55,7 @@ def test_the_users_of_a_rewritten_operation_are_no_change():
     assert [line.split()[2] for line in changed_lines(old, new)] == ["a.x", "b.x"]
 
 
-@pytest.mark.parametrize("helper", [[], ["%9 = b.helper"]])
+@pytest.mark.parametrize("helper", [[], ["%9 = b.helper", "b.use %9"]])
 def test_a_rewrite_that_mixes_up_its_results_is_a_change(helper):
     old = function("%0 = a.one", "%1 = a.two", "a.sub %0, %1")
     right, wrong = (
@@ -70,6 +70,20 @@ def test_swapped_arguments_show_when_the_signature_changes_too():
     old = "f @f(%a: i8, %b: i8, %c: i1) {\n  a.sub %a, %b\n}"
     assert "+a.sub %b, %a" in changed_lines(old, "f @f(%a: i8, %b: i8) {\n  a.sub %b, %a\n}")
     assert len(changed_lines(old, "f @f(%a: i8, %b: i8) {\n  a.sub %a, %b\n}")) == 2
+
+
+def test_a_use_is_a_change_if_the_rewrite_leaves_a_value_unused():
+    old = function("%0 = a.ceil %arg0", "a.use %0")
+    right, wrong = (function("%0 = b.add %arg0", "%1 = b.div %0", f"a.use %{n}") for n in (1, 0))
+    assert "+a.use %1" not in changed_lines(old, right)
+    assert "+a.use %0" in changed_lines(old, wrong)
+
+
+def test_an_appended_argument_is_a_change_only_where_it_is_used():
+    old = "f @f(%a: i8, %b: i8) {\n  a.sub %a, %b\n}"
+    right, wrong = (f"f @f(%a: i8, %b: i8, %c: i8) {{\n  a.sub %a, %{n}\n}}" for n in "bc")
+    assert len(changed_lines(old, right)) == 2
+    assert "+a.sub %a, %c" in changed_lines(old, wrong)
 
 
 def test_a_value_from_elsewhere_is_a_change_and_a_hoisted_one_is_not():

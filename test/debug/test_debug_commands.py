@@ -117,6 +117,19 @@ def test_reduce_prints_a_pipeline_that_opt_takes(cli):
     assert cli("opt", "-p", done.stdout.replace("crash", "fail")).stderr.count("armed!")
 
 
+def test_reduce_prints_a_plain_callable_so_that_opt_finds_it(cli, folder):
+    with (folder / "my-passes.py").open("a") as file:
+        file.write("""
+def refuse(op, pass_):
+    pass_.signal_pass_failure("refused!")
+
+mp.register_pipeline(mp.Pipeline(["cse", refuse], name="mine"))
+""")
+    text = cli("reduce", "--mine").stdout
+    assert "cse" not in text
+    assert "refused!" in cli("opt", "-p", text).stderr
+
+
 @needs_default_host
 def test_reduce_with_a_test(cli):
     test = f"test $(grep -c {shlex.quote(ADD)}) = 6"

@@ -128,6 +128,8 @@ def test_search_finds_ir_and_pass_names(page):
     assert settled(page).locator(".hits").all_inner_texts() == ["", "", "", "1", "1"]
     assert press(page, "Enter") == "mark_f1"
     assert "".join(texts(page, "mark")) == "t.needle"
+    assert press(page, "n", "Enter") == "convert-arith-to-llvm"
+    assert page.input_value("#search") == "t.NEEDLE"
     page.fill("#search", "cse#2")
     assert press(page, "Enter") == "cse#2"
     page.fill("#search", "(%")
@@ -193,7 +195,7 @@ def test_huge_constants_are_elided(show, context, tmp_path):
     values = list(range(200_000))
     module = ir.Module.parse(f"%0 = arith.constant dense<{values}> : tensor<200000xi32>")
     page = show(mp.trace(module, "cse"))
-    assert "__elided__" in page.inner_text("#diff")
+    assert "__elided_" in page.inner_text("#diff")
     assert (tmp_path / "report.html").stat().st_size < 60_000
 
 

@@ -232,3 +232,36 @@ def test_weights_are_shared_by_snapshots_and_left_out_of_diffs(context, tmp_path
     assert f'weights: "{blob}"' in t[0].ir
     assert "arith.constant 1 : i32" in t[0].diff()
     assert len(t[0].diff()) < 1000
+
+
+@needs_host("mlir", "iree.compiler", "torch_mlir")
+@pytest.mark.parametrize("element", ["f32", "bf16"])
+def test_a_diff_tells_large_constants_apart(context, element):
+    kind = f"tensor<100x{element}>"
+    weights, bias = ([float(i * k) for i in range(100)] for k in (1, 2))
+    module = ir.Module.parse(f"""
+        func.func @f() -> {kind} {{
+          %w = arith.constant dense<{weights}> : {kind}
+          %b = arith.constant dense<{bias}> : {kind}
+          %0 = arith.subf %w, %b : {kind}
+          return %0 : {kind}
+        }}""")
+
+    def move(op):
+        first, second = mp.find(op, "arith.constant")
+        second.move_before(first)
+
+    def cross(op):
+        move(op)
+        (sub,) = mp.find(op, "arith.subf")
+        sub.operands[0], sub.operands[1] = sub.operands[1], sub.operands[0]
+
+    for step, is_wrong in ((move, False), (cross, True)):
+        diff = mp.trace(module, [step])[0].diff()
+        assert any(line[0] == "+" and "subf" in line for line in diff.split("\n")) == is_wrong
+        assert len(diff) < 1000
+
+
+def test_the_diff_of_a_step_that_left_invalid_ir_is_small(context):
+    diff = mp.trace(program(20), [lambda op: break_ir(mp.find(op, FUNC)[0])])[0].diff()
+    assert 0 < sum(line[0] in "+-" for line in diff.split("\n")) < 12

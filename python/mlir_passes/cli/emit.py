@@ -7,7 +7,6 @@ from typing import Any
 
 from ..host import Host
 from ..host.tool_flags import ignores_unknown_flags
-from ..host.tool_parse import Parser
 from .errors import CommandError, say
 from .flags import Arguments
 from .job import Input, Job
@@ -84,22 +83,3 @@ def warn_of_lost_resources(parsed: Input) -> None:
     for group in parsed.resources:
         name = group.decode(errors="replace")
         say("warning", f"the external resources of '{name}' are not written to bytecode")
-
-
-def check_round_trip(job: Job, parsed: Input) -> None:
-    """``--verify-roundtrip``: raises unless the operation reads back the same in a new context."""
-
-    def generic(op: Any) -> bytes:
-        flags = {"print_generic_op_form": True, "enable_debug_info": True}
-        text: bytes = op.operation.get_asm(binary=True, **flags)
-        return text
-
-    reference = generic(parsed.op)
-    for form, data in (("textual", reference), ("bytecode", as_bytecode(parsed))):
-        copy = Parser(job.host, job.new_context(), "<round trip>").parse(
-            data,
-            lambda diagnostic: job.printer(parsed.message(diagnostic)),
-            implicit_module=parsed.op.operation.name == "builtin.module",
-        )
-        if copy is None or generic(copy) != reference:
-            raise CommandError(f"--verify-roundtrip: the {form} form does not read back the same")

@@ -179,7 +179,7 @@ class Job:
             from .replay import take_reproducer
 
             stored, verify = take_reproducer(self, parsed)
-        selection = self._selector.select(self.host, parsed.op.operation, stored)
+        selection = self._selector.select(self.host, parsed.op.operation, stored, self.modules)
         if selection.has_python:
             # A Python pass cannot declare the dialects that it builds operations of.
             parsed.context.load_all_available_dialects()

@@ -112,7 +112,9 @@ class _Opt:
         if parsed is None:
             return None
         if arguments["verify-roundtrip"]:
-            emit.check_round_trip(job, parsed)
+            from .round_trip import check_round_trip
+
+            check_round_trip(job, parsed)
         try:
             selection, verify = job.select(parsed)
             self._run(parsed, selection, arguments["verify-each"] if verify is None else verify)

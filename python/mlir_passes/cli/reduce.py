@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..debug import trials
 from ..debug.reduction import shrink
+from ..engine.references import as_text
 from ..model.step import print_nested
 from .errors import say
 from .flags import Command
@@ -37,7 +38,7 @@ def run(argv: Sequence[str]) -> int:
             is_bad = test.is_bad if test else None
             reduced = shrink(loaded.op, loaded.whole, is_bad, isolation, loaded.ends, progress)
         # `--pass-pipeline` needs the nests that a pass given as a flag adds by itself.
-        steps = [(bound.nesting, bound.step._text()) for bound in trials.check(loaded.op, reduced)]
+        steps = [(bound.nesting, as_text(bound.step)) for bound in trials.check(loaded.op, reduced)]
         print(f"{loaded.op.operation.name}({print_nested(steps)})", flush=True)
         if reduced:
             say("note", f"kept {len(reduced)} of {len(loaded.pipeline)} steps")

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from ..engine.binding import Binder, Bound
 from ..engine.context import PassContext
+from ..engine.references import CALLABLE, restore
 from ..engine.run import Ends
 from ..engine.selection import bind_chosen
 from ..host import Host
@@ -100,7 +102,9 @@ class Selector:
         self._ends = Ends(*(_target(arguments[name]) for name in names))
         self._disabled = [part for value in arguments["disable"] for part in _targets(value)]
 
-    def select(self, host: Host, root: Any, stored: Pipeline | None = None) -> Selection:
+    def select(
+        self, host: Host, root: Any, stored: Pipeline | None, modules: Sequence[ModuleType]
+    ) -> Selection:
         """What to run on `root`. Pass flags follow a `stored` pipeline; the others replace it."""
         if self._text is not None:
             whole = _anchored(self._text, root.name)
@@ -110,6 +114,8 @@ class Selector:
             whole = Pipeline([*(stored or ()), *self._passes], anchor=root.name)
         else:
             whole = PassContext.current().pipeline
+        if any(part.name == CALLABLE for step in whole for part in (step, *inner_steps(step))):
+            whole = restore(whole, modules)  # As `reduce` prints an unregistered pass.
         span = whole._index.range(*self._ends)
         inner = Index([part for step in whole for part in inner_steps(step)])
         for target in self._disabled:

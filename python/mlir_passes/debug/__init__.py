@@ -2,8 +2,8 @@
 
 from .bisection import bisect
 from .explorer import Explorer
-from .record import Trace
+from .record import Trace, TraceStep
 from .reduction import reduce
 from .tracing import trace
 
-__all__ = ["Explorer", "Trace", "bisect", "reduce", "trace"]
+__all__ = ["Explorer", "Trace", "TraceStep", "bisect", "reduce", "trace"]

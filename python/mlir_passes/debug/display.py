@@ -22,6 +22,8 @@ DIM = "opacity:0.65"
 BAD = "color:#e5484d"
 _BACKGROUNDS = {"+": "rgba(46,160,67,.18)", "-": "rgba(248,81,73,.18)", "@": "rgba(84,140,255,.14)"}
 _MOST_LINES = 1000
+NOTEBOOK_OPS = 20_000
+"""How much IR a notebook prints without being asked."""
 
 
 def plural(count: int, noun: str) -> str:

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _HEADS = ("", "Step", "Result", ">Time", ">Ops", "Operations")
-_NOTEBOOK_OPS = 20_000  # Larger IR is printed only on request.
 
 
 class Explorer:
@@ -235,7 +234,7 @@ class Explorer:
             for cells, ahead in self._rows()
         ]
         current = self._history.snapshot(self.position)
-        if current.size > _NOTEBOOK_OPS:
+        if current.size > display.NOTEBOOK_OPS:
             below = "<p>The IR is large: <code>diff()</code> and <code>module</code> show it.</p>"
         else:
             below = display.html_details("IR", display.html_ir(current.short_text().splitlines()))

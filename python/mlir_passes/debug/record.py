@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _HEADS = ("Step", "Result", ">Time", ">Ops", "Operations")
-_NOTEBOOK_OPS = 20_000  # How much IR a notebook's table prints for its diffs.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +32,8 @@ class TraceStep:
         seconds: How long it ran.
         failed: Whether it failed. Its IR is then whatever the pass left.
     """
+
+    __module__ = "mlir_passes"
 
     label: str
     stages: tuple[str, ...]
@@ -94,6 +95,9 @@ class Trace:
     """
 
     __module__ = "mlir_passes"
+
+    steps: tuple[TraceStep, ...]
+    error: Exception | None
 
     def __init__(
         self, title: str, start: Snapshot, steps: list[TraceStep], error: Exception | None
@@ -207,7 +211,7 @@ class Trace:
     def _repr_html_(self) -> str:
         styles = {"failed": display.BAD, "changed": "", "unchanged": display.DIM}
         longest = max((step.seconds for step in self.steps), default=0) or 1
-        budget = _NOTEBOOK_OPS
+        budget = display.NOTEBOOK_OPS
         rows = [(["(input)", "", "", f"{self._start.size:,}", ""], display.DIM)]
         for depth, title, step in self._outline():
             name = f'<span style="margin-left:{depth}em;white-space:nowrap">{escape(title)}</span>'

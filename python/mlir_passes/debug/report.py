@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..model.diff.compare import Listing, Run, compare
 from ..model.diff.unified import INVISIBLE
-from .snapshot import Snapshot
+from .snapshot import Form, Snapshot, form_for
 
 if TYPE_CHECKING:
     from .record import Trace, TraceStep
@@ -63,8 +63,10 @@ class _Content:
         self.listings: list[dict[str, Any]] = []
         self.functions: dict[str, int] = {}
         self._numbers: dict[Snapshot, int] = {}
-        self._latest = start, Listing(start.short_text())
-        self._store(*self._latest)
+        """The listing that each snapshot was last stored as."""
+        self._latest: tuple[Snapshot, Form, Listing] | None = None
+        self._forms: dict[Snapshot, Form] = {}
+        self._listing(start, form_for(start, start))
         blank = {"text": "", "stages": [], "seconds": 0, "ops": [], "before": 0, "after": 0}
         self.steps.append({"label": "Input", "title": "Input", **blank})
 
@@ -81,19 +83,21 @@ class _Content:
             "ops": list(step._op_changes.items()),
         }
         if step._before is not step._after:
-            old, new = self._listing(step._before), self._listing(step._after)
+            form = form_for(step._before, step._after)
+            old, new = self._listing(step._before, form), self._listing(step._after, form)
             runs = compare(old, new)
             entry["runs"] = _packed(_json(runs))
             entry["functions"] = sorted({self.functions[name] for name in _touched(old, new, runs)})
         entry.update(before=self._numbers[step._before], after=self._numbers[step._after])
         self.steps.append(entry)
 
-    def _listing(self, snapshot: Snapshot) -> Listing:
-        if self._latest[0] is not snapshot:
-            self._latest = snapshot, Listing(snapshot.short_text())
-        if snapshot not in self._numbers:
-            self._store(*self._latest)
-        return self._latest[1]
+    def _listing(self, snapshot: Snapshot, form: Form) -> Listing:
+        if self._latest is None or self._latest[:2] != (snapshot, form):
+            self._latest = snapshot, form, Listing(snapshot.short_text(form))
+        if self._forms.get(snapshot) != form:
+            self._forms[snapshot] = form
+            self._store(snapshot, self._latest[2])
+        return self._latest[2]
 
     def _store(self, snapshot: Snapshot, listing: Listing) -> None:
         self._numbers[snapshot] = len(self.listings)

@@ -10,7 +10,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..engine.walk import op_counts
 from ..host import host_of
@@ -18,9 +18,20 @@ from ..host.pass_dumps import ELEMENTS_LIMIT
 from ..model.diff import ir_text
 from ..model.diff.compare import Listing
 from ..model.diff.unified import unified
+from .constants import with_checksums
 from .diff import Diff
 
 _BYTES_PER_OPERATION = 256  # Measured on clones of arithmetic, with two operands each.
+
+
+class Form(NamedTuple):
+    """How to print both sides of a diff."""
+
+    checksums: bool = False
+    generic: bool = False
+
+
+PLAIN = Form()
 
 
 class Snapshot(ABC):
@@ -36,7 +47,7 @@ class Snapshot(ABC):
         """The IR as the host prints it."""
 
     @abstractmethod
-    def short_text(self) -> str:
+    def short_text(self, form: Form = PLAIN) -> str:
         """The IR for a diff: no large constants, no resources, and no aliases to be renumbered."""
 
     def differs_from(self, other: Snapshot) -> bool:
@@ -61,8 +72,9 @@ class Snapshot(ABC):
 class ClonedSnapshot(Snapshot):
     """Takes over `op`, which nothing may change afterwards. `untouched` says it is a new clone."""
 
-    def __init__(self, op: Any, *, untouched: bool = False) -> None:
+    def __init__(self, op: Any, *, untouched: bool = False, failed: bool = False) -> None:
         self._untouched = untouched
+        self._failed = failed
         self.host = host_of(op)
         self.op = op
         self._counts = op_counts(op)
@@ -97,9 +109,22 @@ class ClonedSnapshot(Snapshot):
     def text(self) -> str:
         return str(self.op)
 
-    def short_text(self) -> str:
+    def short_text(self, form: Form = PLAIN) -> str:
         operation = self.host.operation(self.op)
-        return str(operation.get_asm(large_elements_limit=ELEMENTS_LIMIT, use_local_scope=True))
+        text: str = operation.get_asm(
+            large_elements_limit=ELEMENTS_LIMIT,
+            use_local_scope=True,
+            print_generic_op_form=form.generic,
+        )
+        return with_checksums(text, operation) if form.checksums else text
+
+    @cached_property
+    def is_valid(self) -> bool:
+        """Whether it verifies, which only a failed step's result may not."""
+        try:
+            return not self._failed or bool(self.host.operation(self.op).verify())
+        except self.host.ir.MLIRError:
+            return False
 
 
 class TextSnapshot(Snapshot):
@@ -121,7 +146,7 @@ class TextSnapshot(Snapshot):
     def text(self) -> str:
         return zlib.decompress(self._packed).decode() + "\n"
 
-    def short_text(self) -> str:
+    def short_text(self, form: Form = PLAIN) -> str:
         return self.text()
 
 
@@ -136,6 +161,14 @@ def checked_copy(op: Any) -> Any:
     return host.clone(op)
 
 
+def form_for(before: Snapshot, after: Snapshot) -> Form:
+    """The most telling form that both have. Invalid IR has only the generic one."""
+    if isinstance(before, ClonedSnapshot) and isinstance(after, ClonedSnapshot):
+        return Form(checksums=True, generic=not after.is_valid)
+    return PLAIN
+
+
 def difference(before: Snapshot, after: Snapshot) -> Diff:
     """The diff between two snapshots that are known to differ."""
-    return Diff(unified(Listing(before.short_text()), Listing(after.short_text())))
+    form = form_for(before, after)
+    return Diff(unified(Listing(before.short_text(form)), Listing(after.short_text(form))))

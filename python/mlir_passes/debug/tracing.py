@@ -107,7 +107,7 @@ class _Recorder(PassInstrument):
 
     def run_after_pass_failed(self, op: Any, info: PassInfo, error: BaseException) -> None:
         if isinstance(error, Exception):
-            self._record(info, ClonedSnapshot(self._op), failed=True)
+            self._record(info, ClonedSnapshot(self._op, failed=True), failed=True)
 
     def _record(self, info: PassInfo, after: ClonedSnapshot, *, failed: bool = False) -> None:
         seconds = pass_clock() - self._began

@@ -27,14 +27,16 @@ function shortTitle({ title, stages }) {
 function buildList() {
   const longest = Math.max(1e-9, ...steps.filter((step) => !step.whole).map((step) => step.seconds));
   const open = [];
+  let holder = byId("steps"); // An outermost stage has its own, which its heading sticks within.
   steps.forEach((step, index) => {
     let shared = 0;
     while (shared < open.length && open[shared].name === step.stages[shared]) shared++;
     open.length = shared;
+    if (!shared) byId("steps").append((holder = element("div")));
     for (const name of step.stages.slice(shared)) {
       const node = element("div", open.length ? "stage" : "stage outermost", element("span", "name", name));
       node.style.setProperty("--depth", open.length);
-      byId("steps").append(node);
+      holder.append(node);
       open.push({ name, node, members: [] });
       headings.push(open.at(-1));
     }
@@ -51,7 +53,7 @@ function buildList() {
     button.style.setProperty("--depth", open.length);
     button.addEventListener("click", () => select(index));
     buttons.push(button);
-    byId("steps").append(button);
+    holder.append(button);
   });
   for (const { node, members } of headings) {
     const seconds = sum(members.map((index) => (steps[index].whole ? 0 : steps[index].seconds)));
@@ -199,9 +201,16 @@ function onKey(event) {
       search();
     } else if (key === "Enter" && target === byId("search")) {
       if (!walk(selected + 1, 1, found)) walk(0, 1, found);
-      return;
     }
-    if (key === "Escape") target.blur();
+    if (key === "Escape" || key === "Enter") {
+      event.preventDefault();
+      target.blur();
+    }
+  } else if (pattern && key === "Enter" && target === document.body) {
+    if (!walk(selected + 1, 1, found)) walk(0, 1, found);
+  } else if (pattern && key === "Escape") {
+    byId("search").value = "";
+    search();
   } else if (Object.hasOwn(KEYS, key) && !(target === byId("diff") && key.length > 1)) {
     event.preventDefault(); // With the focus on the diff, the arrow keys scroll it instead.
     KEYS[key]();

@@ -38,6 +38,7 @@ class _Line(NamedTuple):
     shape: str  # The text without names or indentation.
     values: tuple[int, ...]  # For each name, a number that no other value in the text has.
     defined: tuple[int, ...]  # The positions in `values` of the definitions.
+    results: int  # How many of the first names are results, or a block's own.
     near: int  # A hash of the shape, and of the shapes that define the operands.
     deep: int  # A hash of the whole computation that leads to this line.
 
@@ -193,11 +194,14 @@ def _rewired(old: list[_Line], new: list[_Line], pairs: list[Pair]) -> dict[int,
 def _sites(lines: list[_Line], pairs: list[Pair], side: int) -> dict[int, Site]:
     """Where each value is defined, if that is on a line without a partner."""
     sites = {}
+    used = {v for line in lines for k, v in enumerate(line.values) if k not in line.defined}
     bounds = [-1, *(pair[side] for pair in pairs), len(lines)]
     for gap, (start, stop) in enumerate(pairwise(bounds)):
         defined = [(line, k) for line in lines[start + 1 : stop] for k in line.defined]
+        unused = sum(line.values[k] not in used for line, k in defined)
         for rank, (line, k) in enumerate(defined):
-            sites[line.values[k]] = Site(gap, rank, len(defined), (line.shape, k))
+            site = Site(gap, rank, len(defined), (line.shape, k), k >= line.results, unused)
+            sites[line.values[k]] = site
     return sites
 
 
@@ -253,5 +257,5 @@ def _analyse(lines: Sequence[str]) -> list[_Line]:
         for position in defined:
             near[values[position]] = hash((shape, position))
             deep[values[position]] = hash((deep_key, position))
-        result.append(_Line(shape, tuple(values), tuple(defined), near_key, deep_key))
+        result.append(_Line(shape, tuple(values), tuple(defined), results, near_key, deep_key))
     return result

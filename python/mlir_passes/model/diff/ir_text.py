@@ -10,6 +10,8 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..diagnostic import unescape
+
 STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 
 _MAX_LINE = 4000
@@ -19,7 +21,6 @@ _SYMBOL = re.compile(
 _ALIAS_DEFINITION = re.compile(r"([#!][\w$-]+) = (.*)")
 _ALIAS_USE = re.compile(rf"{STRING}|[#!][\w$.-]+")
 _OPERATION = re.compile(r' *(?:%[^=]*= )?"?([A-Za-z_][\w.$]*)')
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 
 
 class Section(NamedTuple):
@@ -60,10 +61,7 @@ def symbol_of(line: str) -> str | None:
     name = match[1] or match[2]
     if not name.startswith('"'):
         return name
-    raw = _ESCAPE.sub(
-        lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), name[1:-1].encode()
-    )
-    return raw.decode(errors="replace")
+    return unescape(name[1:-1].encode()).decode(errors="replace")
 
 
 def end_of(lines: Sequence[str], start: int) -> int:

@@ -19,6 +19,20 @@ class Site(NamedTuple):
     rank: int
     among: int
     text: Hashable
+    is_argument: bool
+    unused: int
+    """How many of those definitions have no use."""
+
+
+def _may_replace(left: Site, right: Site) -> bool:
+    if left.among == right.among:
+        return left.rank == right.rank
+    if left.is_argument and right.is_argument:
+        # New ones are appended, and only those without a use can be dropped.
+        dropped = left.among - right.among
+        return left.rank == right.rank or 0 < dropped <= left.unused
+    # A value that is left without a use may be the one that was meant.
+    return right.unused <= left.unused
 
 
 def replacements(
@@ -33,7 +47,7 @@ def replacements(
             continue
         left, right = old.get(before), new.get(after)
         if left and right and left.gap == right.gap:
-            if left.among == right.among and left.rank != right.rank:
+            if not _may_replace(left, right):
                 continue
             gaps.setdefault(left.gap, []).append((left.rank, right.rank, before))
         elif (left and left.text) != (right and right.text):  # It has not merely moved.
