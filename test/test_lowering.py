@@ -39,7 +39,11 @@ def execute(module, *arrays, result=None):
 
 
 def check(module, arrays, expected):
+    before = [array.copy() for array in arrays]
+    takes_tensors = "(%arg0: tensor" in str(module)
     got = execute(module, *arrays, result=np.zeros_like(expected))
+    for array, old in zip(arrays, before, strict=True) if takes_tensors else ():
+        np.testing.assert_array_equal(array, old, "an argument was overwritten")
     np.testing.assert_allclose(got, expected, rtol=1e-4, atol=1e-5)
 
 
@@ -108,6 +112,53 @@ def test_softmax(context):
         return %0 : tensor<2x4xf32>""",
     )
     check(module, (a,), np.exp(a) / np.exp(a).sum(1, keepdims=True))
+
+
+def test_comparing_and_selecting(context):
+    a, b = floats(3, 5), floats(3, 5)
+    module = function(
+        "(%a: tensor<3x5xf32>, %b: tensor<3x5xf32>) -> tensor<3x5xf32>",
+        """
+        %0 = tosa.greater %a, %b : (tensor<3x5xf32>, tensor<3x5xf32>) -> tensor<3x5xi1>
+        %1 = tosa.select %0, %a, %b
+          : (tensor<3x5xi1>, tensor<3x5xf32>, tensor<3x5xf32>) -> tensor<3x5xf32>
+        return %1 : tensor<3x5xf32>""",
+    )
+    check(module, (a, b), np.maximum(a, b))
+
+
+def test_booleans_are_bytes_as_in_numpy(context):
+    a = np.array([True, False, False, True, True])
+    module = function(
+        "(%a: tensor<5xi1>) -> tensor<5xi1>",
+        """
+        %0 = tosa.logical_not %a : (tensor<5xi1>) -> tensor<5xi1>
+        return %0 : tensor<5xi1>""",
+    )
+    got = execute(module, a.view(np.int8), result=np.zeros(5, np.int8))
+    assert got.tolist() == [0, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["expm1", "log1p"])
+def test_functions_for_small_arguments_stay_accurate(context, name):
+    a = np.array([1e-10, -1e-7, 0.5, 30], np.float32)
+    module = function(
+        "(%a: tensor<4xf32>) -> tensor<4xf32>",
+        f"""
+        %0 = math.{name} %a : tensor<4xf32>
+        %1 = arith.divf %0, %a : tensor<4xf32>
+        return %1 : tensor<4xf32>""",
+    )
+    check(module, (a,), getattr(np, name)(a) / a)
+
+
+def test_a_writable_argument_is_updated_in_place(context):
+    a = np.zeros(4, np.float32)
+    module = function(
+        "(%a: tensor<4xf32> {bufferization.writable = true}) -> tensor<4xf32>",
+        "%0 = math.exp %a : tensor<4xf32> return %0 : tensor<4xf32>",
+    )
+    assert execute(module, a, result=a.copy()).tolist() == a.tolist() == [1] * 4
 
 
 def test_packing_and_unpacking(context):

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import functools
-import importlib
-from typing import Any
 
-from ..host import host_of
 from ..model import registry
 from ..model.definition import Definition, signature_of
 from ..model.pipeline import Pipeline
-from .walk import find
+from . import lowering_passes
 
 LOWER_TO_LLVM = "lower-to-llvm"
 
@@ -26,6 +23,7 @@ _STAGES = {
         decompose-linalg, convert-elementwise-to-linalg, convert-tensor-to-linalg, canonicalize, cse
     """,
     "bufferize": """
+        read-only-arguments,
         one-shot-bufferize{bufferize-function-boundaries=true allow-return-allocs-from-loops=true
                            function-boundary-type-conversion=identity-layout-map}
     """,
@@ -43,87 +41,12 @@ _STAGES = {
         convert-scf-to-cf
     """,
     "llvm": """
-        convert-math-to-funcs, arith-expand, memref-expand,
-        convert-vector-to-llvm, convert-math-to-llvm, convert-math-to-libm,
+        expm1-to-tanh, convert-math-to-funcs, arith-expand, memref-expand, booleans-as-vectors,
+        convert-math-to-llvm{approximate-log1p=false}, convert-math-to-libm, convert-vector-to-llvm,
         finalize-memref-to-llvm, convert-func-to-llvm, convert-to-llvm,
         reconcile-unrealized-casts
     """,
 }
-
-
-# For each operation, the transform that takes it apart, and the handles which that returns.
-_DECOMPOSITIONS = {
-    "softmax": ("decompose_interface", ["!transform.any_op"]),
-    "pack": ("lower_pack", ["tensor.pad", "tensor.expand_shape", "linalg.transpose"]),
-    "unpack": (
-        "lower_unpack",
-        ["tensor.empty", "linalg.transpose", "tensor.collapse_shape", "tensor.extract_slice"],
-    ),
-}
-
-
-def decompose_linalg(op: Any) -> None:
-    """Takes apart `softmax`, `pack` and `unpack` on tensors, which no native pass does."""
-    host = host_of(op)
-    # Before MLIR 21, packing is in the tensor dialect.
-    names = "linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.pack", "tensor.unpack"
-    for found in find(op, *names):
-        if not found.results:
-            continue
-        transform, results = _DECOMPOSITIONS[found.name.partition(".")[2]]
-        handle = f'!transform.op<"{found.name}">'
-        types = ", ".join(r if r[0] == "!" else f'!transform.op<"{r}">' for r in results)
-        script = host.ir.Module.parse(f"""
-            module attributes {{transform.with_named_sequence}} {{
-              transform.named_sequence @main(%op: {handle} {{transform.consumed}}) {{
-                transform.structured.{transform} %op : ({handle}) -> ({types})
-                transform.yield
-              }}
-            }}""")
-        interpreter = importlib.import_module(f"{host.package}.dialects.transform.interpreter")
-        interpreter.apply_named_sequence(found, script.body.operations[0], script)
-
-
-def drop_deallocs(op: Any) -> None:
-    """Removes each `memref.dealloc`, for buffer deallocation to place them afresh.
-
-    It refuses a program that has any, except those marked `bufferization.manual_deallocation`.
-    """
-    for dealloc in find(op, "memref.dealloc"):
-        if "bufferization.manual_deallocation" not in dealloc.attributes:
-            dealloc.erase()
-
-
-def strided_copies_to_linalg(op: Any) -> None:
-    """Rewrites each `memref.copy` of a strided buffer as `linalg.copy`.
-
-    Otherwise it becomes a call of `memrefCopy`, from a runtime library that the Python
-    distributions of MLIR do not ship. Padding and concatenation both make such copies.
-    """
-    ir = host_of(op).ir
-    for copy in find(op, "memref.copy"):
-        types = [operand.type for operand in copy.operands]
-        if not all(isinstance(each, ir.MemRefType) for each in types):
-            continue
-        identity = ir.AffineMapAttr.get(ir.AffineMap.get_identity(types[0].rank))
-        if all(each.layout == identity for each in types):
-            continue
-        element = types[0].element_type
-        parallel = ir.Attribute.parse("#linalg.iterator_type<parallel>")
-        attributes = {
-            "indexing_maps": ir.ArrayAttr.get([identity, identity]),
-            "iterator_types": ir.ArrayAttr.get([parallel] * types[0].rank),
-            "operandSegmentSizes": ir.DenseI32ArrayAttr.get([1, 1]),
-        }
-        with copy.location, ir.InsertionPoint(copy):
-            loop = ir.Operation.create(
-                "linalg.generic", operands=list(copy.operands), attributes=attributes, regions=1
-            )
-            body = loop.regions[0].blocks.append(element, element)
-            ir.Operation.create(
-                "linalg.yield", operands=[body.arguments[0]], ip=ir.InsertionPoint(body)
-            )
-        copy.erase()
 
 
 @functools.cache
@@ -133,7 +56,7 @@ def _lower_to_llvm() -> Pipeline:
 
 
 def _register() -> None:
-    for body in (decompose_linalg, drop_deallocs, strided_copies_to_linalg):
+    for body in lowering_passes.ALL:
         name = body.__name__.replace("_", "-")
         registry.add_builtin(name, Definition(name, body, signature_of(name, body)))
     registry.add_builtin(LOWER_TO_LLVM, _lower_to_llvm)
