@@ -557,3 +557,13 @@ def test_the_environment_instruments_a_program_that_knows_nothing_of_it(tmp_path
     assert result.stderr.count("Self ms") == 2 and "canonicalize (failed)" in result.stderr
     (warning,) = re.findall(r"MLIR_PASSES_PRINT_AFTER: (.*)", result.stderr)
     assert warning == "'canonicalise' matched no step. did you mean 'canonicalize'?"
+
+
+def test_dumping_a_detached_operation(module, tmp_path):
+    run(module.operation.clone(ip=False), "cse", dump := DumpIR(tmp_path))
+    assert "@f0" in dump.records[-1].path.read_text()
+
+
+def test_a_target_inside_a_step_is_placed(module):
+    with pytest.warns(mp.PipelineWarning, match="inside 'until-fixpoint', which is one step"):
+        run(module, [mp.until_fixpoint("cse")], PrintIR(after="cse"))

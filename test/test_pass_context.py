@@ -409,3 +409,26 @@ def test_a_reproducer_is_left_only_by_a_failure(context, tmp_path):
         with pytest.raises(mp.PassFailure, match="--run-reproducer") as caught:
             passes.pipeline(program(), FAILING)
     assert list((tmp_path / "new").iterdir()) == [caught.value.reproducer]
+
+
+def test_an_edit_may_run_pipelines(module):
+    def edit(pipeline, op):
+        assert mp.bisect(op, pipeline) is None
+        return pipeline + "canonicalize" if mp.trace(op, pipeline)[0].changed else pipeline
+
+    with PassContext(edit=edit):
+        assert mp.op_counts(passes.pipeline(module, "cse"))[MUL] == 3
+
+
+def test_an_instrument_of_both_the_context_and_the_run_counts_once(module):
+    log = []
+    with PassContext(instruments=[logger := Logger("A", log)]):
+        passes.pipeline(module, "cse", instruments=[logger])
+    assert log == ["A.enter", "A.should", "A.before", "A.after", "A.exit"]
+
+
+def test_the_reproducer_variable_can_be_switched_off(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLIR_PASSES_REPRODUCER_DIR", "0")
+    passes.pipeline(module, "cse")
+    assert list(tmp_path.iterdir()) == []

@@ -359,3 +359,13 @@ def test_an_object_is_told_from_an_equal_one(weights):
     assert names(Pipeline([first, "a", second]).remove(first)) == "a Check"
     assert Check(np.zeros(2)) not in Pipeline([Check(np.zeros(2))])
     assert Check(1) in pickle.loads(pickle.dumps(Pipeline([Check(1)])))
+
+
+def test_reversing_breaks_a_rule(module):
+    with pytest.raises(mp.PipelineError, match="misplaced"):
+        passes.pipeline(module, Pipeline(["cse", Step(mine, requires="cse")])[::-1])
+
+
+def test_repr_keeps_the_levels_inside_an_any_nest():
+    pipeline = Pipeline([Step(Pipeline(["a", Step("b", opt_level=3)]), op_name="any")])
+    assert eval(repr(pipeline), {"Pipeline": Pipeline, "Step": Step}) == pipeline

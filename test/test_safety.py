@@ -169,6 +169,30 @@ def test_a_pass_that_erases_its_own_operation(mode):
     assert result.stdout.count("pass 'erase' erased or moved the operation that it runs on") == 2
 
 
+def test_a_pass_that_erases_the_function_that_the_pipeline_runs_on():
+    result = run_script("""
+        with new_context():
+            module = program()
+            try:
+                passes.pipeline(module.body.operations[0], ["cse", lambda op: op.erase(), "cse"])
+            except RuntimeError as error:
+                print(error)
+    """)
+    assert "erased or moved the operation that it runs on" in result.stdout
+
+
+def test_a_search_inside_a_parallel_pass_is_refused():
+    result = run_script("""
+        with new_context(threads=True):
+            search = lambda op: mp.bisect(op, ["cse"])
+            try:
+                mp.PassManager().add(search, op_name=FUNC, parallel=True).run(program())
+            except RuntimeError as error:
+                print(error)
+    """)
+    assert "add it with reentrant=True" in result.stdout
+
+
 @pytest.mark.parametrize(("then", "error"), [("pass", "RuntimeError"), ("{}[0]", "KeyError")])
 def test_a_pass_that_leaves_an_insertion_point_entered(then, error):
     result = run_script(f"""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..engine.binding import Bound, bind, refreshed
 from ..engine.context import PassContext
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.run import Ends, edited, run_pipeline
+from ..engine.run import Ends, edited, is_editing, run_pipeline
 from ..engine.selection import choose
 from ..host import host_of
 from ..model.errors import PassFailure, PipelineWarning, quoted
@@ -99,7 +99,7 @@ def prepare(
     """A copy of `op`, the pipeline after the context's `edit`, and the positions that run."""
     copy, context = checked_copy(op), PassContext.current()
     steps = refreshed(as_pipeline(pipeline))
-    if context.edit is not None:
+    if context.edit is not None and not is_editing():
         steps = refreshed(edited(context.edit, steps, copy.operation))
     check(copy, steps, ends)
     return copy, steps, list(choose(context, steps._index, steps._index.range(*ends)))

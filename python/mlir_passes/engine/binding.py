@@ -17,6 +17,7 @@ from ..model.pipeline import Pipeline
 from ..model.step import Step, print_nested
 from ..model.targets import inner_steps
 from . import checks
+from .calls import check_may_run
 from .patterns import Patterns
 
 
@@ -202,6 +203,7 @@ def bind(host: Host, root: Any, pipeline: Pipeline, span: range) -> tuple[Bound,
             map(context.is_registered_operation, anchors)
         ):
             return bound  # type: ignore[no-any-return]
+    check_may_run(root)  # The checks run small pipelines.
     steps: Sequence[Step] = pipeline._steps[span.start : span.stop]
     if pipeline.anchor not in ("any", name):
         steps = nest(steps, pipeline.anchor)

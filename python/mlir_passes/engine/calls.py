@@ -172,7 +172,7 @@ class Call:
             self.diagnostics += [each for diagnostics in emitted for each in diagnostics]
         if self.failed:
             self.failed_on = {n: None for n in map(describe, targets) if n in self.failed_on}
-        return all(map(is_valid, targets))
+        return all(is_valid(op) and parent_of(op) is not None for op in targets)
 
 
 def add_note(error: BaseException, note: str) -> None:
@@ -200,9 +200,9 @@ def check_may_run(root: Any) -> None:
     call = _CALL.get()
     while call:
         if call.active and call.op is not None and call.op.context is root.context:
-            parent = _parent(call.op)
+            parent = parent_of(call.op)
             while parent is not None and parent != root:
-                parent = _parent(parent)
+                parent = parent_of(parent)
             if parent is not None:
                 raise RuntimeError(
                     f"pass {call.name!r} runs on {describe(call.op)}, so it cannot run a pipeline "
@@ -211,7 +211,8 @@ def check_may_run(root: Any) -> None:
         call = call.outer
 
 
-def _parent(op: Any) -> Any:
+def parent_of(op: Any) -> Any:
+    """The operation around `op`, or `None`."""
     try:
         return op.parent
     except ValueError:  # A detached operation.

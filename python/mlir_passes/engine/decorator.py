@@ -63,20 +63,21 @@ def python_pass(
     """
     check_mode(parallel, reentrant)
     anchor = check_anchor(op_name) if op_name else ""
-    metadata = check_opt_level(opt_level), as_rules(requires), as_rules(followed_by)
+    metadata = anchor, check_opt_level(opt_level), as_rules(requires), as_rules(followed_by)
 
     def register(target: Any) -> PassID:
-        runs_on = anchor
+        runs_on, level, earlier, later = metadata
         action = target._action if isinstance(target, Step) else None
         if isinstance(action, PythonPass) and isinstance(action.run, Patterns):
-            target, runs_on = action.run, anchor or "".join(target.nesting[-1:])
+            runs_on, level = runs_on or "".join(target.nesting[-1:]), level or target.opt_level
+            earlier, later = earlier + target.requires, later + target.followed_by
+            target = action.run
         if isinstance(target, str) or not (callable(target) and hasattr(target, "__qualname__")):
             raise TypeError(f"@python_pass decorates a function or a class, got {quoted(target)}")
         chosen = str(name) if isinstance(name, str) else _default_name(target)
         signature = signature_of(chosen, target)
-        registry.register(
-            chosen, Definition(chosen, target, signature, runs_on, *metadata, parallel, reentrant)
-        )
+        rest = runs_on, level, earlier, later, parallel, reentrant
+        registry.register(chosen, Definition(chosen, target, signature, *rest))
         return PassID(chosen)
 
     return register if isinstance(name, str | None) else register(name)

@@ -89,6 +89,8 @@ def pattern_pass(
         name: The name of the pass; by default that of the first function.
         op_name: The operation to nest the pass under.
     """
+    if not isinstance(name, str | None):
+        raise TypeError(f"the name of a pass is a str, got {quoted(name)}")
     pairs = []
     for pair in patterns.items() if isinstance(patterns, Mapping) else patterns:
         root, function = pair if isinstance(pair, tuple | list) and len(pair) == 2 else (None, None)

@@ -17,7 +17,7 @@ from ..model.nesting import MODULE
 from ..model.step import print_nested
 from ..model.targets import inner_steps
 from .binding import Bound
-from .calls import _parent, add_note
+from .calls import add_note, parent_of
 from .references import as_text, home_of
 
 
@@ -37,7 +37,7 @@ def write_reproducer(
     elements = print_nested((outer + b.nesting, b.text or as_text(b.step)) for b in steps)
     threaded = host.backend.is_threaded(root.context)
     # A nested operation is printed without its aliases and resources, but a copy has them.
-    copy = root if _parent(root) is None else host.clone(root)
+    copy = root if parent_of(root) is None else host.clone(root)
     copy.operation.print(file=file, binary=True, enable_debug_info=True)
     file.write(
         "\n{-#\n  external_resources: {\n    mlir_reproducer: {\n"

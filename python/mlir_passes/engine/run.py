@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import contextvars
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -21,11 +21,15 @@ from .instrument import Hooks, PassInfo, as_instruments, enter_all, exit_all, in
 from .observed import observed_run
 from .runner import Runner, Settings
 from .selection import Choice, bind_chosen
+from .switches import folder_setting
 
 REPRODUCER_VARIABLE = "MLIR_PASSES_REPRODUCER_DIR"
 
 ambient_instruments: list[Callable[[], Sequence[Any]]] = []
 """Each is called once per run, for the instruments that the environment asks for."""
+
+
+_EDITING = contextvars.ContextVar("editing", default=False)
 
 
 class Ends(NamedTuple):
@@ -37,12 +41,23 @@ class Ends(NamedTuple):
     before: Target | None = None
 
 
+def is_editing() -> bool:
+    """Whether `configure` or `edit` is among the callers."""
+    return _EDITING.get()
+
+
 def edited(edit: Callable[[Pipeline, Any], Pipeline], pipeline: Pipeline, op: Any) -> Pipeline:
     """Calls `configure` or `edit`."""
     if pipeline.anchor not in ("any", op.name):
         # It is about to nest, and what is inserted belongs on the whole operation.
         pipeline = Pipeline(nest(list(pipeline), pipeline.anchor), name=pipeline.name)
-    result = edit(pipeline, op)
+    was_editing = is_editing()
+    # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
+    try:
+        _EDITING.set(True)
+        result = edit(pipeline, op)
+    finally:
+        _EDITING.set(was_editing)
     if not isinstance(result, Pipeline):
         raise TypeError(
             f"{name_of(edit)} must return a Pipeline, got {quoted(result)}; "
@@ -62,15 +77,16 @@ def run_pipeline(
 ) -> None:
     """Runs a range of a pipeline on `op`, in place.
 
-    A `private` run, like one that a hook starts, follows the current `PassContext` in which steps
-    run, but gets neither its `edit` nor its instruments, nor anything from the environment.
+    A `private` run, like one that a hook or an edit starts, follows the current `PassContext` in
+    which steps run, but gets neither its `edit` nor its instruments, nor anything from the
+    environment.
     """
     host = host_of(op)
     root = host.operation(op)
     check_may_run(root)
     context = PassContext.current()
     own = as_instruments(instruments) if instruments != () else ()
-    private = private or inside_hook()
+    private = private or inside_hook() or is_editing()
 
     pipeline = refreshed(pipeline)
     if context.edit is not None and not private:
@@ -84,10 +100,12 @@ def run_pipeline(
     runner = Runner(host, root, context, settings)
     runner.prepare(steps)
 
-    folder, shared = None, ()
+    folder = None
+    shared: tuple[Any, ...] = ()
     if not private:
-        folder = context.reproducer_dir or os.environ.get(REPRODUCER_VARIABLE)
+        folder = context.reproducer_dir or folder_setting(REPRODUCER_VARIABLE)
         shared = context._entered_instruments()
+        own = own and tuple(each for each in own if not any(each is other for other in shared))
         for provider in ambient_instruments:
             own += tuple(provider())
     idle = _idle_nests(host, root, steps)

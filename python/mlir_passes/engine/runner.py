@@ -11,6 +11,7 @@ from ..host.contexts import exclusive
 from ..model.actions import Fixpoint, PythonPass, Registered
 from ..model.diagnostic import Diagnostic
 from ..model.errors import listing, warn
+from ..model.nesting import MODULE
 from ..model.step import print_nested
 from .binding import Bound, definition_of
 from .blame import argument_of, blame, blame_call
@@ -59,6 +60,7 @@ class Runner:
         """Runs prepared steps."""
         # The host's reports are for one manager each, which also numbers the files that it prints.
         fuses = self.host.backend.fuses or bool(self.settings.features)
+        may_erase_root = not self.settings.features and self.root.name != MODULE
         pending: list[Bound] = []
         for bound in steps:
             action = self._actions.get(id(bound), bound.step._action)
@@ -68,6 +70,10 @@ class Runner:
             elif isinstance(action, PythonPass) and action.reentrant:
                 self._flush(pending)
                 self._run_between(bound)
+            elif isinstance(action, PythonPass) and may_erase_root:
+                # The record of a native pass's failure would read the erased operation.
+                self._flush(pending)
+                self._run_native([bound])
             else:
                 pending.append(bound)
                 # If the host cannot name a failed pass, ending the run here keeps invalid IR from

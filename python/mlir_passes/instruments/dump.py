@@ -7,6 +7,7 @@ import re
 import threading
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
+from ..engine.calls import parent_of
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.observed import current_run
 from ..host import host_of
@@ -84,8 +85,8 @@ class DumpIR(PassInstrument):
         heading = "the input" if label is None else f"resume with after={label!r}"
         # An inner operation may not parse without the symbols around it.
         outermost = op
-        while outermost.parent is not None:
-            outermost = outermost.parent
+        while (parent := parent_of(outermost)) is not None:
+            outermost = parent
         if outermost is not op:
             heading += f", on the {op.name} at {op.location}"
         path, file = self._create(title)

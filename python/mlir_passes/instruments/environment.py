@@ -13,7 +13,9 @@ import sys
 from collections.abc import Sequence
 
 from ..engine.instrument import PassInstrument
+from ..engine.switches import folder_setting, setting
 from ..model.errors import quoted
+from ..model.options import split_list
 from . import variables
 from .dump import DumpIR
 from .printing import PrintIR
@@ -21,7 +23,6 @@ from .selection import Selection
 from .timing import PassTimingInstrument
 
 _ON = ("1", "true", "yes", "on", "all")
-_OFF = ("", "0", "false", "no", "off")
 
 
 class _TimingReport(PassTimingInstrument):
@@ -53,12 +54,6 @@ class _ProgramPrinter(PrintIR):
         pass
 
 
-def _read(variable: str) -> str:
-    """A variable's value, or nothing if it is switched off."""
-    value = os.environ.get(variable, "").strip()
-    return "" if value.lower() in _OFF else value
-
-
 def _switch(variable: str, value: str, expected: str) -> bool:
     if value and value.lower() not in _ON:
         raise ValueError(f"{variable} is {quoted(value)}, expected {expected}")
@@ -66,7 +61,7 @@ def _switch(variable: str, value: str, expected: str) -> bool:
 
 
 def _targets(value: str) -> bool | list[str]:
-    return value.lower() in _ON or [name.strip() for name in value.split(",") if name.strip()]
+    return value.lower() in _ON or [name.strip() for name in split_list(value) if name.strip()]
 
 
 _printer = functools.cache(_ProgramPrinter)
@@ -76,11 +71,11 @@ _dumper = functools.cache(DumpIR)
 def instruments() -> Sequence[PassInstrument]:
     """The instruments for one run."""
     found: list[PassInstrument] = []
-    printing = _read(variables.BEFORE), _read(variables.AFTER), _read(variables.CHANGED)
+    printing = setting(variables.BEFORE), setting(variables.AFTER), setting(variables.CHANGED)
     if any(printing):
         found.append(_printer(*printing, os.environ.get(variables.ELIDE, "").strip()))
-    if directory := _read(variables.DUMP_DIR):
+    if directory := folder_setting(variables.DUMP_DIR):
         found.append(_dumper(directory))
-    if _switch(variables.TIMING, _read(variables.TIMING), "0 or 1"):
+    if _switch(variables.TIMING, setting(variables.TIMING), "0 or 1"):
         found.append(_TimingReport())
     return found

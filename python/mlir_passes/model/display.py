@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from .actions import Fixpoint, PythonPass, Registered
+from .actions import Fixpoint, Group, PythonPass, Registered
 from .step import Step
 
 if TYPE_CHECKING:
@@ -23,6 +23,10 @@ def _step_code(step: Step) -> str:
     elif isinstance(step._action, Fixpoint) and not step.nesting:
         body = ", ".join(map(_step_code, step._action.steps))
         code = f"until_fixpoint([{body}], {step._action.max_iterations})"
+    elif isinstance(step._action, Group) and any(m._metadata_code() for m in step._action.steps):
+        code = f"Pipeline([{', '.join(map(_step_code, step._action.steps))}])"
+        for op_name in reversed(step.nesting):
+            code = f"Step({code}, op_name={op_name!r})"
     # A registered pass brings its own metadata.
     extras = "" if isinstance(step._action, Registered) else step._metadata_code()
     return f"Step({code}{extras})" if extras else code

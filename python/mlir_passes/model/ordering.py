@@ -106,7 +106,7 @@ def check_ordering(index: Index) -> None:
 def cut(index: Index, positions: range) -> list[Step]:
     """The steps at these positions. Rules that the steps left out satisfied stay satisfied."""
     steps = [index.steps[position] for position in positions]
-    if not _has_rules(index):
+    if not _has_rules(index) or positions.step < 0:
         return steps
     rules = _Rules(index)
     for offset, position in enumerate(positions):

@@ -93,6 +93,8 @@ def register_pipeline(pipeline: Pipeline) -> Pipeline:
 
 def get_pipeline(name: str) -> Pipeline:
     """The pipeline that was registered under `name`, such as the built-in `lower-to-llvm`."""
+    if not isinstance(name, str):
+        raise TypeError(f"expected the name of a pipeline, got {quoted(name)}")
     entry = lookup(name)
     if callable(entry):
         return entry()
