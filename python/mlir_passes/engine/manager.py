@@ -10,7 +10,7 @@ from ..host import Host, default_hosts, host_of
 from ..host.backend import NativeManager
 from ..model.errors import PipelineError, pipeline_error, quoted
 from ..model.items import Item
-from ..model.nesting import check_anchor, nest
+from ..model.nesting import MODULE, check_anchor, nest
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.step import Step
 from . import checks
@@ -105,7 +105,7 @@ class PassManager(Builder):
 
     def _check_anchor(self, op_name: str) -> None:
         # An unknown dialect may yet come with a pass.
-        binder = self._binder() if op_name != "any" else None
+        binder = self._binder() if op_name not in ("any", MODULE) else None
         if binder and checks.has_dialect(binder.context, op_name):
             checks.check_anchor(binder.host, binder.context, op_name, None, None)
 
@@ -151,7 +151,9 @@ class PassManager(Builder):
         cache = self._natives if len(self._contexts) == 1 else None
         self._running.add(thread)
         try:
-            pipeline = edited(self.configure, self.pipeline, root)
+            pipeline = self.pipeline
+            if getattr(self.configure, "__func__", None) is not PassManager.configure:
+                pipeline = edited(self.configure, pipeline, root)
             settings = Settings(self._verify, tuple(self._features), cache)
             run_pipeline(operation, pipeline, instruments=instruments, settings=settings)
         finally:

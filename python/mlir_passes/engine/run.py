@@ -170,8 +170,12 @@ def _observe(
 
 
 def _nestings(steps: Sequence[Bound]) -> set[tuple[str, ...]]:
-    inner = (_nestings(bound.body) for bound in steps if bound.body)
-    return {bound.nesting for bound in steps}.union(*inner)
+    found = set()
+    for bound in steps:
+        found.add(bound.nesting)
+        if bound.body:
+            found |= _nestings(bound.body)
+    return found
 
 
 def _idle_nests(host: Host, root: Any, steps: Sequence[Bound]) -> set[tuple[str, ...]]:

@@ -63,7 +63,7 @@ class NativeManager(ABC):
         if self.host.has_tree_printing:
             # MLIR makes the directory only when it has a failure to write.
             parent = os.environ.get("TMPDIR") or "/tmp"
-            self._record = os.path.join(parent, f"mlir-passes-{os.urandom(8).hex()}")
+            self._record = f"{parent}/mlir-passes-{os.urandom(8).hex()}"
             self._print_failures_to(self._record)
 
     def take_failures(self) -> list[FailedPass]:
