@@ -265,3 +265,10 @@ def test_a_diff_tells_large_constants_apart(context, element):
 def test_the_diff_of_a_step_that_left_invalid_ir_is_small(context):
     diff = mp.trace(program(20), [lambda op: break_ir(mp.find(op, FUNC)[0])])[0].diff()
     assert 0 < sum(line[0] in "+-" for line in diff.split("\n")) < 12
+
+
+def test_top_level_operations_that_use_each_other_are_copied_together(context):
+    context.allow_unregistered_dialects = True
+    module = ir.Module.parse('%0 = "my.make"() : () -> i32 "my.use"(%0) : (i32) -> ()')
+    assert mp.trace(module, [lambda op: None])[0].ir == str(module)
+    assert len(list(module.body.operations[0].results[0].uses)) == 1

@@ -97,14 +97,21 @@ class Host:
         op = self.operation(value)
         if op.name != "builtin.module":
             return op.clone(ip=False)
-        # A module cannot adopt an operation, so it takes over the clone's contents.
-        copy = self.operation(op.clone(ip=False))
         module = self.ir.Module.create(op.location)
-        for index in range(len(copy.attributes)):
-            named = copy.attributes[index]
+        for index in range(len(op.attributes)):
+            named = op.attributes[index]
             module.operation.attributes[named.name] = named.attr
-        for child in list(copy.regions[0].blocks[0].operations):
-            module.body.append(child)
+        children = [child.operation for child in op.regions[0].blocks[0].operations]
+        if any(len(child.results) for child in children):
+            # They may use each other. A module cannot adopt an operation, so it takes the contents.
+            copy = self.operation(op.clone(ip=False))
+            for child in list(copy.regions[0].blocks[0].operations):
+                module.body.append(child)
+        else:
+            # One by one, the table of cloned values stays small enough for the processor's cache.
+            end = self.ir.InsertionPoint(module.body)
+            for child in children:
+                child.clone(ip=end)
         return module
 
     def fingerprint(self, value: Any, *, is_clone: bool = False) -> int:
