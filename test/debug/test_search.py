@@ -9,7 +9,17 @@ import time
 import pytest
 
 import mlir_passes as mp
-from support import ADD, FAILING, break_ir, ir, needs_execution_engine, program, run_script
+from support import (
+    ADD,
+    FAILING,
+    HOST,
+    break_ir,
+    ir,
+    needs_execution_engine,
+    needs_host,
+    program,
+    run_script,
+)
 
 isolated = pytest.mark.parametrize("isolate", [False, True])
 
@@ -226,6 +236,13 @@ def test_a_pass_that_exits_is_found(module, isolate):
     assert mp.bisect(module, ["cse", lambda op: sys.exit()], isolate=isolate).index == 1
 
 
+@needs_host("circt")
+def test_an_operation_that_cannot_stand_alone_is_refused(module):
+    with pytest.raises(ValueError, match="give the enclosing module"):
+        mp.bisect(module.body.operations[0], "cse")
+
+
+@pytest.mark.skipif(HOST == "circt", reason="its functions are valid only in a module")
 @isolated
 def test_on_a_function(module, isolate):
     function = module.body.operations[0]

@@ -10,7 +10,7 @@ from rich.console import Console
 
 import mlir_passes as mp
 from mlir_passes.debug.snapshot import ClonedSnapshot
-from support import ADD, FAILING, FUNC, MUL, break_ir, host, ir, needs_host, program
+from support import ADD, FAILING, FUNC, HOST, MUL, break_ir, host, ir, needs_host, program
 
 
 def mark(op):
@@ -143,10 +143,11 @@ def test_the_pass_context_governs_a_trace(module):
     assert [step.label for step in t] == seen == ["cse#2", "mark"]
 
 
+@pytest.mark.skipif(HOST == "circt", reason="its functions are valid only in a module")
 def test_one_function_can_be_traced(module):
     function = mp.find(module, FUNC)[1]
     (step,) = mp.trace(function, "cse")
-    assert (step.op_counts[ADD], mp.op_counts(function)[ADD]) == (1, 2)
+    assert (step.failed, step.op_counts[ADD], mp.op_counts(function)[ADD]) == (False, 1, 2)
 
 
 def test_steps_are_found_by_label_id_and_index(module):

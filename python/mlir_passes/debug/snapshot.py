@@ -158,7 +158,17 @@ def checked_copy(op: Any) -> Any:
     except host.ir.MLIRError as error:
         error.add_note("The IR is invalid before any pass has run.")
         raise
-    return host.clone(op)
+    copy = host.clone(op)
+    if not isinstance(copy, host.ir.Module):
+        try:
+            copy.verify()
+        except host.ir.MLIRError as error:
+            name = copy.operation.name
+            raise ValueError(
+                f"a copy of this {name!r} is not valid without the operation around it; "
+                f"give the enclosing module, and nest the pipeline under {name!r}"
+            ) from error
+    return copy
 
 
 def form_for(before: Snapshot, after: Snapshot) -> Form:
