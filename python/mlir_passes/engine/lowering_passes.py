@@ -45,11 +45,15 @@ def decompose_linalg(op: Any) -> None:
     host = host_of(op)
     # Before MLIR 21, packing is in the tensor dialect.
     names = "linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.pack", "tensor.unpack"
-    for found in find(op, *names):
-        if found.results:
-            script = _decomposition(host.ir, found.name)
-            interpreter = importlib.import_module(f"{host.package}.dialects.transform.interpreter")
-            interpreter.apply_named_sequence(found, script.body.operations[0], script)
+    targets = [found for found in find(op, *names) if found.results]
+    if not targets:
+        return
+    interpreter = importlib.import_module(f"{host.package}.dialects.transform.interpreter")
+    scripts = {name: _decomposition(host.ir, name) for name in {each.name for each in targets}}
+    sequences = {name: script.body.operations[0] for name, script in scripts.items()}
+    for target in targets:
+        name = target.name
+        interpreter.apply_named_sequence(target, sequences[name], scripts[name])
 
 
 def drop_deallocs(op: Any) -> None:

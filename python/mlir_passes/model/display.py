@@ -14,19 +14,22 @@ if TYPE_CHECKING:
     from .pipeline import Pipeline
 
 
+def _nested(code: str, nesting: tuple[str, ...]) -> str:
+    for op_name in reversed(nesting):
+        code = f"Step({code}, op_name={op_name!r})"
+    return code
+
+
 def _step_code(step: Step) -> str:
     code = repr(str(step))
     if isinstance(step._action, PythonPass) and step.name.isidentifier():
-        code = step.name
-        for op_name in reversed(step.nesting):
-            code = f"Step({code}, op_name={op_name!r})"
+        code = _nested(step.name, step.nesting)
     elif isinstance(step._action, Fixpoint) and not step.nesting:
         body = ", ".join(map(_step_code, step._action.steps))
         code = f"until_fixpoint([{body}], {step._action.max_iterations})"
     elif isinstance(step._action, Group) and any(m._metadata_code() for m in step._action.steps):
-        code = f"Pipeline([{', '.join(map(_step_code, step._action.steps))}])"
-        for op_name in reversed(step.nesting):
-            code = f"Step({code}, op_name={op_name!r})"
+        members = ", ".join(map(_step_code, step._action.steps))
+        code = _nested(f"Pipeline([{members}])", step.nesting)
     # A registered pass brings its own metadata.
     extras = "" if isinstance(step._action, Registered) else step._metadata_code()
     return f"Step({code}{extras})" if extras else code
