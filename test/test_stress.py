@@ -87,7 +87,7 @@ def test_ctrl_c_while_a_parallel_pass_starts_its_threads():
 
 def test_ctrl_c_at_any_moment_leaves_later_runs_working():
     result = run_script("""
-        import random, signal, sys, threading, time
+        import random, signal, sys, threading, timeit
 
         def interrupt(number, frame):
             # CPython can be left holding its import lock, and CIRCT imports for each location.
@@ -108,18 +108,18 @@ def test_ctrl_c_at_any_moment_leaves_later_runs_working():
         delays, interrupts = random.Random(0), 0
         with new_context(threads=True):
             module = program()
-            for number in range(6):
-                started = time.process_time()
-                run(number, module)
-                seconds = time.process_time() - started
+            # The signals are spread over the length of a run, which differs between the modes.
+            lengths = [min(timeit.repeat(lambda: run(n, module), number=1)) for n in range(3)]
             for number in range(600):
+                delay = 1e-5 + delays.uniform(0, lengths[number % 3])
                 try:
                     try:
                         armed = True
-                        signal.setitimer(signal.ITIMER_REAL, 1e-5 + delays.uniform(0, seconds))
+                        signal.setitimer(signal.ITIMER_REAL, delay)
                         run(number, module)
                     finally:
                         armed = False
+                        signal.setitimer(signal.ITIMER_REAL, 0)  # At exit, it would be fatal.
                 except KeyboardInterrupt:
                     interrupts += 1
                 assert run(0, module) == [0, 1]
