@@ -17,6 +17,7 @@ from ..host import Host
 from ..model import registry
 from ..model.actions import FIXPOINT, PythonPass, Registered
 from ..model.errors import pipeline_error
+from ..model.options import split_list
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.targets import Index, Target, inner_steps
 from ..model.text import is_name, parse_elements
@@ -100,7 +101,9 @@ class Selector:
         self._from_file = None if path is None else _read_pipeline(path)
         names = ("from", "to", "after", "before")
         self._ends = Ends(*(_target(arguments[name]) for name in names))
-        self._disabled = [part for value in arguments["disable"] for part in _targets(value)]
+        self._disabled = [
+            _target(part) for value in arguments["disable"] for part in split_list(value)
+        ]
 
     def select(
         self, host: Host, root: Any, stored: Pipeline | None, modules: Sequence[ModuleType]
@@ -140,12 +143,6 @@ def _pass_text(name: str, options: str | None) -> str:
 
 def _target(text: str | None) -> Any:
     return int(text) if text and re.fullmatch("-?[0-9]{1,9}", text) else text
-
-
-def _targets(text: str) -> list[Target]:
-    # The label of an `any(...)` step, and a pass with its options, may hold commas themselves.
-    parts = [text] if re.search("[({]", text) else text.split(",")
-    return [_target(part.strip()) for part in parts]
 
 
 def _read_pipeline(path: str) -> Pipeline:

@@ -5,6 +5,7 @@
 // RUN: %{run} --after=early --to=-2 | %{check} -DMARKS=c
 // RUN: %{run} --from=cse --disable=mark#3 | %{check} -DMARKS=d
 // RUN: %{run} --disable=late,0 | %{check} -DMARKS=b
+// RUN: %{run} -canonicalize --disable='late, canonicalize{disable-patterns=a,b},0' | %{check} -DMARKS=b
 
 // A pass above the default level runs only where it is named by itself.
 // RUN: %{run} -costly | %{check} -DMARKS=abcdcostly
