@@ -262,6 +262,19 @@ def test_a_print_target_that_matches_nothing_warns_when_the_block_ends(module):
     ]
 
 
+def test_a_print_target_inside_one_step_is_told_where_it_is(module):
+    def idle(op):
+        pass
+
+    instrument = PrintIR(after=["cse", idle], file=io.StringIO())
+    with pytest.warns(mp.PipelineWarning) as caught:
+        run(module, [mp.until_fixpoint(["cse", idle])], instrument)
+    assert [str(warning.message).partition(": ")[2] for warning in caught] == [
+        f"'{name}' matched no step. It is inside 'until-fixpoint', which is one step."
+        for name in ("cse", "idle")
+    ]
+
+
 @pytest.mark.parametrize(
     ("make", "error", "message"),
     [

@@ -9,7 +9,7 @@ from ..engine.observed import current_run
 from ..model.actions import name_of
 from ..model.errors import did_you_mean, quoted, warn
 from ..model.step import Step
-from ..model.targets import Index, Target, inner_steps
+from ..model.targets import Index, Target
 
 
 class Selection:
@@ -27,7 +27,8 @@ class Selection:
             Index(()).matches(target)  # Raises if it is not a target.
         self._matched: set[int] = set()
         self._seen: set[str] = set()
-        self._holders: dict[str, str] = {}
+        self._holders: dict[int, str] = {}
+        """For a target's number, the label of a step that has it inside."""
 
     def __contains__(self, info: PassInfo) -> bool:
         if not self._targets:
@@ -36,13 +37,13 @@ class Selection:
         if self not in run.state:
             index = run.pipeline._index
             self._seen.update(index.passes, index.stages)
-            for label, step in zip(index.labels, index.steps, strict=True):
-                self._holders.update((inner.name, label) for inner in inner_steps(step))
             positions: set[int] = run.state.setdefault(self, set())
             for number, target in enumerate(self._targets):
                 for span in index.matches(target):
                     self._matched.add(number)
                     positions.update(range(span.start, span.stop))
+                if number not in self._matched and (holders := index.holders(target)):
+                    self._holders[number] = index.labels[holders[0]]
         return info.index in run.state[self]
 
     def warn_of_unmatched(self) -> None:
@@ -53,6 +54,6 @@ class Selection:
             if number not in matched:
                 shown = target if isinstance(target, str | int | Step) else name_of(target)
                 advice = did_you_mean(str(shown), seen)
-                if holder := self._holders.get(str(shown)):
+                if holder := self._holders.pop(number, None):
                     advice = f"It is inside {holder!r}, which is one step."
                 warn(f"{self._argument}: {quoted(shown)} matched no step. {advice}".strip())

@@ -183,7 +183,7 @@ class Index:
             )
         return range(start, stop)
 
-    def _holders(self, target: Target) -> list[int]:
+    def holders(self, target: Target) -> list[int]:
         """The `any` nests and fixpoints that have the target inside."""
         if is_positional(target):
             return []
@@ -193,7 +193,7 @@ class Index:
     def to_edit(self, target: Target) -> list[Span]:
         """As `all`, with a warning about the occurrences that an edit cannot reach."""
         spans = self.all(target)
-        if not isinstance(target, Step) and (holders := self._holders(target)):
+        if not isinstance(target, Step) and (holders := self.holders(target)):
             edited = {position for span in spans for position in range(span.start, span.stop)}
             if labels := [self.labels[position] for position in holders if position not in edited]:
                 warn(
@@ -207,7 +207,7 @@ class Index:
         if isinstance(target, str):
             name = target.partition("{")[0]
             advice.append(did_you_mean(name, [*self.labels, *self.stages]))
-        if holders := self._holders(target):
+        if holders := self.holders(target):
             advice = [f"it is inside {self.labels[holders[0]]!r}, which is one step"]
         advice.append(f"the steps are: {listing(self.labels)}" if self.steps else "it is empty")
         if self.stages:
