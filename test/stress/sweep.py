@@ -114,6 +114,7 @@ def casualties(context, uses):
             if (child := os.fork()) == 0:
                 try:
                     os.chdir(folder)
+                    os.environ["TMPDIR"] = folder
                     _child(context, uses, progress, output)
                 finally:
                     os._exit(0)
