@@ -70,3 +70,9 @@ def test_a_regular_expression_that_python_compiles_in_quadratic_time():
     start = b"a" * 100_000
     (expectation,) = read_expectations([b"expected-error-re {{{{%sb|%sc}}}}" % (start, start)])
     assert "longer than" in expectation.problem
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_a_quoted_line_break_that_was_converted_several_times(count):
+    ending = "\r" * count + "\n"
+    assert str(mp.Pipeline.parse(f"x{{a='b{ending}c'}}")) == str(mp.Pipeline.parse("x{a='b\nc'}"))

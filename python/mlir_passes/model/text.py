@@ -39,7 +39,8 @@ def _clean(text: str) -> str:
         raise pipeline_error("pipeline text is not valid Unicode", place) from None
     if too_long:
         raise pipeline_error(f"pipeline text is longer than the limit of {MAX_BYTES // 10**6} MB")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    # A file that was converted twice has several CRs. The look-behind keeps this linear.
+    text = re.sub(r"(?<!\r)\r+\n", "\n", text.removeprefix("\ufeff"))
     if (nul := text.find("\0")) >= 0:
         raise pipeline_error(
             "pipeline text holds a NUL character",
