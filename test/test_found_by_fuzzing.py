@@ -76,3 +76,7 @@ def test_a_regular_expression_that_python_compiles_in_quadratic_time():
 def test_a_quoted_line_break_that_was_converted_several_times(count):
     ending = "\r" * count + "\n"
     assert str(mp.Pipeline.parse(f"x{{a='b{ending}c'}}")) == str(mp.Pipeline.parse("x{a='b\nc'}"))
+
+
+def test_trailing_commas_of_a_value_whose_brace_closes_inside_quotes():
+    assert str(mp.Pipeline.parse("x{a={'}'b, ,}")) == str(mp.Pipeline.parse("x{a={'}'b}"))

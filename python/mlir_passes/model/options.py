@@ -35,7 +35,7 @@ class Option(NamedTuple):
         """The spelling that every host takes: `true` for `True`, and no trailing comma."""
         if self.value is None:
             return Option(self.key.rstrip(",") or self.key, None)
-        value = self.value.rstrip(",")
+        value = self.value.rstrip(f",{SPACE}")
         return Option(self.key, value.lower() if value in ("True", "False") else value)
 
 
