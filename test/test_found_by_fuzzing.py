@@ -80,3 +80,15 @@ def test_a_quoted_line_break_that_was_converted_several_times(count):
 
 def test_trailing_commas_of_a_value_whose_brace_closes_inside_quotes():
     assert str(mp.Pipeline.parse("x{a={'}'b, ,}")) == str(mp.Pipeline.parse("x{a={'}'b}"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [lambda n: "a.b(" * n + "x" + ")" * n + ",y", lambda n: "x{k=" + "(" * n + "}"],
+    ids=["nests", "options"],
+)
+def test_the_anchor_that_printing_adds_counts_towards_the_depth(text):
+    deepest = mp.Pipeline.parse(text(99))
+    assert mp.Pipeline.parse(str(deepest)) == deepest
+    with pytest.raises(mp.PipelineError, match="deeper than the limit of 100"):
+        mp.Pipeline.parse(text(100))

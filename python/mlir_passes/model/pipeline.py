@@ -15,7 +15,7 @@ from .nesting import MODULE, check_anchor, needs_module, settle
 from .ordering import cut, rejoin
 from .step import Immutable, Step, print_steps
 from .targets import Index, Target
-from .text import parse_elements
+from .text import MAX_DEPTH, parse_elements
 
 
 class Pipeline(Immutable):
@@ -184,10 +184,12 @@ class Pipeline(Immutable):
 @lru_cache(maxsize=256)
 def _parse(text: str, generation: int) -> Pipeline:
     elements = parse_elements(text)
-    anchor = "any"
-    if len(elements) == 1 and elements[0].children is not None:
-        anchor, elements = elements[0].name, elements[0].children
-    return object.__new__(Pipeline)._fill(steps_of_elements(elements), None, anchor)
+    if len(elements) == 1 and (children := elements[0].children) is not None:
+        return object.__new__(Pipeline)._fill(steps_of_elements(children), None, elements[0].name)
+    pipeline = object.__new__(Pipeline)._fill(steps_of_elements(elements), None, "any")
+    if text.count("(") + text.count("{") >= MAX_DEPTH:
+        parse_elements(str(pipeline))  # Raises if the anchor that it prints is one level too many.
+    return pipeline
 
 
 def _some(items: tuple[Item, ...], method: str) -> tuple[Item, ...]:
