@@ -50,10 +50,9 @@ def decompose_linalg(op: Any) -> None:
         return
     interpreter = importlib.import_module(f"{host.package}.dialects.transform.interpreter")
     scripts = {name: _decomposition(host.ir, name) for name in {each.name for each in targets}}
-    sequences = {name: script.body.operations[0] for name, script in scripts.items()}
     for target in targets:
-        name = target.name
-        interpreter.apply_named_sequence(target, sequences[name], scripts[name])
+        script = scripts[target.name]
+        interpreter.apply_named_sequence(target, script.body.operations[0], script)
 
 
 def drop_deallocs(op: Any) -> None:
