@@ -12,7 +12,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..engine.calls import check_may_run, inside_native_run
+from ..engine.calls import check_outside_native_run
 from ..engine.walk import op_counts
 from ..host import host_of
 from ..host.pass_dumps import ELEMENTS_LIMIT
@@ -154,8 +154,7 @@ class TextSnapshot(Snapshot):
 def checked_copy(op: Any) -> Any:
     """A copy of the user's `op`. Invalid IR raises here, before a pass can be blamed for it."""
     host = host_of(op)
-    if inside_native_run():
-        check_may_run(host.operation(op))
+    check_outside_native_run()
     try:
         host.operation(op).verify()
     except host.ir.MLIRError as error:

@@ -190,13 +190,18 @@ def inside_native_run() -> Call | None:
     return call if call and call.active and not call.action.reentrant else None
 
 
-def check_may_run(root: Any) -> None:
-    """Refuses a run that a running pass makes unsafe."""
+def check_outside_native_run() -> None:
+    """Refuses any run, even on a copy, from a pass that is inside a native one."""
     if call := inside_native_run():
         raise RuntimeError(
             f"pass {call.name!r} cannot run a pipeline, because it is itself inside a native run; "
             "add it with reentrant=True"
         )
+
+
+def check_may_run(root: Any) -> None:
+    """Refuses a run that a running pass makes unsafe."""
+    check_outside_native_run()
     call = _CALL.get()
     while call:
         if call.active and call.op is not None and call.op.context is root.context:
