@@ -275,6 +275,16 @@ def test_a_print_target_inside_one_step_is_told_where_it_is(module):
     ]
 
 
+def test_a_reused_instrument_gives_no_advice_from_an_earlier_block(module):
+    instrument = PrintIR(after="cse", file=io.StringIO())
+    with mp.PassContext(instruments=instrument):
+        run(module, [mp.until_fixpoint(["cse", lambda op: None])])
+        run(module, "cse")
+    with pytest.warns(mp.PipelineWarning) as caught:
+        run(module, "canonicalize", instrument)
+    assert "until-fixpoint" not in str(caught[0].message)
+
+
 @pytest.mark.parametrize(
     ("make", "error", "message"),
     [

@@ -48,12 +48,12 @@ class Selection:
 
     def warn_of_unmatched(self) -> None:
         """Warns of each target that no pipeline since the last call had, if there was any."""
-        matched, seen = self._matched, self._seen
-        self._matched, self._seen = set(), set()
+        matched, seen, holders = self._matched, self._seen, self._holders
+        self._matched, self._seen, self._holders = set(), set(), {}
         for number, target in enumerate(self._targets if seen else ()):
             if number not in matched:
                 shown = target if isinstance(target, str | int | Step) else name_of(target)
                 advice = did_you_mean(str(shown), seen)
-                if holder := self._holders.pop(number, None):
+                if holder := holders.get(number):
                     advice = f"It is inside {holder!r}, which is one step."
                 warn(f"{self._argument}: {quoted(shown)} matched no step. {advice}".strip())
