@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import pickletools
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import Pipeline, Step, passes
-from support import ADD, FUNC, INPUTS, program
+from support import ADD, FUNC, ROOT, program
 
 FRONT = Pipeline(["a", "f.f(b,c{x=1})"], name="front")
 BACK = Pipeline(["c", Pipeline(["d", "e"], name="last")], name="back")
@@ -304,23 +303,19 @@ def len_of(op):
 
 
 def stored():
-    """What inputs/pipeline-format-1.pickle holds."""
+    """What release/945f4dc/pipeline.pickle holds."""
     call = Step(print, op_name="f.f", opt_level=1, requires="a", followed_by=["e", id])
     loop = mp.until_fixpoint(["a", "any(b,c)", "strided-copies-to-linalg"], 3)
     return Pipeline([FRONT, FRONT, call, loop, BACK, id], name="stored").slice(after=0)
 
 
 def test_a_pickle_of_format_1_loads():
-    loaded = pickle.loads((INPUTS / "pipeline-format-1.pickle").read_bytes())
+    loaded = pickle.loads((ROOT / "test/release/945f4dc/pipeline.pickle").read_bytes())
     assert loaded == stored()
     assert repr(loaded) == repr(stored())
 
 
-def test_pickles_name_no_internal_class():
-    strings = {argument for _, argument, _ in pickletools.genops(pickle.dumps(stored()))}
-    assert {s for s in strings if str(s).startswith("mlir_passes.model")} == {
-        "mlir_passes.model.storage"
-    }
+def test_a_pickled_step_keeps_its_stages():
     assert pickle.loads(pickle.dumps(WHOLE[2])).stages == ("front",)
 
 

@@ -6,8 +6,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from command import opt, run
 
+from command import opt, run
 from support import HOST, INPUTS, IS_DEFAULT_HOST
 
 OWN_INPUTS = Path(__file__).parent / "inputs"

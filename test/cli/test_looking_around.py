@@ -3,7 +3,6 @@
 import ast
 
 from command import PASSES, cli, on_one_host, refusal
-
 from mlir_passes.host.known import KNOWN_HOSTS
 from support import HOST, needs_passes
 

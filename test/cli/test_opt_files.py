@@ -6,8 +6,8 @@ import stat
 import subprocess
 
 import pytest
-from command import COMMAND, ENVIRONMENT, PASSES, on_one_host, opt, refusal
 
+from command import COMMAND, ENVIRONMENT, PASSES, on_one_host, opt, refusal
 from support import HOST, needs_c_api, needs_mlir_22, needs_passes
 
 UNREGISTERED = "--allow-unregistered-dialect"

@@ -1,8 +1,8 @@
 """Command lines: their syntax, `--host`, `--load`, and the mistakes in them."""
 
 import pytest
-from command import PASSES, cli, on_one_host, opt, refusal
 
+from command import PASSES, cli, on_one_host, opt, refusal
 from mlir_passes.cli.errors import CommandError
 from mlir_passes.cli.opt_flags import OPT
 from mlir_passes.host.known import installed_hosts

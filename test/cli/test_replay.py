@@ -5,9 +5,9 @@ import shutil
 import signal
 
 import pytest
-from command import PASSES, cli, on_one_host, opt, refusal, run
 
 import mlir_passes as mp
+from command import PASSES, cli, on_one_host, opt, refusal, run
 from support import FAILING, FUNC, ir, needs_default_host, program, run_script, source
 
 BAD = '"toy.bad"() : () -> ()\n'

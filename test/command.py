@@ -11,7 +11,7 @@ import pytest
 from support import HOST, IS_DEFAULT_HOST
 
 COMMAND = [sys.executable, "-m", "mlir_passes"]
-PASSES = str(Path(__file__).parent.parent / "lit" / "Inputs" / "sample_passes.py")
+PASSES = str(Path(__file__).parent / "lit" / "Inputs" / "sample_passes.py")
 ENVIRONMENT = {**os.environ, "MLIR_PASSES_TEST_HOST": HOST}
 
 on_one_host = pytest.mark.skipif(not IS_DEFAULT_HOST, reason="the same on every host")
