@@ -126,7 +126,7 @@ def sanitizers(session: nox.Session) -> None:
         "PYTHONMALLOC": "malloc",
     }
     names = ("failures", "pass_context", "python_passes", "safety", "walk")
-    tests = [f"test/test_{name}.py" for name in names]
+    tests = [f"test/engine/test_{name}.py" for name in names]
     session.run("python", "-m", "pytest", "-n", "auto", "-q", "-rfE", *tests, env=environment)
 
 

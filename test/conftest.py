@@ -4,7 +4,7 @@ import hypothesis
 import pytest
 
 import support
-from mlir_passes.model import registry
+from mlir_passes.model.registered import registry
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -37,38 +37,46 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from . import instruments, passes
-    from .debug import Explorer, Trace, TraceStep, bisect, reduce, trace
-    from .engine.calls import ExternalPass
+    from .debug.exploring.explorer import Explorer
+    from .debug.searching.bisection import bisect
+    from .debug.searching.reduction import reduce
+    from .debug.tracing.recorder import trace
+    from .debug.tracing.trace import Trace, TraceStep
     from .engine.context import PassContext
-    from .engine.decorator import python_pass
     from .engine.expand import expand
     from .engine.instrument import PassInfo, PassInstrument, pass_instrument
     from .engine.manager import PassManager
-    from .engine.patterns import pattern_pass
+    from .engine.registration import python_pass
+    from .engine.running.calls import ExternalPass
     from .engine.walk import find, op_counts
     from .model.diagnostic import Diagnostic
     from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
     from .model.items import until_fixpoint
     from .model.pipeline import Pipeline
-    from .model.registry import get_pipeline, register_pipeline
+    from .model.registered.registry import get_pipeline, register_pipeline
     from .model.step import Step
+    from .rewriting.pairs import pattern_pass
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
     _MODULES = {
-        ".debug": "Explorer Trace TraceStep bisect reduce trace",
-        ".engine.calls": "ExternalPass",
+        ".debug.exploring.explorer": "Explorer",
+        ".debug.searching.bisection": "bisect",
+        ".debug.searching.reduction": "reduce",
+        ".debug.tracing.recorder": "trace",
+        ".debug.tracing.trace": "Trace TraceStep",
+        ".engine.running.calls": "ExternalPass",
         ".engine.context": "PassContext",
-        ".engine.decorator": "python_pass",
+        ".engine.registration": "python_pass",
         ".engine.expand": "expand",
         ".engine.instrument": "PassInfo PassInstrument pass_instrument",
         ".engine.manager": "PassManager",
-        ".engine.patterns": "pattern_pass",
+        ".rewriting.pairs": "pattern_pass",
         ".engine.walk": "find op_counts",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",
         ".model.items": "until_fixpoint",
         ".model.pipeline": "Pipeline",
-        ".model.registry": "get_pipeline register_pipeline",
+        ".model.registered.registry": "get_pipeline register_pipeline",
         ".model.step": "Step",
     }
 

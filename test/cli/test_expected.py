@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlir_passes.cli.expected import read_expectations
+from mlir_passes.cli.mlir_opt.expected import read_expectations
 
 pytestmark = pytest.mark.filterwarnings("error")
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=400)

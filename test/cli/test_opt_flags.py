@@ -3,8 +3,8 @@
 import pytest
 
 from command import PASSES, cli, on_one_host, opt, refusal
-from mlir_passes.cli.errors import CommandError
-from mlir_passes.cli.opt_flags import OPT
+from mlir_passes.cli.console.errors import CommandError
+from mlir_passes.cli.mlir_opt.opt_flags import OPT
 from mlir_passes.host.known import installed_hosts
 from support import HOST, ROOT, host, needs_host
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlir_passes.cli.errors import CommandError
-from mlir_passes.cli.split import Chunk, split
+from mlir_passes.cli.console.errors import CommandError
+from mlir_passes.cli.loading.split import Chunk, split
 
 MARKER = b"// -----"
 PIECES = [MARKER, b"// ---", b"-", b"0", b"\n", b"\r\n", b" ", b"op", b"/", b"\xff"]

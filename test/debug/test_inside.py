@@ -5,7 +5,7 @@ import json
 import pytest
 
 import mlir_passes as mp
-from mlir_passes.model.diff.compare import Listing, compare
+from mlir_passes.display.diff.compare import Listing, compare
 from support import (
     ADD,
     FAILING,

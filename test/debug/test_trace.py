@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 
 import mlir_passes as mp
-from mlir_passes.debug.snapshot import ClonedSnapshot
+from mlir_passes.trials.snapshot import ClonedSnapshot
 from support import ADD, FAILING, FUNC, HOST, MUL, break_ir, host, ir, needs_host, program
 
 

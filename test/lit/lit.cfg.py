@@ -17,7 +17,7 @@ tests = os.path.dirname(config.test_source_root)
 config.test_exec_root = lit_config.params.get("output", os.path.join(tests, "..", "build", "lit"))
 
 sys.path.insert(0, tests)
-from mlir_passes.host.tool_context import irdl_loader  # noqa: E402
+from mlir_passes.host.opt_tool.contexts import irdl_loader  # noqa: E402
 from support import HOST, host  # noqa: E402
 
 config.environment = {

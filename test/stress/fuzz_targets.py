@@ -7,13 +7,13 @@ import warnings
 from typing import Literal
 
 import mlir_passes as mp
-from mlir_passes.cli.errors import CommandError
-from mlir_passes.cli.expected import read_expectations
-from mlir_passes.cli.resources import read_resources, with_resources
-from mlir_passes.cli.split import split
+from mlir_passes.cli.console.errors import CommandError
+from mlir_passes.cli.loading.resources import read_resources, with_resources
+from mlir_passes.cli.loading.split import split
+from mlir_passes.cli.mlir_opt.expected import read_expectations
 from mlir_passes.model.errors import Place
-from mlir_passes.model.options import format_option, parse_options, split_list, unquote
-from mlir_passes.model.text import MAX_DEPTH, parse_elements
+from mlir_passes.model.syntax.options import format_option, parse_options, split_list, unquote
+from mlir_passes.model.syntax.text import MAX_DEPTH, parse_elements
 
 
 class Color(enum.Enum):

@@ -24,10 +24,10 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import mlir_passes as mp
 from mlir_passes import passes
-from mlir_passes.engine.binding import bind
-from mlir_passes.host import catalogue
-from mlir_passes.model.identifiers import identifier
+from mlir_passes.engine.planning.binding import bind
+from mlir_passes.host.catalogue import listing as catalogue
 from mlir_passes.model.step import print_nested
+from mlir_passes.model.syntax.identifiers import identifier
 from support import FUNC, HOST, host, ir, new_context, source
 
 SECONDS = 60

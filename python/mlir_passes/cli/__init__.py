@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..model.errors import PipelineWarning
-from .errors import PROGRAM, CommandError, Reported, nearest, print_exception, say
-from .interrupt import INTERRUPTED, prompt_interrupts
+from .console.errors import PROGRAM, CommandError, Reported, nearest, print_exception, say
+from .console.interrupt import INTERRUPTED, prompt_interrupts
 
 __all__ = ["main"]
 
@@ -56,7 +56,7 @@ def _dispatch(argv: Sequence[str]) -> int:
     name = argv[0] if argv else ""
     if name in _SUBCOMMANDS:
         # Imported only now: a test suite starts `opt` thousands of times.
-        status: int = importlib.import_module(f"{__name__}.{name}").run(argv[1:])
+        status: int = importlib.import_module(f"{__name__}.commands.{name}").run(argv[1:])
         return status
     if name in ("--version", "-version"):
         print(PROGRAM, _version())

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ..host.description import OptionDescription, PassDescription
-from ..model import registry
-from ..model.actions import FIXPOINT
-from ..model.definition import Definition
-from ..model.options import format_option
-from ..model.typed_options import TypedOption
+from ..host.catalogue.description import OptionDescription, PassDescription
+from ..model.registered import registry
+from ..model.registered.definition import Definition
+from ..model.steps.actions import FIXPOINT
+from ..model.syntax.options import format_option
+from ..model.syntax.typed_options import TypedOption
 
 _FIXPOINT = PassDescription(
     FIXPOINT,

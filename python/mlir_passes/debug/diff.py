@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from . import display
+from ..display import formats
+from ..display.diff.compare import Listing
+from ..display.diff.unified import unified
+from ..trials.snapshot import Snapshot, form_for
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -30,4 +33,10 @@ class Diff(str):
         return Text("\n").join(Text(line, styles.get(line[:1], "")) for line in lines)
 
     def _repr_html_(self) -> str:
-        return display.html_ir(repr(self).split("\n"), is_diff=True)
+        return formats.html_ir(repr(self).split("\n"), is_diff=True)
+
+
+def difference(before: Snapshot, after: Snapshot) -> Diff:
+    """The diff between two snapshots that are known to differ."""
+    form = form_for(before, after)
+    return Diff(unified(Listing(before.short_text(form)), Listing(after.short_text(form))))

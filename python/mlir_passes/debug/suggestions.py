@@ -1,26 +1,14 @@
-"""Trying every pass on the IR, to see which would change it."""
+"""What `Explorer.suggest` returns. Stored pickles name this module."""
 
 from __future__ import annotations
 
-import os
-import tempfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..engine.run import run_pipeline
-from ..engine.walk import op_counts
-from ..host import host_of
-from ..model import registry
-from ..model.errors import listing, warn
-from ..model.pipeline import Pipeline, as_pipeline
-from . import display
-from .isolation import Emit, Isolation, Sandbox
-from .snapshot import ClonedSnapshot
-from .trials import Rules
+from ..display import formats
+from ..model.errors import listing
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -48,7 +36,7 @@ class Suggestions(list[Suggestion]):
         """The first pass, the others, the change in size and the changes."""
         for changes, same in groupby(self, lambda each: each.changes):
             first, *others = (each.name for each in same)
-            what = display.describe_changes(changes, 4) or "(the same operations)"
+            what = formats.describe_changes(changes, 4) or "(the same operations)"
             yield first, others, f"{sum(changes.values()):+,}", what
 
     def __rich__(self) -> RenderableType:
@@ -56,69 +44,16 @@ class Suggestions(list[Suggestion]):
             ([first, size, what, listing(others, 2)], "")
             for first, others, size, what in self._groups()
         ]
-        return display.text_table(_HEADS, rows) if rows else _NONE
+        return formats.text_table(_HEADS, rows) if rows else _NONE
 
     def __repr__(self) -> str:
-        return display.plain(self)
+        return formats.plain(self)
 
     def _repr_html_(self) -> str:
         rows = []
         for first, others, size, what in self._groups():
             alike = escape(", ".join(others))
             if len(others) > 2:
-                alike = display.html_details(f"{len(others)} others", alike)
+                alike = formats.html_details(f"{len(others)} others", alike)
             rows.append(([escape(first), size, escape(what), alike], ""))
-        return display.html_table(_HEADS, rows) if rows else _NONE
-
-
-def try_passes(current: ClonedSnapshot, names: Iterable[str], isolation: Isolation) -> Suggestions:
-    """Those of `names` that succeed and change the IR, with the ones that shrink it most first."""
-    found = Suggestions()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        task = _Try(folder, Rules.current()._replace(required=(), disabled=()))
-        with Sandbox(current.op, task, (), isolation, quiet=True) as sandbox:
-            for name in names:
-                if name.partition("{")[0] in sandbox.left_behind:
-                    warn(
-                        f"{name!r} was not tried: it refers to an object that cannot be sent to "
-                        "another process, such as an MLIR type. Make that inside the function"
-                    )
-                    continue
-                counts = sandbox.run(name, lambda event: None)
-                if isinstance(counts, Counter):
-                    found.append(Suggestion(name, display.op_changes(current.op_counts, counts)))
-    found.sort(key=_rank)
-    return found
-
-
-def _rank(suggestion: Suggestion) -> tuple[object, ...]:
-    """Among passes with one effect, the user's own and the general clean-ups come first."""
-    name, changes = suggestion
-    effect = not changes, sum(changes.values()), list(changes.items())
-    return *effect, registry.lookup(name) is None, name not in ("canonicalize", "cse"), len(name)
-
-
-@dataclass
-class _Try:
-    """The work in the other process."""
-
-    scratch: str
-    rules: Rules
-
-    def __call__(self, op: Any, name: str, emit: Emit) -> Counter[str] | None:
-        if registry.lookup(name.partition("{")[0]) is None:
-            # Some native passes write files: Verilog, dumps, snapshots of locations.
-            os.chdir(self.scratch)
-            os.environ["TMPDIR"] = self.scratch
-        before = host_of(op).fingerprint(op)
-        try:
-            pipeline = _without_rules(as_pipeline(name))
-            self.rules.call(lambda: run_pipeline(op, pipeline, private=True))
-        except BaseException:  # A pass may even raise `SystemExit`.
-            return None
-        return op_counts(op) if host_of(op).fingerprint(op) != before else None
-
-
-def _without_rules(pipeline: Pipeline) -> Pipeline:
-    """The explorer has checked the ordering rules against the steps around this one."""
-    return pipeline._with([step._with(requires=(), followed_by=()) for step in pipeline])
+        return formats.html_table(_HEADS, rows) if rows else _NONE

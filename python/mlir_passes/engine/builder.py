@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Self
 
-from ..model.actions import PythonPass, name_of
 from ..model.errors import quoted
 from ..model.items import Item, steps_of
-from ..model.nesting import check_anchor, nest
 from ..model.pipeline import Pipeline
 from ..model.step import Step
+from ..model.steps.actions import PythonPass, name_of
+from ..model.steps.nesting import check_anchor, nest
 
 if TYPE_CHECKING:
     from .manager import PassManager

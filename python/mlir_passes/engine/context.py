@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, Self
 
-from ..model.actions import name_of
+from ..lowering.builtin import LOWER_TO_LLVM
 from ..model.diagnostic import Diagnostic
 from ..model.errors import did_you_mean, quoted, warn
 from ..model.items import Item
 from ..model.pipeline import Pipeline, as_pipeline
-from ..model.registry import get_pipeline
+from ..model.registered.registry import get_pipeline
 from ..model.step import Step, check_opt_level
+from ..model.steps.actions import name_of
 from ..model.targets import Index, Target, is_positional
 from .instrument import as_instruments, enter_all, exit_all
-from .lowering import LOWER_TO_LLVM
 
 
 class _Block:

@@ -8,15 +8,15 @@ from typing import Any
 from ..host import Host, default_hosts, host_of
 from ..model.errors import PassFailure, PipelineError, pipeline_error
 from ..model.items import Item, steps_of
-from ..model.nesting import nest
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.step import Stage, Step
+from ..model.steps.nesting import nest
 from ..model.targets import inner_steps
-from . import checks
-from .binding import bind, check_names, refreshed
-from .calls import check_may_run
 from .context import PassContext
+from .planning import checks
+from .planning.binding import bind, check_names, refreshed
 from .run import run_pipeline
+from .running.calls import check_may_run
 
 _KEEP = "leave it as one step; trace(op, pipeline, inside=True) still shows its passes"
 

@@ -8,15 +8,15 @@ from typing import Any, SupportsIndex
 
 from ..host import Host, default_hosts
 from ..host.discovery import NoHostError
-from ..model import registry
-from ..model.actions import FIXPOINT
-from ..model.definition import Definition
 from ..model.errors import PipelineError, did_you_mean, pipeline_error, quoted
-from ..model.identifiers import identifier
 from ..model.items import steps_of
-from ..model.options import Option, format_option, with_options
-from ..model.text import parse_elements
-from .binding import check_names
+from ..model.registered import registry
+from ..model.registered.definition import Definition
+from ..model.steps.actions import FIXPOINT
+from ..model.syntax.identifiers import identifier
+from ..model.syntax.options import Option, format_option, with_options
+from ..model.syntax.text import parse_elements
+from .planning.binding import check_names
 
 
 class UnknownPassID(PipelineError, AttributeError):
@@ -32,7 +32,7 @@ class _Documentation:
     def __get__(self, instance: PassID | None, owner: type | None = None) -> str:
         if instance is None:
             return self._of_class
-        from .id_help import help_text
+        from .descriptions import help_text
 
         return help_text(instance.name)
 

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..model.errors import did_you_mean, quoted, warn
-from .calls import add_note, describe
+from .running.calls import add_note, describe
 
 PASS_HOOKS = ("should_run", "run_before_pass", "run_after_pass", "run_after_pass_failed")
 HOOKS = ("enter_pass_ctx", "exit_pass_ctx", *PASS_HOOKS)

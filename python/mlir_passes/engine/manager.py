@@ -7,18 +7,18 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from ..host import Host, default_hosts, host_of
-from ..host.backend import NativeManager
+from ..host.backends.base import NativeManager
 from ..model.errors import PipelineError, pipeline_error, quoted
 from ..model.items import Item
-from ..model.nesting import MODULE, check_anchor, nest
 from ..model.pipeline import Pipeline, as_pipeline
 from ..model.step import Step
-from . import checks
-from .binding import Binder, Bound, check_names
+from ..model.steps.nesting import MODULE, check_anchor, nest
 from .builder import Builder, flatten
-from .calls import check_may_run, describe, inside_native_run
+from .planning import checks
+from .planning.binding import Binder, Bound, check_names
 from .run import edited, run_pipeline
-from .runner import Settings
+from .running.calls import check_may_run, describe, inside_native_run
+from .running.runner import Settings
 
 
 class PassManager(Builder):

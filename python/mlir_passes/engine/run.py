@@ -8,20 +8,20 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from ..host import Host, host_of
-from ..model.actions import name_of
+from ..model.editing.ordering import check_ordering
 from ..model.errors import quoted, warn
-from ..model.nesting import MODULE, nest
-from ..model.ordering import check_ordering
 from ..model.pipeline import Pipeline
+from ..model.steps.actions import name_of
+from ..model.steps.nesting import MODULE, nest
 from ..model.targets import Target
-from .binding import Bound, refreshed
-from .calls import check_may_run
 from .context import PassContext
+from .environment import folder_setting
 from .instrument import Hooks, PassInfo, as_instruments, enter_all, exit_all, inside_hook, own_clock
-from .observed import observed_run
-from .runner import Runner, Settings
-from .selection import Choice, bind_chosen
-from .switches import folder_setting
+from .planning.binding import Bound, refreshed
+from .planning.choosing import Choice, bind_chosen
+from .running.calls import check_may_run
+from .running.observed import observed_run
+from .running.runner import Runner, Settings
 
 REPRODUCER_VARIABLE = "MLIR_PASSES_REPRODUCER_DIR"
 
@@ -115,7 +115,7 @@ def run_pipeline(
             if inside_hook():
                 stack.enter_context(own_clock())
             if folder:
-                from .reproducer import reproducer
+                from .replay.reproducer import reproducer
 
                 stack.enter_context(reproducer(host, root, steps, settings.verify, folder))
             enter_all(own)

@@ -6,8 +6,8 @@ import importlib
 import sys
 from typing import Any
 
-from ..model import registry
 from ..model.errors import Error, quoted
+from ..model.registered import registry
 from .host import EXTENSION, Host
 
 _hosts: dict[str, Host] = {}

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from ..model.errors import PassFailure, quoted
-from .backend import Backend
+from .backends.base import Backend
 from .failures import failure_class
 from .probes import Probes
 
@@ -31,12 +31,12 @@ class Host:
     @cached_property
     def backend(self) -> Backend:
         """Through the C API if the host exports it, else through the host's Python classes."""
-        from .capi_backend import CApiBackend
+        from .backends.capi import CApiBackend
 
         try:
             return CApiBackend(self)
         except LookupError:
-            from .portable_backend import PortableBackend
+            from .backends.portable import PortableBackend
 
             return PortableBackend(self)
 

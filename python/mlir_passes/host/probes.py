@@ -7,10 +7,10 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..model.options import Option, is_balanced
-from ..model.text import is_name
-from .contexts import exclusive
-from .descriptor import captured_stderr
+from ..model.syntax.options import Option, is_balanced
+from ..model.syntax.text import is_name
+from .backends.context_lock import exclusive
+from .internals.stderr_capture import captured_stderr
 
 if TYPE_CHECKING:
     from .host import Host
@@ -67,7 +67,7 @@ class Probes:
         """Hosts before MLIR 22 may loop for ever on a list with an open quote or bracket."""
         if not self._host.is_before_22 or is_balanced(option.value or ""):
             return False
-        from .catalogue import describe
+        from .catalogue.listing import describe
 
         types = {known.name: known.type for known in describe(self._host, name).options}
         return types.get(option.key, "list").startswith("list")

@@ -7,9 +7,9 @@ import re
 import threading
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from ..engine.calls import parent_of
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.observed import current_run
+from ..engine.running.calls import parent_of
+from ..engine.running.observed import current_run
 from ..host import host_of
 from .table import one_line
 

@@ -12,14 +12,14 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ..engine.environment import folder_setting, setting
 from ..engine.instrument import PassInstrument
-from ..engine.switches import folder_setting, setting
 from ..model.errors import quoted
-from ..model.options import split_list
+from ..model.syntax.options import split_list
 from . import variables
 from .dump import DumpIR
 from .printing import PrintIR
-from .selection import Selection
+from .step_filter import Selection
 from .timing import PassTimingInstrument
 
 _ON = ("1", "true", "yes", "on", "all")

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from ..engine.instrument import PassInfo
-from ..engine.observed import current_run
+from ..engine.running.observed import current_run
 from ..engine.walk import op_counts
 from .table import Report, ReportingInstrument, Row, table
 

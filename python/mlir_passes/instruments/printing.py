@@ -7,14 +7,14 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
+from ..display.diff.compare import Listing
+from ..display.diff.unified import unified
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.observed import current_run
+from ..engine.running.observed import current_run
 from ..host import host_of
-from ..model.diff.compare import Listing
-from ..model.diff.unified import unified
 from ..model.errors import quoted
 from .limit import check_count
-from .selection import Selection
+from .step_filter import Selection
 from .table import one_line
 
 if TYPE_CHECKING:

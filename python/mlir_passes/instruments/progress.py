@@ -11,7 +11,7 @@ import time
 from typing import Any, TextIO
 
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.observed import ObservedRun, current_run
+from ..engine.running.observed import ObservedRun, current_run
 from .printing import check_stream, is_terminal
 from .table import html_bar, one_line
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..engine.instrument import PassInfo, pass_clock
-from ..engine.observed import ObservedRun, current_run
+from ..engine.running.observed import ObservedRun, current_run
 from .table import Report, ReportingInstrument, Row, table
 
 

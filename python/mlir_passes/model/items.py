@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from . import registry
-from .actions import FIXPOINT, Fixpoint, Group, PythonPass, Registered, name_of
-from .definition import Definition
 from .errors import pipeline_error, quoted
-from .nesting import MODULE, check_anchor, needs_module, nest, nest_along, settle
-from .options import unquote, with_options
+from .registered import registry
+from .registered.definition import Definition
 from .step import Stage, Step
-from .text import MAX_DEPTH, Element, parse_elements
-from .typed_options import Signature, TypedOption
+from .steps.actions import FIXPOINT, Fixpoint, Group, PythonPass, Registered, name_of
+from .steps.nesting import MODULE, check_anchor, needs_module, nest, nest_along, settle
+from .syntax.options import unquote, with_options
+from .syntax.text import MAX_DEPTH, Element, parse_elements
+from .syntax.typed_options import Signature, TypedOption
 
 if TYPE_CHECKING:
     from .pipeline import Pipeline

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, overload
 
-from . import registry
-from .edits import splice
+from .editing.ordering import cut, rejoin
+from .editing.splicing import splice
 from .errors import pipeline_error, quoted
 from .items import Item, as_items, steps_of, steps_of_elements
-from .nesting import MODULE, check_anchor, needs_module, settle
-from .ordering import cut, rejoin
+from .registered import registry
 from .step import Immutable, Step, print_steps
+from .steps.nesting import MODULE, check_anchor, needs_module, settle
+from .syntax.text import MAX_DEPTH, parse_elements
 from .targets import Index, Target
-from .text import MAX_DEPTH, parse_elements
 
 
 class Pipeline(Immutable):
@@ -166,12 +166,12 @@ class Pipeline(Immutable):
         return f"{self.anchor}({self._elements_text()})"
 
     def __repr__(self) -> str:
-        from .display import as_code
+        from .steps.as_code import as_code
 
         return as_code(self)
 
     def _repr_html_(self) -> str:
-        from .display import as_html
+        from .steps.as_code import as_html
 
         return as_html(self)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .actions import FIXPOINT, Action, Fixpoint, Group, Registered
 from .errors import Place, pipeline_error, quoted
-from .options import Option, unquote, with_options
+from .steps.actions import FIXPOINT, Action, Fixpoint, Group, Registered
+from .syntax.options import Option, unquote, with_options
 
 if TYPE_CHECKING:
     from .items import Item

@@ -12,12 +12,12 @@ import importlib
 from collections.abc import Iterable
 from typing import Any
 
-from . import registry
-from .actions import Fixpoint, Group, PythonPass, Registered
 from .errors import pipeline_error
-from .options import Option
 from .pipeline import Pipeline
+from .registered import registry
 from .step import Stage, Step
+from .steps.actions import Fixpoint, Group, PythonPass, Registered
+from .syntax.options import Option
 
 FORMAT = 1
 

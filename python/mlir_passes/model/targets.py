@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, SupportsIndex, TypeAlias
 
-from . import registry
-from .actions import Fixpoint, Group, PythonPass, name_of
 from .errors import PipelineError, did_you_mean, listing, pipeline_error, quoted, warn
+from .registered import registry
 from .step import Stage, Step
+from .steps.actions import Fixpoint, Group, PythonPass, name_of
 
 Target: TypeAlias = str | int | Step | Callable[..., object]
 

@@ -1,0 +1,1 @@
+"""Flag syntax, files, messages, progress and interrupts."""

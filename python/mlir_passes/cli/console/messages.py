@@ -1,0 +1,111 @@
+"""Diagnostics as plain data, and their ``file:line:col: error: ...`` form on standard error."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ...model.diagnostic import file_positions
+from .errors import CommandError
+from .source import Source, read_source
+
+_CALLERS_SHOWN = 10
+_WIDEST_LINE = 2000
+_TAB = 8
+
+
+class Place(NamedTuple):
+    """A position in a file. Zero stands for an unknown line or column."""
+
+    file: str
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Message:
+    """A diagnostic that outlives its context."""
+
+    severity: str
+    text: str
+    place: Place | None = None
+    notes: tuple[Message, ...] = ()
+    callers: tuple[Place, ...] = ()
+    label: str = ""
+    """The printed location, when it names no file and is not unknown."""
+
+
+def message_from(diagnostic: Any, correct: Callable[[Place], Place] = lambda p: p) -> Message:
+    """Copies a host's diagnostic or one of ours, passing each place through `correct`."""
+    location = str(diagnostic.location)
+    places = [correct(Place(*position)) for position in file_positions(location)]
+    try:
+        text = diagnostic.message
+    except UnicodeDecodeError as error:  # The message quotes bytes of the input.
+        text = error.object.decode(errors="replace")
+    return Message(
+        diagnostic.severity.name.lower(),
+        text,
+        places[0] if places else None,
+        tuple(message_from(note, correct) for note in diagnostic.notes),
+        tuple(places[1 : 1 + _CALLERS_SHOWN]),
+        "" if places or location == "loc(unknown)" else location,
+    )
+
+
+class Printer:
+    """Writes messages to standard error, each with its source line and a caret."""
+
+    def __init__(self, *sources: Source) -> None:
+        self._sources: dict[str, Source | None] = {source.name: source for source in sources}
+
+    def source(self, name: str) -> Source | None:
+        """The file that a location names, if it can be read."""
+        if name not in self._sources:
+            try:
+                readable = name != "-" and os.path.isfile(name)
+                self._sources[name] = read_source(name) if readable else None
+            except CommandError:
+                self._sources[name] = None
+        return self._sources[name]
+
+    def __call__(self, message: Message) -> None:
+        """Writes `message`, its callers and its notes."""
+        self._write(message, show_line=True)
+        for caller in message.callers:
+            self._write(Message("note", "called from", caller), show_line=True)
+        previous = message
+        for note in message.notes:
+            self._write(note, show_line=note.place != previous.place)
+            previous = note
+
+    def _write(self, message: Message, *, show_line: bool) -> None:
+        place = message.place
+        head = "{}:{}:{}".format(*place) if place else "<unknown>:0"
+        label = f"{message.label}: " if message.label else ""
+        excerpt = self._excerpt(place) if place and show_line else ""
+        sys.stderr.write(f"{head}: {message.severity}: {label}{message.text}\n{excerpt}")
+        sys.stderr.flush()
+
+    def _excerpt(self, place: Place) -> str:
+        source = self.source(place.file)
+        if source is None or not 0 < place.line <= len(source.lines):
+            return ""
+        line = source.lines[place.line - 1]
+        if not 0 < place.column <= len(line) + 1:
+            return ""
+        # A line that holds a model's weights would bury the message.
+        start = max(0, place.column - 1 - _WIDEST_LINE // 2)
+        before = "..." * (start > 0) + _displayed(line[start : place.column - 1])
+        after = _displayed(line[place.column - 1 : start + _WIDEST_LINE].rstrip(b"\r"))
+        after += "..." * (len(line) > start + _WIDEST_LINE)
+        return f"{(before + after).expandtabs(_TAB)}\n{' ' * len(before.expandtabs(_TAB))}^\n"
+
+
+def _displayed(data: bytes) -> str:
+    """`data` without the control characters that a binary file would send to the terminal."""
+    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "\ufffd", data.decode(errors="replace"))

@@ -1,0 +1,223 @@
+"""From a command line to a host, a context, an operation and a pipeline.
+
+`opt` drives a `Job` one chunk at a time. A subcommand that needs just one input calls `load`::
+
+    COMMAND = Command("name", "[FILE] ...", "What it does.", JOB_FLAGS, takes_passes=True)
+    with load(COMMAND.parse(argv)) as loaded:
+        do_something(loaded.op, loaded.pipeline)
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...engine.planning.checks import has_dialect
+from ...engine.run import Ends
+from ...engine.walk import find
+from ...host import Host
+from ...host.opt_tool.contexts import irdl_loader, lazy_context
+from ...host.opt_tool.global_flags import apply_flags, is_vendor_flag
+from ...host.opt_tool.parser import Parser
+from ...model.pipeline import Pipeline
+from ...model.registered import registry
+from ..console.errors import CommandError, Reported, nearest
+from ..console.flags import Arguments, Flag
+from ..console.messages import Message, Place, Printer, message_from
+from ..console.source import Source, read_source
+from . import hosting
+from .pipeline_flags import PIPELINE_FLAGS, Selection, Selector, is_pass
+from .resources import DROPPED_WARNING, Resources, read_resources
+from .split import Chunk
+
+JOB_FLAGS = (
+    *hosting.HOST_FLAGS,
+    *PIPELINE_FLAGS,
+    Flag("allow-unregistered-dialect", "Accept operations of dialects that the host lacks."),
+    Flag("irdl-file", "Load the dialects that an IRDL file defines.", "text", "FILE"),
+    Flag("no-implicit-module", "Do not wrap the input in a module."),
+    Flag("mlir-disable-threading", "Run native passes on one thread."),
+)
+
+# Flags of `mlir-opt` that the bindings give no way to honour, by how their names start.
+_UNSUPPORTED = {
+    ("list-passes",): "; use `mlir-passes list`",
+    ("load-pass-plugin", "load-dialect-plugin"): "; --load takes Python files",
+    ("version",): "; use `mlir-passes --version` and `mlir-passes hosts`",
+    ("mlir-", "debug", "log-", "profile-", "remark", "elide-", "show-dialects", "color"): "",
+}
+
+Report = Callable[[Message], object]
+
+
+@dataclass
+class Input:
+    """One parsed chunk."""
+
+    context: Any
+    op: Any
+    """An `ir.Module`, or with ``--no-implicit-module`` any operation."""
+    parser: Parser
+    resources: Resources
+    """Its external resources, which go to the output."""
+
+    def message(self, diagnostic: Any) -> Message:
+        """A diagnostic about this input, with its true places."""
+        return _message(self.parser, diagnostic)
+
+
+class Job:
+    """What the flags in `JOB_FLAGS` ask for.
+
+    `printer_flags` are those of MLIR's printing flags that the host itself should get.
+    """
+
+    def __init__(self, arguments: Arguments, printer_flags: Sequence[str] = ()) -> None:
+        self.arguments = arguments
+        self.host, self.modules = hosting.load(arguments)
+        passes, vendor_flags, loose = [], [], dict(arguments.loose)
+        for name, value in arguments.others:
+            if is_pass(self.host, name):
+                passes.append((name, value))
+            elif is_vendor_flag(self.host, name):
+                value = loose.pop(name, None) if value is None else value
+                vendor_flags.append(f"--{name}" if value is None else f"--{name}={value}")
+            else:
+                raise self._unknown_flag(name)
+        inputs = [*arguments.positional, *loose.values()]
+        if len(inputs) > 1:
+            raise CommandError(f"unexpected argument '{inputs[1]}'")
+        self.vendor_flags = vendor_flags
+        self.host_has_printer_flags = apply_flags(self.host, [*printer_flags, *vendor_flags])
+        self._selector = Selector(arguments, passes)
+        if arguments["irdl-file"] and irdl_loader(self.host) is None:
+            raise CommandError(f"--irdl-file is not supported: this {self.host.package} lacks IRDL")
+        self._irdl = read_source(arguments["irdl-file"]) if arguments["irdl-file"] else None
+        self.source = read_source(inputs[0] if inputs else "-")
+        self.printer = Printer(self.source, *filter(None, [self._irdl]))
+
+    def _unknown_flag(self, name: str) -> CommandError:
+        from ...host.catalogue.listing import entries
+        from ..mlir_opt.opt_flags import OPT
+
+        flags = self.arguments.flags
+        if any(flag.name == name for flag in OPT.flags):
+            return CommandError(f"only `mlir-passes opt` takes the flag '--{name}'")
+        for prefixes, advice in _UNSUPPORTED.items():
+            if name.startswith(prefixes):
+                hint = advice or nearest(name, flags, "--")
+                return CommandError(f"the flag '--{name}' is not supported{hint}")
+        hint = nearest(name, [*flags, *registry.names(), *entries(self.host)], "--")
+        return CommandError(
+            f"unknown flag '--{name}': it is neither a supported flag nor a pass of "
+            f"{self.host.package}{hint or _LOAD_HINT}"
+        )
+
+    def new_context(self) -> Any:
+        """A context for one chunk, set up by the flags and by the loaded modules."""
+        context = lazy_context(self.host)
+        context.enable_multithreading(False)
+        if self._irdl is not None:
+            self._load_irdl(context, self._irdl)
+        context.allow_unregistered_dialects = self.arguments["allow-unregistered-dialect"]
+        for module in self.modules:
+            if setup := getattr(module, "setup_context", None):
+                with context, self.host.ir.Location.unknown():
+                    setup(context)
+        return context
+
+    def _load_irdl(self, context: Any, source: Source) -> None:
+        load_dialects = irdl_loader(self.host)
+        assert load_dialects is not None
+        parser = Parser(self.host, context, source.name)
+
+        def show(diagnostic: Any) -> bool:
+            self.printer(_message(parser, diagnostic))
+            return True
+
+        module = parser.parse(source.data, show, on_disk=source.on_disk)
+        if module is None:
+            raise Reported
+        for dialect in find(module, "irdl.dialect"):
+            name = self.host.ir.StringAttr(dialect.attributes["sym_name"]).value
+            if has_dialect(context, name):  # Defining it again would abort.
+                raise CommandError(f"'{source.name}' defines '{name}', which is a dialect already")
+        with context.attach_diagnostic_handler(show):
+            try:
+                load_dialects(module)
+            except RuntimeError:
+                raise CommandError(f"cannot load the dialects of '{source.name}'") from None
+
+    def parse(self, chunk: Chunk, report: Report) -> Input | None:
+        """Parses `chunk` in a new context. Diagnostics go to `report`; an error gives `None`."""
+        context = self.new_context()
+        parser = Parser(self.host, context, self.source.name, chunk.line, chunk.column)
+        is_text = not self.source.is_bytecode
+
+        def on_diagnostic(diagnostic: Any) -> None:
+            message = _message(parser, diagnostic)
+            if not (is_text and message.text.startswith(DROPPED_WARNING)):
+                report(message)
+
+        op = parser.parse(
+            chunk.data,
+            on_diagnostic,
+            on_disk=self.source.on_disk and len(chunk.data) == len(self.source.data),
+            implicit_module=not self.arguments["no-implicit-module"],
+        )
+        if op is None:
+            return None
+        context.enable_multithreading(not self.arguments["mlir-disable-threading"])
+        return Input(context, op, parser, read_resources(chunk.data) if is_text else {})
+
+    def select(self, parsed: Input) -> tuple[Selection, bool | None]:
+        """What to run on `parsed`, and whether a reproducer in it wants the verifier."""
+        stored = verify = None
+        if self.arguments["run-reproducer"]:
+            from .replay import take_reproducer
+
+            stored, verify = take_reproducer(self, parsed)
+        selection = self._selector.select(self.host, parsed.op.operation, stored, self.modules)
+        if selection.has_python:
+            # A Python pass cannot declare the dialects that it builds operations of.
+            parsed.context.load_all_available_dialects()
+        return selection, verify
+
+
+_LOAD_HINT = "\na Python pass needs --load FILE; `mlir-passes list` names the passes"
+
+
+def _message(parser: Parser, diagnostic: Any) -> Message:
+    return message_from(diagnostic, lambda place: Place(*parser.true_place(*place)))
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """The whole input of a job, and what to run on it."""
+
+    job: Job
+    host: Host
+    context: Any
+    op: Any
+    whole: Pipeline
+    """The pipeline that targets and labels refer to."""
+    ends: Ends
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The range of `whole` that was asked for."""
+        return self.whole.slice(*self.ends[:2], after=self.ends.after, before=self.ends.before)
+
+
+@contextlib.contextmanager
+def load(arguments: Arguments) -> Iterator[Loaded]:
+    """Parses the whole input. Within the block, its context is current and ``--disable`` holds."""
+    job = Job(arguments)
+    parsed = job.parse(Chunk(job.source.data), job.printer)
+    if parsed is None:
+        raise Reported
+    selection, _ = job.select(parsed)
+    with parsed.context, selection.context():
+        yield Loaded(job, job.host, parsed.context, parsed.op, selection.whole, selection.ends)

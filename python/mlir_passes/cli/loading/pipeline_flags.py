@@ -1,0 +1,169 @@
+"""The flags that say what runs: passes, a pipeline, and a range of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from ...engine.context import PassContext
+from ...engine.planning.binding import Binder, Bound
+from ...engine.planning.choosing import bind_chosen
+from ...engine.replay.references import CALLABLE, restore
+from ...engine.run import Ends
+from ...host import Host
+from ...model.errors import pipeline_error
+from ...model.pipeline import Pipeline, as_pipeline
+from ...model.registered import registry
+from ...model.steps.actions import FIXPOINT, PythonPass, Registered
+from ...model.syntax.options import split_list
+from ...model.syntax.text import is_name, parse_elements
+from ...model.targets import Index, Target, inner_steps
+from ..console.errors import CommandError
+from ..console.flags import Arguments, Flag
+from ..console.source import read_text
+
+PIPELINE_FLAGS = (
+    Flag(
+        "pass-pipeline",
+        "The whole pipeline, such as 'builtin.module(func.func(cse))', in place of pass flags.",
+        "text",
+        "TEXT",
+        alias="p",
+    ),
+    Flag("pass-pipeline-file", "Read the pipeline from a file.", "text", "FILE"),
+    Flag("run-reproducer", "Run the pipeline that is stored in the input."),
+    Flag("from", "Start with this step or stage.", "text", "TARGET"),
+    Flag("after", "Start after this step or stage.", "text", "TARGET"),
+    Flag("to", "End with this step or stage.", "text", "TARGET"),
+    Flag("before", "End before this step or stage.", "text", "TARGET"),
+    Flag("disable", "Skip these steps or stages. Repeatable.", "list", "TARGET,..."),
+)
+
+
+class WrongAnchor(CommandError):
+    """The pipeline is for another operation than the input's."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A pipeline, and the part of it that is to run."""
+
+    whole: Pipeline
+    ends: Ends
+    disabled: tuple[Target, ...]
+
+    @property
+    def has_python(self) -> bool:
+        """Whether the range has a Python pass."""
+        steps = (self.whole[position] for position in self.whole._index.range(*self.ends))
+        parts = (part for step in steps for part in (step, *inner_steps(step)))
+        return any(isinstance(part._action, PythonPass | Registered) for part in parts)
+
+    def context(self, **settings: Any) -> PassContext:
+        """The block to run in. A pass that was named by itself runs whatever its `opt_level`."""
+        named = [
+            position
+            for position, step in enumerate(self.whole)
+            if not step.stages
+            and any(part.opt_level and not part.stages for part in (step, *inner_steps(step)))
+        ]
+        return PassContext(required_pass=named, disabled_pass=self.disabled, **settings)
+
+    def steps(self, host: Host, root: Any) -> dict[int, Bound]:
+        """What a run on `root` inside `context` consists of, by position in the whole."""
+        span = self.whole._index.range(*self.ends)
+        chosen, bound = bind_chosen(host, root, self.whole, span, PassContext.current())
+        return dict(zip(chosen, bound, strict=True))
+
+
+def is_pass(host: Host, name: str) -> bool:
+    """Whether `name` is a pass or a pipeline, native or from Python."""
+    return is_name(name) and bool(name == FIXPOINT or registry.lookup(name) or host.kind_of(name))
+
+
+class Selector:
+    """Reads the flags once, and gives a `Selection` for each input."""
+
+    def __init__(self, arguments: Arguments, passes: Sequence[tuple[str, str | None]]) -> None:
+        self._passes = [_pass_text(*flag) for flag in passes]
+        self._text: str | None = arguments["pass-pipeline"]
+        path = arguments["pass-pipeline-file"]
+        if path is not None and self._text is not None:
+            raise CommandError("--pass-pipeline and --pass-pipeline-file exclude each other")
+        if passes and (path is not None or self._text is not None):
+            raise CommandError(
+                f"'-pass-pipeline{'' if path is None else '-file'}' option can't be used with "
+                f"individual pass options: move --{passes[0][0]} into the pipeline"
+            )
+        self._from_file = None if path is None else _read_pipeline(path)
+        names = ("from", "to", "after", "before")
+        self._ends = Ends(*(_target(arguments[name]) for name in names))
+        self._disabled = [
+            _target(part) for value in arguments["disable"] for part in split_list(value)
+        ]
+
+    def select(
+        self, host: Host, root: Any, stored: Pipeline | None, modules: Sequence[ModuleType]
+    ) -> Selection:
+        """What to run on `root`. Pass flags follow a `stored` pipeline; the others replace it."""
+        if self._text is not None:
+            whole = _anchored(self._text, root.name)
+        elif self._from_file is not None:
+            whole = self._from_file
+        elif stored is not None or self._passes or (self._ends == Ends() and not self._disabled):
+            whole = Pipeline([*(stored or ()), *self._passes], anchor=root.name)
+        else:
+            whole = PassContext.current().pipeline
+        if any(part.name == CALLABLE for step in whole for part in (step, *inner_steps(step))):
+            whole = restore(whole, modules)  # As `reduce` prints an unregistered pass.
+        span = whole._index.range(*self._ends)
+        inner = Index([part for step in whole for part in inner_steps(step)])
+        for target in self._disabled:
+            if not inner.matches(target):
+                whole._index.all(target)  # Raises if there is no such step.
+        # As in `mlir-opt`, a pass nests by itself only as a flag, and only under one operation.
+        steps = [whole[position] for position in span]
+        if self._text is None:
+            flags = {text.partition("{")[0] for text in self._passes}
+            flags = {n for n in flags if host.kind_of(n) == "pass" and not host.restriction(n)}
+            steps = [step for step in steps if step.name in flags and not step.stages]
+        Binder(host, root.context, root, strict=True).bind(steps, root.name)
+        return Selection(whole, self._ends, tuple(self._disabled))
+
+
+def _pass_text(name: str, options: str | None) -> str:
+    text = f"{name}{{{options}}}" if options else name
+    if len(parse_elements(text)) != 1:
+        raise CommandError(f"the braces in the options of --{name} do not balance: {options}")
+    return text
+
+
+def _target(text: str | None) -> Any:
+    return int(text) if text and re.fullmatch("-?[0-9]{1,9}", text) else text
+
+
+def _read_pipeline(path: str) -> Pipeline:
+    # Comment lines are emptied rather than dropped, so that errors have the right line.
+    text = re.sub(r"(?m)^[ \t]*(?://|#).*", "", read_text(path))
+    if not text.strip():
+        raise CommandError(f"the pipeline file '{path}' is empty")
+    try:
+        return as_pipeline(text)
+    except ValueError as error:
+        raise CommandError(f"in '{path}': {error}") from None
+
+
+def _anchored(text: str, op_name: str) -> Pipeline:
+    elements = parse_elements(text)
+    if len(elements) != 1 or elements[0].children is None:
+        raise pipeline_error(
+            "expected pass pipeline to be wrapped with the anchor operation type",
+            None,
+            f"write --pass-pipeline='{op_name}({text if len(text) < 200 else '...'})'",
+        )
+    if elements[0].name not in ("any", op_name):
+        raise WrongAnchor(f"can't run '{elements[0].name}' pass manager on '{op_name}' op")
+    return Pipeline.parse(text)

@@ -1,0 +1,109 @@
+"""What ``bisect`` and ``reduce`` share: the other process, and the ``--test`` command."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ...trials.isolation import Isolation
+from ..console.errors import CommandError
+from ..console.flags import Arguments, Flag
+from .job import JOB_FLAGS, Job, Loaded
+
+SEARCH_FLAGS = (
+    *JOB_FLAGS,
+    Flag(
+        "test",
+        "A shell command that exits with 0 if the IR is good. It gets the IR on standard input, "
+        "and each {} in it stands for a file that holds the IR.",
+        "text",
+        "COMMAND",
+    ),
+    Flag("timeout", "When a step or the test counts as hung. By default never.", "text", "SECONDS"),
+)
+
+_CANNOT_RUN = (126, 127)  # What a shell says of a command that it cannot find or execute.
+
+
+def check_has_steps(loaded: Loaded) -> None:
+    """Refuses a command line that names no passes."""
+    if not loaded.whole:
+        raise CommandError(
+            "no passes were given: name them as flags (--cse, --lower-to-llvm), "
+            "or with --pass-pipeline or --pass-pipeline-file"
+        )
+
+
+def with_file_name(message: str, loaded: Loaded) -> str:
+    """Names the input in diagnostics, where the host parsed it without a name (MLIR 19)."""
+    return re.sub(r"(?m)^-(?=:\d+:\d+: )", lambda _: loaded.job.source.name, message)
+
+
+def isolation_of(arguments: Arguments) -> Isolation:
+    """Has the other process make its context as this one did."""
+    # It gets the IR and the pipeline from us: their files may be pipes, which are empty by now.
+    given = {name: value for name, value in arguments.given.items() if name != "pass-pipeline-file"}
+    make_context = partial(_new_context, replace(arguments, given=given, positional=[os.devnull]))
+    timeout = arguments["timeout"]
+    try:
+        return Isolation(None if timeout is None else float(timeout), make_context=make_context)
+    except ValueError:
+        raise CommandError(f"--timeout takes a positive number, not '{timeout}'") from None
+
+
+def _new_context(arguments: Arguments) -> Any:
+    return Job(arguments).new_context()
+
+
+@dataclass(frozen=True)
+class ShellTest:
+    """The ``--test`` command, as a predicate. What it prints is shown if it rejects the IR."""
+
+    command: str
+    path: str
+
+    def is_good(self, op: Any) -> bool:
+        """Whether the command accepts `op`."""
+        with open(self.path, "wb") as file:
+            op.operation.print(file=file, binary=True)
+            file.write(b"\n")
+        with open(self.path, "rb") as file:
+            done = subprocess.run(
+                self.command.replace("{}", shlex.quote(self.path)),
+                shell=True,
+                stdin=file,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+        output = done.stdout.decode(errors="replace").rstrip()
+        if done.returncode in _CANNOT_RUN:
+            raise CommandError(f"cannot run the --test command: {output or self.command}")
+        if done.returncode and output:
+            print(output, file=sys.stderr, flush=True)
+        return done.returncode == 0
+
+    def is_bad(self, op: Any) -> bool:
+        """Whether the command rejects `op`."""
+        return not self.is_good(op)
+
+
+@contextlib.contextmanager
+def shell_test(arguments: Arguments) -> Iterator[ShellTest | None]:
+    """The ``--test`` command if there is one, with a file for it."""
+    command = arguments["test"]
+    if command is None:
+        yield None
+        return
+    if not command.strip():
+        raise CommandError("--test needs a command")
+    with tempfile.TemporaryDirectory(prefix="mlir-passes-") as folder:
+        yield ShellTest(command, os.path.join(folder, "test.mlir"))

@@ -1,0 +1,1 @@
+"""What makes ``mlir-passes opt`` match ``mlir-opt``."""

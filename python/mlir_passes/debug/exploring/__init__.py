@@ -1,0 +1,1 @@
+"""Building a pipeline one step at a time."""

@@ -1,0 +1,1 @@
+"""Narrowing a fault down to a step."""

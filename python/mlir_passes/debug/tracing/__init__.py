@@ -1,0 +1,1 @@
+"""Recording what each step did, and showing it."""

@@ -1,0 +1,1 @@
+"""Tables, source excerpts and diffs of IR, for terminals and notebooks. Pure Python."""

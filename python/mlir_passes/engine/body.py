@@ -1,0 +1,36 @@
+"""The base of a kind of pass that is built from values, as `pattern_pass` is."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from ..host import Host
+from ..model.step import Step
+from ..model.steps.actions import PythonPass
+from .running.calls import ExternalPass
+
+
+class PassBody(ABC):
+    """What a kind of pass does. A subclass that pickles is all that a new kind needs.
+
+    Its step is a Python pass like any other, so ranges, edits, instruments, traces, isolation,
+    `python_pass` and the command all take it.
+    """
+
+    reentrant: ClassVar[bool] = False
+    """Whether it must run between native runs, to load dialects or to run pipelines."""
+
+    def check(self, host: Host, context: Any, root: Any) -> None:  # noqa: B027
+        """Raises `PipelineError` before any IR changes. `root` is `None` if there is none yet."""
+
+    @abstractmethod
+    def __call__(self, op: Any, pass_: ExternalPass) -> None:
+        """Runs on one operation."""
+
+    def step(self, name: str, home: str, op_name: str = "") -> Step:
+        """The step that runs this body. `home` is the user's module that a replay has to load."""
+        # Registering and replaying ask where a pass is defined, as they would of a function.
+        vars(self).update(__module__=home, __name__=name, __qualname__=name, __doc__=None)
+        action = PythonPass(self, reentrant=self.reentrant)
+        return Step(Step._make(name, _action=action), op_name=op_name)

@@ -1,0 +1,1 @@
+"""From a pipeline to one checked plan."""

@@ -1,0 +1,193 @@
+"""Refusing unknown passes, options and anchors, with the place and a suggestion."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ...host import Host, host_of
+from ...host.backends.context_lock import exclusive
+from ...model.errors import PipelineError, Place, did_you_mean, listing, pipeline_error, quoted
+from ...model.registered import registry
+from ...model.step import Step
+from ...model.steps.actions import FIXPOINT
+from ...model.steps.nesting import MODULE
+from ...model.syntax.options import Option, unquote, with_options
+from ...model.syntax.text import Element, parse_elements
+
+COMMON_ANCHORS = (
+    "func.func",
+    MODULE,
+    "gpu.module",
+    "gpu.func",
+    "llvm.func",
+    "spirv.module",
+    "spirv.func",
+    "util.func",
+    "hal.executable",
+    "hal.executable.variant",
+    "hw.module",
+    "firrtl.circuit",
+    "firrtl.module",
+)
+
+
+def name_place(step: Step) -> Place | None:
+    """Where the step's name was written."""
+    return step._place and step._place._replace(stop=step._place.start + len(step.name))
+
+
+def _find_place(step: Step, pattern: str, *, backwards: bool = False) -> Place | None:
+    """The first match in the step's text, or the last one before it."""
+    if step._place is None:
+        return None
+    text, start, stop = step._place
+    span = (0, start) if backwards else (start + len(step.name), stop)
+    matches = list(re.compile(pattern).finditer(text, *span))
+    return Place(text, *matches[-1 if backwards else 0].span()) if matches else None
+
+
+def unknown_pass(hosts: list[Host], name: str, place: Place | None) -> PipelineError:
+    """The error for a name that is neither native nor registered."""
+    from ...host import catalogue
+
+    known = [*registry.names(), FIXPOINT, *(n for host in hosts for n in catalogue.entries(host))]
+    packages = " or ".join(host.package for host in hosts)
+    advice = did_you_mean(name, known) or (
+        f"{packages} has no such pass, or what registers it has not been imported; "
+        "passes.available() lists what there is"
+    )
+    return pipeline_error(f"unknown pass {quoted(name)}", place, advice)
+
+
+def _bad_option(host: Host, step: Step) -> PipelineError:
+    from ...host import catalogue
+
+    description = catalogue.describe(host, step.name)
+    known = {option.name: option for option in description.options}
+    verb = "are" if description.complete else "include"
+    for option in (option.tidied() for option in step._options):
+        reason = host.probes.refusal(with_options(step.name, [option]))
+        if reason is None:
+            continue
+        key = rf"(?<![\w-]){re.escape(option.key)}"
+        if "no such option" in reason or (not reason and option.key not in known):
+            return pipeline_error(
+                f"pass {step.name!r} has no option {quoted(option.key)}",
+                _find_place(step, rf"{key}(?![\w-])"),
+                did_you_mean(option.key, known),
+                f"its options {verb}: {listing(list(known))}" if known else "",
+            )
+        value = unquote(option.value or "")
+        choices = list(known[option.key].choices) if option.key in known else []
+        return pipeline_error(
+            f"option {option.key!r} of pass {step.name!r} cannot be {quoted(value)}",
+            _find_place(step, rf"{key}\s*=\s*{re.escape(option.value or '')}"),
+            re.sub(r"^.*?for the \S+ option: ", "", reason)[:500],
+            did_you_mean(value, choices),
+            f"its values are: {listing(choices)}" if choices else "",
+        )
+    reason = host.probes.refusal(step._text())
+    return pipeline_error(f"pass {step.name!r} refuses these options", step._place, reason or "")
+
+
+def native_text(host: Host, step: Step) -> str:
+    """The text to give the host for a native step. Raises if the host would refuse it."""
+    if host.kind_of(step.name) is None:
+        raise unknown_pass([host], step.name, name_place(step))
+    if not step._options:
+        return step.name
+    for option in step._options:
+        if host.probes.would_hang(step.name, option):
+            what = f"option {option.key!r} of pass {step.name!r} leaves a quote or a bracket open"
+            raise pipeline_error(what, step._place)
+        if (step.name, option.key) == ("inline", "default-pipeline"):
+            _check_late_pipeline(host, step, parse_elements(unquote(option.value or "")))
+    # What the user wrote comes first: `True` may be a string, and so may `a,`.
+    for text in (with_options(step.name, step._options), step._text()):
+        if host.probes.refusal(text) is None:
+            return text
+    raise _bad_option(host, step)
+
+
+def _check_late_pipeline(host: Host, owner: Step, elements: list[Element]) -> None:
+    """Checks a pipeline that the host parses only when it runs, and ignores if it is wrong."""
+    for name, _, options, children in elements:
+        if children is not None:
+            _check_late_pipeline(host, owner, children)
+            continue
+        place = _find_place(owner, re.escape(name))
+        if name == FIXPOINT or registry.lookup(name):
+            what = f"{owner.name!r} can run only native passes, and {name!r} is not one"
+            raise pipeline_error(what, place, f"put it before or after {owner.name!r}")
+        native_text(host, Step._make(name, _options=options, _place=place))
+
+
+def pipelines_in_options(host: Host, options: tuple[Option, ...]) -> Iterator[tuple[str, Step]]:
+    """(anchor, step) for the host's pipelines that an option's value nests under an operation.
+
+    The host parses such a value as soon as it sees it, and aborts if the anchor is wrong.
+    """
+
+    def search(elements: list[Element], anchor: str) -> Iterator[tuple[str, Step]]:
+        for name, _, inner_options, children in elements:
+            if children is not None:
+                yield from search(children, name)
+                continue
+            yield from pipelines_in_options(host, inner_options)
+            if anchor != "any" and host.kind_of(name) == "pipeline":
+                yield anchor, Step._make(name, _options=inner_options)
+
+    for key, value in options:
+        # The inliner parses its default for each callable, when it runs.
+        anchor = "func.func" if key == "default-pipeline" else "any"
+        if value and ("(" in value or anchor != "any"):
+            try:
+                elements = parse_elements(unquote(value))
+            except PipelineError:
+                continue
+            yield from search(elements, anchor)
+
+
+def has_dialect(context: Any, op_name: str) -> bool:
+    """Whether the context has an operation's dialect. Loads it, so not for use inside a run."""
+    if context.is_registered_operation(op_name):
+        return True
+    try:
+        with exclusive(host_of(context), context):
+            context.get_dialect_descriptor(op_name.partition(".")[0])
+    except ValueError:
+        return False
+    return True
+
+
+def is_registered(context: Any, op_name: str) -> bool:
+    """Whether the context has this operation, once its dialect is loaded."""
+    known = context.is_registered_operation
+    return bool(known(op_name) or (has_dialect(context, op_name) and known(op_name)))
+
+
+def check_anchor(host: Host, context: Any, op_name: str, step: Step | None, root: Any) -> None:
+    """Refuses an anchor that no pass can run on. Names under `root` serve as suggestions."""
+    if op_name == "any" or host.probes.is_isolated(context, op_name):
+        return
+    pattern = rf"(?<![\w.-]){re.escape(op_name)}(?=\s*\()"
+    place = _find_place(step, pattern, backwards=True) if step else None
+    if not is_registered(context, op_name):
+        present = host.backend.op_counts(root) if root is not None else {}
+        names = [n for n in (*COMMON_ANCHORS, *present) if context.is_registered_operation(n)]
+        advice = did_you_mean(op_name, ["any", *names])
+        if host.kind_of(op_name):
+            advice = f"it is a pass, and options go in braces: {op_name}{{key=value}}"
+        raise pipeline_error(
+            f"unknown anchor {quoted(op_name)}: the context has no such operation",
+            place,
+            advice or "register its dialect with the context first",
+        )
+    if not host.probes.is_isolated(context, op_name):
+        raise pipeline_error(
+            f"a pass cannot run on {op_name!r}, which is not isolated from above",
+            place,
+            f"run it on the enclosing function or module; there, find(op, {op_name!r}) lists them",
+        )

@@ -1,0 +1,1 @@
+"""Reproducers: writing a run down, and finding its Python passes again."""

@@ -1,0 +1,1 @@
+"""Executing a plan: native runs, calls of Python passes, and reporting what went wrong."""

@@ -1,0 +1,224 @@
+"""Calling a Python pass on each of its operations."""
+
+from __future__ import annotations
+
+import contextvars
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ...host import Host
+from ...host.backends.base import Capture, is_valid, visitor
+from ...model.diagnostic import Diagnostic
+from ...model.errors import quoted
+from ...model.steps.actions import PythonPass
+from .threads import in_parallel
+
+_CALL: contextvars.ContextVar[Call | None] = contextvars.ContextVar("call", default=None)
+
+
+def describe(op: Any) -> str:
+    """An operation's name and symbol: `func.func @main`."""
+    if not is_valid(op):
+        return "an erased operation"
+    if "sym_name" not in op.attributes:
+        return str(op.name)
+    symbol = str(op.attributes["sym_name"]).removeprefix('"').removesuffix('"')
+    return f"{op.name} @{symbol}"
+
+
+class ExternalPass:
+    """The `pass_` that a Python pass is given. It is valid only during that call."""
+
+    __module__ = "mlir_passes"
+    __slots__ = ("_call", "_op")
+
+    _call: Call | None
+    _op: Any
+
+    def _active(self) -> Call:
+        call = getattr(self, "_call", None)
+        if call is None:
+            raise RuntimeError("a pass handle is valid only during the call that it was given to")
+        return call  # type: ignore[no-any-return]
+
+    @property
+    def name(self) -> str:
+        """The name of the pass."""
+        return self._active().name
+
+    @property
+    def config(self) -> Mapping[str, Any]:
+        """The `config` of the current `PassContext`."""
+        return self._active().config
+
+    def signal_pass_failure(self, message: str | None = None, *, at: Any = None) -> None:
+        """Fails the pass. This does not raise: the body goes on, and no later pass starts.
+
+        Args:
+            message: An error to emit.
+            at: The operation, value or location to emit it at; by default the pass's operation.
+        """
+        call = self._active()
+        where = self._op if at is None else at
+        location = where if isinstance(where, call.host.ir.Location) else _location(where)
+        if not isinstance(location, call.host.ir.Location):
+            raise TypeError(f"`at` takes an operation, a value or a location, got {quoted(at)}")
+        if location.context is not self._op.context:
+            raise ValueError("`at` belongs to another context than the pass's operation")
+        call.fail(self._op)
+        if message is not None or at is not None:
+            text = f"pass {call.name!r} failed" if message is None else str(message)
+            location.emit_error(printable(text))
+
+
+def _location(value: Any) -> Any:
+    # An op view's own attributes may hide `location`, and MLIR 19's values have none.
+    for holder in (getattr(value, "operation", None), value, getattr(value, "owner", None)):
+        if (location := getattr(holder, "location", None)) is not None:
+            return location
+    return _location(value.owner) if hasattr(value, "owner") else None
+
+
+def printable(text: str) -> str:
+    """Text that survives the trip through a C string in UTF-8."""
+    return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+class Call:
+    """One run of one Python pass, over all its operations."""
+
+    def __init__(self, host: Host, name: str, action: PythonPass, config: Mapping[str, Any]):
+        self.host = host
+        self.name = name
+        self.action = action
+        self.config = config
+        self.failed = False
+        self.failed_on: dict[str, None] = {}
+        self.diagnostics: list[Diagnostic] = []
+        self.outer = _CALL.get()
+        self.active = False
+        self.op: Any = None
+        """The operation that a reentrant pass is on."""
+
+    def fail(self, op: Any) -> None:
+        """Notes that the pass failed on `op`."""
+        self.failed = True
+        self.failed_on[describe(op)] = None
+
+    def run(self, root: Any, nesting: tuple[str, ...]) -> bool:
+        """Returns whether the pass succeeded. As in MLIR, a failure does not stop its siblings."""
+        capture = self.host.backend.capture(root.context)
+        # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
+        try:
+            self.active = True
+            _CALL.set(self)
+            if not nesting:
+                self._visitor(capture)(root)
+                intact = is_valid(root)
+            elif self.action.parallel and (n := self.host.backend.thread_count(root.context)) > 1:
+                intact = self._run_in_parallel(root, nesting, n)
+            else:
+                intact = self.host.backend.visit(root, nesting, self._visitor(capture))
+        finally:
+            self.active, self.op = False, None
+            _CALL.set(self.outer)
+            self.diagnostics += capture.close()
+        if not intact:
+            raise RuntimeError(
+                f"pass {self.name!r} erased or moved the operation that it runs on; "
+                "to do that, run the pass on the parent operation"
+            )
+        self.failed |= capture.counter.error_count > 0
+        return not self.failed
+
+    def _visitor(self, capture: Capture) -> Callable[[Any], None]:
+        run, takes_handle = self.action.run, self.action.takes_handle
+
+        def with_handle(op: Any) -> None:
+            handle = ExternalPass()
+            handle._call = self
+            handle._op = op
+            try:
+                run(op, handle)
+            finally:
+                handle._call = handle._op = None
+
+        body = with_handle if takes_handle else run
+
+        def reentrant(op: Any) -> None:
+            self.op = op
+            body(op)
+
+        def raised(op: Any, error: BaseException) -> None:
+            add_note(error, f"in pass {self.name!r}, on {describe(op)}")
+
+        return visitor(reentrant if self.action.reentrant else body, capture, self.fail, raised)
+
+    def _run_in_parallel(self, root: Any, nesting: tuple[str, ...], threads: int) -> bool:
+        backend, targets = self.host.backend, list[Any]()
+        backend.visit(root, nesting, targets.append)
+        emitted: list[list[Diagnostic]] = [[] for _ in targets]
+
+        def visit(position: int) -> None:
+            capture = backend.capture(root.context, this_thread_only=True)
+            try:
+                self._visitor(capture)(targets[position])
+            finally:
+                emitted[position] = capture.close()
+
+        try:
+            in_parallel(backend, visit, len(targets), threads)
+        finally:
+            self.diagnostics += [each for diagnostics in emitted for each in diagnostics]
+        if self.failed:
+            self.failed_on = {n: None for n in map(describe, targets) if n in self.failed_on}
+        return all(is_valid(op) and parent_of(op) is not None for op in targets)
+
+
+def add_note(error: BaseException, note: str) -> None:
+    """Adds a note once, however often the same exception object is raised."""
+    try:
+        if note not in getattr(error, "__notes__", ()):
+            error.add_note(note)
+    except (AttributeError, TypeError):  # A frozen exception.
+        pass
+
+
+def inside_native_run() -> Call | None:
+    """The Python pass that this code was called from, if that is inside a native run."""
+    call = _CALL.get()
+    return call if call and call.active and not call.action.reentrant else None
+
+
+def check_outside_native_run() -> None:
+    """Refuses any run, even on a copy, from a pass that is inside a native one."""
+    if call := inside_native_run():
+        raise RuntimeError(
+            f"pass {call.name!r} cannot run a pipeline, because it is itself inside a native run; "
+            "add it with reentrant=True"
+        )
+
+
+def check_may_run(root: Any) -> None:
+    """Refuses a run that a running pass makes unsafe."""
+    check_outside_native_run()
+    call = _CALL.get()
+    while call:
+        if call.active and call.op is not None and call.op.context is root.context:
+            parent = parent_of(call.op)
+            while parent is not None and parent != root:
+                parent = parent_of(parent)
+            if parent is not None:
+                raise RuntimeError(
+                    f"pass {call.name!r} runs on {describe(call.op)}, so it cannot run a pipeline "
+                    f"on the enclosing {describe(root)}, which might erase it"
+                )
+        call = call.outer
+
+
+def parent_of(op: Any) -> Any:
+    """The operation around `op`, or `None`."""
+    try:
+        return op.parent
+    except ValueError:  # A detached operation.
+        return None

@@ -1,0 +1,157 @@
+"""What the engine needs from a host, whichever way the host is driven."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ...model.diagnostic import Diagnostic
+from ..failures import FailedPass, read_failure_record
+
+if TYPE_CHECKING:
+    from ..host import Host
+
+Callback = Callable[[int, Any], bool]
+"""Runs the Python pass in a slot on an operation, and returns whether it succeeded."""
+
+
+class ErrorCounter(Protocol):
+    """Counts a capture's errors."""
+
+    @property
+    def error_count(self) -> int:
+        """How many there have been."""
+
+
+class Capture(Protocol):
+    """Consumes a context's diagnostics from its creation on, so that no other handler sees them."""
+
+    @property
+    def counter(self) -> ErrorCounter:
+        """Apart, so that a pass can read it after each operation without a Python call."""
+
+    def outrank(self) -> None:
+        """Gets ahead of the handlers that were attached since."""
+
+    def take(self) -> list[Diagnostic]:
+        """Removes and returns what has come so far."""
+
+    def close(self) -> list[Diagnostic]:
+        """Stops, and returns the rest."""
+
+
+class NativeManager(ABC):
+    """A host's own `PassManager`. Between runs it refers to nothing of the user's."""
+
+    def __init__(self, host: Host, context: Any, anchor: str) -> None:
+        self.host = host
+        self.context = context
+        self.manager = host.passmanager.PassManager(anchor, context)
+        self._record: str | None = None
+
+    def close(self) -> None:
+        """Destroys the host's manager while the context, which it does not own, is alive."""
+        self.manager = None
+
+    def __del__(self) -> None:
+        self.close()
+
+    def record_failures(self) -> None:
+        """Has the host note which pass fails, if it can. That costs a successful run nothing."""
+        if self.host.has_tree_printing:
+            # MLIR makes the directory only when it has a failure to write.
+            parent = os.environ.get("TMPDIR") or "/tmp"
+            self._record = f"{parent}/mlir-passes-{os.urandom(8).hex()}"
+            self._print_failures_to(self._record)
+
+    def take_failures(self) -> list[FailedPass]:
+        """The passes that failed in the last run. Removes the record."""
+        return read_failure_record(self._record) if self._record else []
+
+    @abstractmethod
+    def _print_failures_to(self, directory: str) -> None: ...
+
+    @abstractmethod
+    def add_python(self, slot: int, name: str, argument: str, description: str) -> None:
+        """Adds a top-level pass that calls the run's callback."""
+
+    @abstractmethod
+    def run(self, op: Any, callback: Callback) -> bool:
+        """Runs inside a `Capture`, and returns whether that succeeded."""
+
+
+class Backend(ABC):
+    """One way to drive a host."""
+
+    fuses: bool
+    """Whether several steps share one native run, even if no report needs them to."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    @abstractmethod
+    def manager(self, context: Any, anchor: str) -> NativeManager:
+        """A new, empty pass manager."""
+
+    @abstractmethod
+    def capture(self, context: Any, *, this_thread_only: bool = False) -> Capture:
+        """Starts to consume the context's diagnostics."""
+
+    @abstractmethod
+    def visit(self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
+        """Calls `visit` on what a nested pass would run on, in IR order.
+
+        Stops and returns `False` if a visit takes its own operation out of the IR.
+        """
+
+    def call_on_helper(self, function: Callable[[], None]) -> None:
+        """Calls the body of a daemon thread that will enter locations."""
+        function()
+
+    def thread_count(self, context: Any) -> int:
+        """How many threads the context allows."""
+        if not self.is_threaded(context):
+            return 1
+        return int(getattr(context, "get_num_threads", os.cpu_count)() or 1)
+
+    @abstractmethod
+    def is_threaded(self, context: Any) -> bool:
+        """Whether multithreading is on."""
+
+    @abstractmethod
+    def find(self, op: Any, patterns: Sequence[str]) -> list[Any]:
+        """The operations under `op` that match a name, or a prefix and `*`, in pre-order."""
+
+    @abstractmethod
+    def op_counts(self, op: Any) -> dict[str, int]:
+        """The number of operations of each name under `op`."""
+
+    @abstractmethod
+    def fingerprint(self, op: Any) -> int:
+        """A hash of the bytecode."""
+
+
+def visitor(
+    body: Callable[[Any], object],
+    capture: Capture,
+    on_error: Callable[[Any], None],
+    on_exception: Callable[[Any, BaseException], None],
+) -> Callable[[Any], None]:
+    """Wraps a pass's body, to call it with its operation's location and context current.
+
+    `on_error(op)` follows a call that emitted an error, and `on_exception` one that raised.
+    """
+    from ... import _native
+
+    return _native.Visitor(body, capture.counter, on_error, on_exception)
+
+
+def is_valid(op: Any) -> bool:
+    """Whether a handle still refers to an operation, as far as the host knows."""
+    try:
+        op.name  # noqa: B018
+    except RuntimeError:
+        return False
+    return True

@@ -1,0 +1,187 @@
+"""Driving a host that hides its C API, such as jaxlib, through its Python classes alone."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from ...model.diagnostic import Diagnostic
+from .base import Backend, Callback, NativeManager, is_valid
+
+if TYPE_CHECKING:
+    from ..host import Host
+
+
+def _copy(diagnostic: Any) -> Diagnostic:
+    notes = tuple(map(_copy, diagnostic.notes))
+    return Diagnostic(diagnostic.severity, diagnostic.location, diagnostic.message, notes)
+
+
+class _Capture:
+    def __init__(self, context: Any) -> None:
+        self.counter = SimpleNamespace(error_count=0)
+        self._context = context
+        self._diagnostics: list[Diagnostic] = []
+        self._handler = context.attach_diagnostic_handler(self._handle)
+
+    def _handle(self, diagnostic: Any) -> bool:
+        copy = _copy(diagnostic)
+        self._diagnostics.append(copy)
+        self.counter.error_count += copy._kind == "error"
+        return True
+
+    def outrank(self) -> None:
+        old, self._handler = self._handler, self._context.attach_diagnostic_handler(self._handle)
+        old.detach()
+
+    def take(self) -> list[Diagnostic]:
+        taken, self._diagnostics = self._diagnostics, []
+        return taken
+
+    def close(self) -> list[Diagnostic]:
+        self._handler.detach()
+        del self._handler
+        return self.take()
+
+
+class _Manager(NativeManager):
+    def __init__(self, host: Host, context: Any, anchor: str) -> None:
+        super().__init__(host, context, anchor)
+        # The host never lets go of a Python pass, so it only gets one that is empty between runs.
+        self._lent: list[Callback] = []
+
+    def _print_failures_to(self, directory: str) -> None:
+        self.manager.enable_ir_printing(
+            print_after_failure=True,
+            print_generic_op_form=True,
+            large_elements_limit=0,
+            tree_printing_dir_path=directory,
+        )
+
+    def add_python(self, slot: int, name: str, argument: str, description: str) -> None:
+        if not hasattr(self.host.passmanager, "ExternalPass"):
+            raise NotImplementedError(
+                f"{self.host.package} neither exports MLIR's C API nor has the Python passes of "
+                "MLIR 22, so it cannot run a Python pass"
+            )
+        lent = self._lent
+
+        def run(op: Any, pass_: Any) -> None:
+            if not lent[0](slot, op):
+                pass_.signal_pass_failure()
+
+        self.manager.add(run, name, argument, description)
+
+    def run(self, op: Any, callback: Callback) -> bool:
+        raised: list[BaseException] = []
+
+        def guarded(slot: int, target: Any) -> bool:
+            try:
+                # The pass's own calls must get their errors as exceptions, as everywhere else.
+                self.context.emit_error_diagnostics = forwarding
+                return callback(slot, target)
+            except BaseException as error:
+                raised.append(error)
+                return False
+            finally:
+                self.context.emit_error_diagnostics = True
+
+        # This sends errors past the host's own capture, to ours, in order with the rest.
+        forwarding, self.context.emit_error_diagnostics = self.context.emit_error_diagnostics, True
+        self._lent.append(guarded)
+        try:
+            self.manager.run(op)
+            succeeded = True
+        except self.host.ir.MLIRError:
+            succeeded = False
+        finally:
+            self._lent.clear()
+            self.context.emit_error_diagnostics = forwarding
+        if raised:
+            raise raised.pop()
+        return succeeded
+
+
+def _survivors(block: Any, selected: Callable[[Any], bool]) -> Iterator[Any]:
+    """The selected operations, each only if it is still in the block when its turn comes."""
+
+    def children() -> list[Any]:
+        return [child.operation for child in block.operations]
+
+    shift = 0
+    for position, child in [pair for pair in enumerate(children()) if selected(pair[1])]:
+        # Comparing handles does not touch the operation, which may have been erased.
+        try:
+            moved = block.operations[position + shift].operation != child
+        except IndexError:
+            moved = True
+        if moved:
+            current = children()
+            if child not in current:
+                continue
+            shift = current.index(child) - position
+        if selected(child):
+            yield child
+
+
+class PortableBackend(Backend):
+    """Runs one step at a time, and walks the IR in Python."""
+
+    fuses = False
+
+    def manager(self, context: Any, anchor: str) -> _Manager:
+        return _Manager(self.host, context, anchor)
+
+    def capture(self, context: Any, *, this_thread_only: bool = False) -> _Capture:
+        return _Capture(context)
+
+    def visit(self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
+        if not nesting:
+            visit(op)
+            return is_valid(op)
+
+        def selected(child: Any) -> bool:
+            if nesting[0] == "any":
+                return self.host.probes.is_isolated(child.context, child.name)
+            return bool(child.name == nesting[0])
+
+        for region in op.regions:
+            for block in region.blocks:
+                for child in _survivors(block, selected):
+                    if not self.visit(child, nesting[1:], visit) or child.parent != op:
+                        return False
+        return True
+
+    def thread_count(self, context: Any) -> int:
+        # A Python diagnostic handler gives up the GIL while it holds MLIR's lock on the handlers,
+        # for which a second thread would then wait with the GIL.
+        return 1
+
+    def is_threaded(self, context: Any) -> bool:
+        return not hasattr(context, "get_num_threads") or bool(context.get_num_threads() > 1)
+
+    def _under(self, op: Any) -> list[Any]:
+        found: list[Any] = []
+        advance = self.host.ir.WalkResult.ADVANCE
+
+        def collect(inner: Any) -> Any:
+            found.append(inner)
+            return advance
+
+        op.walk(collect, self.host.ir.WalkOrder.PRE_ORDER)
+        return found[1:]
+
+    def find(self, op: Any, patterns: Sequence[str]) -> list[Any]:
+        prefixes = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
+        return [o for o in self._under(op) if o.name in patterns or o.name.startswith(prefixes)]
+
+    def op_counts(self, op: Any) -> dict[str, int]:
+        return Counter(inner.name for inner in self._under(op))
+
+    def fingerprint(self, op: Any) -> int:
+        digest = hashlib.sha1(usedforsecurity=False)
+        op.write_bytecode(SimpleNamespace(write=digest.update))
+        return int.from_bytes(digest.digest()[:8])

@@ -1,0 +1,1 @@
+"""All that leans on what MLIR does not promise: its wording, its symbols, its descriptors."""

@@ -1,0 +1,146 @@
+"""The passes inside a native run, read back from the host's tree of IR dumps.
+
+MLIR writes one file before and one after each pass, in folders that mirror the nesting of the IR:
+``builtin_module_no-symbol-name/func_func_f/3_7_cse.mlir``. The numbers count the dumps of each
+operation on the path so far, which orders the files whatever MLIR's threads did.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .. import Host
+
+ELEMENTS_LIMIT = 64
+"""Constants with more elements than this are elided."""
+
+UNNAMED = "no-symbol-name"
+"""Stands for the symbol in the folder name of an operation that has none."""
+
+
+def dump_options(host: Host, directory: str, *, enabled: bool) -> dict[str, Any]:
+    """The arguments of `enable_ir_printing` that write what `read_pass_runs` reads."""
+    options = {
+        "print_before_all": enabled,
+        "print_after_all": enabled,
+        "large_elements_limit": ELEMENTS_LIMIT,
+        "tree_printing_dir_path": directory,
+    }
+    if "large_resource_limit" in host.passmanager.PassManager.enable_ir_printing.__doc__:
+        options["large_resource_limit"] = 1
+    return options
+
+
+@dataclass(frozen=True)
+class _Dump:
+    file: Path
+    folders: tuple[str, ...]
+    counters: tuple[int, ...]
+    name: str
+    before: bool
+    failed: bool
+    written: float
+
+    def text(self) -> str:
+        return self.file.read_text("utf-8", "replace").partition("\n")[2].strip("\n")
+
+
+@dataclass(frozen=True)
+class PassRun:
+    """One pass, on every sibling operation that it ran on at this point of the pipeline."""
+
+    name: str
+    seconds: float
+    """From the files' times, so printing is included. Passes that this one ran are not."""
+    failed: bool
+    texts: dict[tuple[str, ...], str]
+    """Each operation that the pass may have changed, by its folders below the root."""
+    finished: bool = True
+    """False for a glimpse of a pass's own work, caught as it starts another pass."""
+
+
+def read_pass_runs(directory: str) -> Iterator[PassRun]:
+    """The runs dumped in `directory`, in order. A pass that runs others follows them."""
+    dumps = [dump for file in Path(directory).rglob("*.mlir") if (dump := _read(file, directory))]
+    started: list[tuple[list[_Dump], list[float]]] = []  # With the times of the runs within.
+    for group in _in_order(dumps, 0):
+        if group[0].before:
+            if started:
+                texts = {dump.folders[1:]: dump.text() for dump in group}
+                yield PassRun(started[-1][0][0].name, 0.0, False, texts, finished=False)
+            started.append((group, []))
+            continue
+        # Unnamed siblings share a folder and overwrite each other, so a start can be missing.
+        paired = started and _places(started[-1][0]) == _places(group)
+        befores, within = started.pop() if paired else (group, [0.0])
+        pairs = list(zip(befores, group, strict=True))
+        seconds = sum(after.written - before.written for before, after in pairs)
+        if started:
+            started[-1][1].append(seconds)
+        texts = {}
+        for before, after in pairs:
+            text = after.text()
+            if within or text != before.text():
+                texts[after.folders[1:]] = text
+        yield PassRun(group[0].name, max(0.0, seconds - sum(within)), group[0].failed, texts)
+
+
+def _places(group: Sequence[_Dump]) -> list[tuple[str, tuple[str, ...]]]:
+    return [(dump.name, dump.folders) for dump in group]
+
+
+def _read(file: Path, directory: str) -> _Dump | None:
+    folders = file.parent.relative_to(directory).parts
+    match = re.fullmatch(rf"((?:\d+_){{{len(folders)}}})(.*)\.mlir", file.name)
+    if match is None or not file.is_file():
+        return None
+    with file.open(encoding="utf-8", errors="replace") as stream:
+        header = stream.readline()
+    # "IR Dump After CSE (cse)" or "IR Dump After CSEPass: cse", with "Failed" before the colon.
+    title = re.search(r"IR Dump (Before|After) (.*?)( Failed)?(?: \([^ ]*\) //|: )", header)
+    if title is None:
+        return None
+    return _Dump(
+        file,
+        folders,
+        tuple(int(counter) for counter in match[1].split("_")[:-1]),
+        match[2] or title[2].rpartition("::")[2],  # A pass need not have an argument.
+        title[1] == "Before",
+        title[3] is not None,
+        file.stat().st_mtime,
+    )
+
+
+def _in_order(dumps: Sequence[_Dump], depth: int) -> list[list[_Dump]]:
+    """Orders the dumps of one operation and of those inside it.
+
+    Sibling operations are isolated, so those that went through the same passes can be shown as
+    going through each of them together.
+    """
+    periods: defaultdict[int, list[_Dump]] = defaultdict(list)
+    for dump in dumps:
+        periods[dump.counters[depth]].append(dump)
+    ordered = []
+    for _, period in sorted(periods.items()):
+        children: defaultdict[str, list[_Dump]] = defaultdict(list)
+        for dump in period:
+            if len(dump.folders) == depth + 1:
+                ordered.append([dump])
+            else:
+                children[dump.folders[depth + 1]].append(dump)
+        histories: dict[tuple[tuple[str, bool, bool, int], ...], list[list[_Dump]]] = {}
+        for _, child in sorted(children.items()):
+            groups = _in_order(child, depth + 1)
+            key = tuple((g[0].name, g[0].before, g[0].failed, len(g[0].folders)) for g in groups)
+            merged = histories.setdefault(key, [[] for _ in groups])
+            for into, group in zip(merged, groups, strict=True):
+                into += group
+        for key in sorted(histories, key=lambda key: any(event[2] for event in key)):
+            ordered += histories[key]  # A failure comes last.
+    return ordered

@@ -1,0 +1,1 @@
+"""Setting a host up, and parsing, as its own ``opt`` tool does."""

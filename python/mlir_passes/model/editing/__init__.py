@@ -1,0 +1,1 @@
+"""Finding targets in a list of steps, splicing it, and checking its order."""

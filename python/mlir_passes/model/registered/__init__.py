@@ -1,0 +1,1 @@
+"""The names that pipeline text can use besides a host's."""

@@ -1,0 +1,1 @@
+"""Pipeline text: names, options and nests."""

@@ -1,0 +1,1 @@
+"""Running on copies of the IR, in this process or in another."""

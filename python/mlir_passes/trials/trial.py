@@ -1,0 +1,159 @@
+"""Trial runs for `bisect` and `reduce`: on a copy of the IR, in this process or in another."""
+
+from __future__ import annotations
+
+import contextvars
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+from ..display import formats
+from ..engine.context import PassContext
+from ..engine.instrument import PassInfo, PassInstrument
+from ..engine.planning.binding import Bound, bind, refreshed
+from ..engine.planning.choosing import choose
+from ..engine.run import Ends, edited, is_editing, run_pipeline
+from ..host import host_of
+from ..model.editing.ordering import check_ordering
+from ..model.errors import PassFailure, PipelineWarning, quoted
+from ..model.items import Item
+from ..model.pipeline import Pipeline, as_pipeline
+from ..model.targets import Target
+from .isolation import Emit, Isolation, Sandbox, Task
+from .snapshot import checked_copy
+
+Predicate = Callable[[Any], object]
+WHOLE = Ends()
+_T = TypeVar("_T")
+
+
+class Rules(NamedTuple):
+    """What a trial takes from the caller's `PassContext`. It can be sent to another process."""
+
+    opt_level: int
+    required: Sequence[Target]
+    disabled: Sequence[Target]
+    config: dict[str, Any]
+
+    @classmethod
+    def current(cls) -> Rules:
+        """Those of the current context."""
+        now = PassContext.current()
+        return cls(now.opt_level, now.required_pass, now.disabled_pass, dict(now.config))
+
+    def call(self, function: Callable[[], _T]) -> _T:
+        """Calls `function` under these rules, with no diagnostics or warnings from its runs."""
+
+        def governed() -> _T:
+            # The block ends with the copied context. Leaving it would warn about unused targets.
+            PassContext(
+                self.opt_level,
+                self.required,
+                self.disabled,
+                config=self.config,
+                on_diagnostic=lambda diagnostic: None,
+            ).__enter__()
+            with warnings.catch_warnings(action="ignore", category=PipelineWarning):
+                return function()
+
+        return contextvars.copy_context().run(governed)
+
+
+class Finding(NamedTuple):
+    """What went wrong in a trial, and at which step."""
+
+    info: PassInfo
+    what: str
+    """Completes a sentence that starts with the step: `failed`, `timed out`."""
+    detail: str = ""
+
+
+class Stage(NamedTuple):
+    """What a trial emits before each piece of work, so that a crash can be placed."""
+
+    info: PassInfo | None
+    testing: bool = False
+    """Whether the work is the predicate's, not the step's."""
+
+
+class Found(Exception):
+    """Ends a run from a hook."""
+
+
+@contextmanager
+def runner(
+    op: Any, task: Task, pipeline: Pipeline, isolation: Isolation | None, *, quiet: bool
+) -> Iterator[Callable[[Any, Emit], Any]]:
+    """Gives a function of (argument, emit) that runs `task` on a new copy of `op`."""
+    if isolation is None:
+        yield lambda argument, emit: task(host_of(op).clone(op), argument, emit)
+    else:
+        with Sandbox(op, task, pipeline, isolation, quiet=quiet) as sandbox:
+            yield sandbox.run
+
+
+def prepare(
+    op: Any, pipeline: Item | Iterable[Item], ends: Ends
+) -> tuple[Any, Pipeline, list[int]]:
+    """A copy of `op`, the pipeline after the context's `edit`, and the positions that run."""
+    copy, context = checked_copy(op), PassContext.current()
+    steps = refreshed(as_pipeline(pipeline))
+    if context.edit is not None and not is_editing():
+        steps = refreshed(edited(context.edit, steps, copy.operation))
+    check(copy, steps, ends)
+    return copy, steps, list(choose(context, steps._index, steps._index.range(*ends)))
+
+
+def check(op: Any, pipeline: Pipeline, ends: Ends = WHOLE) -> tuple[Bound, ...]:
+    """Raises the `PipelineError` that a run would. Returns the bound steps."""
+    check_ordering(pipeline._index)
+    return bind(host_of(op), op.operation, pipeline, pipeline._index.range(*ends))
+
+
+def run_watched(
+    op: Any,
+    pipeline: Pipeline,
+    emit: Emit,
+    ends: Ends = WHOLE,
+    after: Callable[[Any, PassInfo], None] | None = None,
+) -> Finding | None:
+    """Runs step by step, and returns the failure if there is one. `after` may raise `Found`."""
+    failures: list[Finding] = []
+
+    def failed(op: Any, info: PassInfo, error: BaseException) -> None:
+        if isinstance(error, PassFailure):
+            failures.append(Finding(info, "failed", str(error)))
+        else:
+            what = f"raised {type(error).__name__}"
+            failures.append(Finding(info, what, formats.user_traceback(error)))
+
+    watcher = PassInstrument(
+        "the search",
+        run_before_pass=lambda op, info: emit(Stage(info)),
+        run_after_pass=after,
+        run_after_pass_failed=failed,
+    )
+    try:
+        run_pipeline(op, pipeline, ends=ends, instruments=[watcher], private=True)
+    except Found as found:
+        return found.args[0]  # type: ignore[no-any-return]
+    except (Exception, SystemExit):
+        if not failures:
+            raise
+    return failures[0] if failures else None
+
+
+def check_predicate(name: str, predicate: Predicate | None) -> None:
+    """Refuses what cannot be called, before any long work."""
+    if predicate is not None and not callable(predicate):
+        raise TypeError(f"{name} must be a function of the module, got {quoted(predicate)}")
+
+
+def ask(name: str, predicate: Predicate, op: Any) -> bool:
+    """Calls the user's predicate, with the IR's context current."""
+    with op.context, op.operation.location:
+        answer = predicate(op)
+    if answer is None:
+        raise TypeError(f"{name} returned None, expected True or False")
+    return bool(answer)

@@ -1,0 +1,179 @@
+"""The other end of `isolation.Sandbox`: a process that forks itself for each job."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import pickle
+import resource
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection, wait
+from typing import Any, NoReturn
+
+from ..display.formats import user_traceback
+from ..host import Host
+from ..host.known import load_host, new_context
+from ..model.registered import registry
+from .isolation import Death, Start, Task, dumps
+
+
+def main(descriptor: int) -> NoReturn:
+    """Serves the caller at the other end of `descriptor`, until it hangs up."""
+    caller = Connection(descriptor)
+    os.set_inheritable(descriptor, False)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # Jobs write to the terminal from the background.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Crashes are expected here.
+    with contextlib.suppress(EOFError, ConnectionError):
+        start = caller.recv()
+        try:
+            op, task = _load(start)
+        except Exception as error:
+            caller.send_bytes(_raised(error))
+        else:
+            caller.send(("return", None))
+            while True:
+                argument, timeout = caller.recv()
+                if start.quiet or timeout is not None:
+                    _die_quickly()
+                _supervise(caller, partial(_work, start, op, task, argument), timeout)
+    _exit()
+
+
+def _load(start: Start) -> tuple[Any, Task]:
+    host = load_host(start.package)
+    for name in start.modules:
+        with contextlib.suppress(ImportError):  # Some exist only in `sys.modules`.
+            importlib.import_module(name)
+    make_context, setup = pickle.loads(start.context)
+    context = make_context() if make_context else new_context(host)
+    context.enable_multithreading(False)
+    context.allow_unregistered_dialects = start.allow_unregistered
+    if setup is not None:
+        with context, host.ir.Location.unknown():
+            setup(context)
+    for name, source in start.registered.items():
+        if registry.lookup(name) is not None:
+            continue
+        if isinstance(source, bytes):
+            registry.register(name, pickle.loads(source))
+        else:
+            with contextlib.suppress(ImportError):  # A run that needs the pass will say so.
+                importlib.import_module(source)
+    return _parse(host, context, start), pickle.loads(start.task)
+
+
+def _parse(host: Host, context: Any, start: Start) -> Any:
+    def parse() -> Any:
+        # Only a module can be read from bytes. It wraps any other operation.
+        module = host.ir.Module.parse(start.bytecode, context=context)
+        return module if start.is_module else module.body.operations[0].detach_from_parent()
+
+    with contextlib.suppress(host.ir.MLIRError):
+        return parse()
+    # A dialect that the caller loaded at run time, as with IRDL, works as an unregistered one.
+    context.allow_unregistered_dialects = True
+    try:
+        return parse()
+    except host.ir.MLIRError as error:
+        raise ValueError(
+            f"the IR cannot be loaded in another process: {error}\n"
+            "If its context needs dialects registered, pass setup=, a function of the context."
+        ) from None
+
+
+def _die_quickly() -> None:
+    """Some hosts print a stack trace when they crash, which takes seconds and looks like a hang."""
+    for name in ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"):
+        signal.signal(getattr(signal, name), signal.SIG_DFL)
+
+
+def _supervise(
+    caller: Connection, job: Callable[[Connection], None], timeout: float | None
+) -> None:
+    """Runs `job` in a child, and passes its messages on whole even if it dies in mid-message."""
+    ours, theirs = Pipe(duplex=False)
+    sys.stdout.flush()
+    with warnings.catch_warnings(action="ignore"):  # About threads, such as NumPy's idle ones.
+        child = os.fork()
+    if child == 0:
+        os.setpgid(0, 0)
+        caller.close()
+        ours.close()
+        job(theirs)
+    theirs.close()
+    ending, timed_out = None, False
+    try:
+        while ending is None:
+            ready = wait([ours, caller], timeout)
+            if caller in ready:
+                raise EOFError
+            if timed_out := not ready:
+                break
+            try:
+                message = ours.recv_bytes()
+            except (EOFError, OSError):
+                break
+            if message[:1] == b".":
+                ending = message[1:]
+            else:
+                caller.send_bytes(message[1:])
+    finally:
+        ours.close()
+        for kill in (os.kill, os.killpg):  # The group holds the commands that the job started.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                kill(child, signal.SIGKILL)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if ending is None:
+        caller.send(("return", Death(None if timed_out else status)))
+    else:
+        caller.send_bytes(ending)
+
+
+def _work(start: Start, op: Any, task: Task, argument: object, parent: Connection) -> NoReturn:
+    """Sends what the task emits after a `+`, and its ending after a `.`."""
+
+    def emit(value: object) -> None:
+        sys.stdout.flush()  # A crash would lose it.
+        parent.send_bytes(b"+" + pickle.dumps(("emit", value)))
+
+    try:
+        if start.quiet:
+            for descriptor in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        op.context.enable_multithreading(start.threaded)
+        with op.context:
+            ending = pickle.dumps(("return", task(op, argument, emit)))
+    except BaseException as error:
+        ending = _raised(error)
+    try:
+        sys.stdout.flush()
+        parent.send_bytes(b"." + ending)
+    finally:
+        _exit()
+
+
+def _raised(error: BaseException) -> bytes:
+    """The message that raises `error` in the caller, or the nearest thing that pickles."""
+    text = user_traceback(error)
+    try:
+        if text.startswith("Traceback"):  # A pickle does not hold it.
+            error.add_note(f"In the isolated process:\n{text}")
+        message = dumps(("raise", error))
+        pickle.loads(message)
+    except Exception:
+        return pickle.dumps(("raise", RuntimeError(f"in the isolated process:\n{text}")))
+    return message
+
+
+def _exit() -> NoReturn:
+    """Skips the interpreter's shutdown, which is slow and is not a forked child's to run."""
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(0)
