@@ -45,8 +45,16 @@ def _native() -> Iterator[Row]:
         host, ours, unseen, setup=lambda: ir.Module.parse(small), rounds=1001
     )
     name = "parse and run on 50 operations"
-    yield ratio(f"{name}, repeated text: ours / host's", again, base, at_most=1.5)
+    yield ratio(f"{name}, repeated text: ours / host's", again, base, at_most=1.1)
     yield ratio(f"{name}, new text each time: ours / host's", first, base, at_most=1.5)
+
+    base, again = compare(
+        lambda module: HostManager.parse("builtin.module(cse)").run(module.operation),
+        lambda module: mp.PassManager.parse("builtin.module(cse)").run(module),
+        setup=lambda: ir.Module.parse(small),
+        rounds=1001,
+    )
+    yield ratio(f"{name}, `cse` alone: ours / host's", again, base, at_most=1.5)
 
 
 def _per_function() -> Iterator[Row]:
@@ -67,6 +75,13 @@ def _per_function() -> Iterator[Row]:
     )
     name = "Python pass on 3,000 functions: ours / a loop in the host's Python pass"
     yield ratio(name, nested, base, at_most=1)
+
+    for manager in (host, ours):
+        manager.enable_verifier(False)
+    base, nested = compare(
+        lambda _: host.run(module.operation), lambda _: ours.run(module), rounds=101
+    )
+    yield ratio("the same with the verifier off", nested, base, at_most=1)
 
 
 def _find() -> Iterator[Row]:

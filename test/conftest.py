@@ -3,8 +3,8 @@ import signal
 import hypothesis
 import pytest
 
+import mlir_passes as mp
 import support
-from mlir_passes.model.registered import registry
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -39,10 +39,5 @@ def module(context):
 @pytest.fixture(autouse=True)
 def _restore_registry():
     """Forgets the passes and pipelines that a test registers."""
-    registry.names()
-    saved = dict(registry._entries)
-    yield
-    if registry._entries != saved:
-        registry._entries.clear()
-        registry._entries.update(saved)
-        registry.generation += 1
+    with mp.temporary_registrations():
+        yield

@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 
 from mlir_passes.host import known
+from mlir_passes.host.discovery import load_host
 
 ROOT = Path(__file__).parent.parent
 INPUTS = Path(__file__).parent / "inputs"
 
 HOST = os.environ.get("MLIR_PASSES_TEST_HOST") or next(iter(known.installed_hosts()), "mlir")
-host = known.load_host(HOST)
+host = load_host(HOST)
 ir = host.ir
 
 # CIRCT has no `func` dialect, so programs are written for whichever function the host has.

@@ -8,8 +8,10 @@ __all__ = [
     "Error",
     "Explorer",
     "ExternalPass",
+    "Item",
     "PassContext",
     "PassFailure",
+    "PassID",
     "PassInfo",
     "PassInstrument",
     "PassManager",
@@ -17,6 +19,7 @@ __all__ = [
     "PipelineError",
     "PipelineWarning",
     "Step",
+    "Target",
     "Trace",
     "TraceStep",
     "bisect",
@@ -31,6 +34,7 @@ __all__ = [
     "python_pass",
     "reduce",
     "register_pipeline",
+    "temporary_registrations",
     "trace",
     "until_fixpoint",
 ]
@@ -40,10 +44,12 @@ if _typing.TYPE_CHECKING:
     from .debug.exploring.explorer import Explorer
     from .debug.searching.bisection import bisect
     from .debug.searching.reduction import reduce
+    from .debug.tracing.record import TraceStep
     from .debug.tracing.recorder import trace
-    from .debug.tracing.trace import Trace, TraceStep
+    from .debug.tracing.trace import Trace
     from .engine.context import PassContext
     from .engine.expand import expand
+    from .engine.ids import PassID
     from .engine.instrument import PassInfo, PassInstrument, pass_instrument
     from .engine.manager import PassManager
     from .engine.registration import python_pass
@@ -51,10 +57,11 @@ if _typing.TYPE_CHECKING:
     from .engine.walk import find, op_counts
     from .model.diagnostic import Diagnostic
     from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
-    from .model.items import until_fixpoint
-    from .model.pipeline import Pipeline
-    from .model.registered.registry import get_pipeline, register_pipeline
-    from .model.step import Step
+    from .model.items import Item
+    from .model.pipeline import Pipeline, get_pipeline, register_pipeline
+    from .model.registered.registry import temporary_registrations
+    from .model.step import Step, until_fixpoint
+    from .model.targets import Target
     from .rewriting.pairs import pattern_pass
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
@@ -63,28 +70,29 @@ else:
         ".debug.searching.bisection": "bisect",
         ".debug.searching.reduction": "reduce",
         ".debug.tracing.recorder": "trace",
-        ".debug.tracing.trace": "Trace TraceStep",
+        ".debug.tracing.record": "TraceStep",
+        ".debug.tracing.trace": "Trace",
         ".engine.running.calls": "ExternalPass",
         ".engine.context": "PassContext",
         ".engine.registration": "python_pass",
         ".engine.expand": "expand",
+        ".engine.ids": "PassID",
         ".engine.instrument": "PassInfo PassInstrument pass_instrument",
         ".engine.manager": "PassManager",
         ".rewriting.pairs": "pattern_pass",
         ".engine.walk": "find op_counts",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",
-        ".model.items": "until_fixpoint",
-        ".model.pipeline": "Pipeline",
-        ".model.registered.registry": "get_pipeline register_pipeline",
-        ".model.step": "Step",
+        ".model.items": "Item",
+        ".model.pipeline": "Pipeline get_pipeline register_pipeline",
+        ".model.registered.registry": "temporary_registrations",
+        ".model.step": "Step until_fixpoint",
+        ".model.targets": "Target",
     }
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        # This brings in the engine, the built-in pipeline and the environment variables.
-        _importlib.import_module(".instruments", __name__)
         for module, names in _MODULES.items():
             if name in names.split():
                 value = getattr(_importlib.import_module(module, __name__), name)

@@ -9,11 +9,10 @@ from __future__ import annotations
 import collections.abc as _abc
 import typing as _typing
 
-from . import instruments as _instruments  # noqa: F401  (it reads the environment variables)
 from .engine import context as _context
 from .engine import ids as _ids
 from .engine import run as _run
-from .model import pipeline as _pipeline
+from .model import targets as _targets
 
 if _typing.TYPE_CHECKING:
     from .model.items import Item
@@ -50,9 +49,9 @@ def pipeline(
         PipelineError: The pipeline or the range is wrong. The IR is unchanged.
         PassFailure: A pass failed or left invalid IR.
     """
-    ends = _run.Ends(_pipeline.range_start(from_, keyword), to, after, before)
+    ends = _targets.Ends(_targets.range_start(from_, keyword), to, after, before)
     chosen = _context.PassContext.current().pipeline if passes is None else passes
-    _run.run_pipeline(op, _pipeline.as_pipeline(chosen), ends=ends, instruments=instruments)
+    _run.run_pipeline(op, chosen, ends=ends, instruments=instruments)
     return op
 
 

@@ -60,3 +60,14 @@ def test_hosts():
     assert {line.partition(":")[0] for line in lines if ": " in line} == set(KNOWN_HOSTS)
     first = next(i for i, line in enumerate(lines) if line.startswith(f"{HOST}: installed"))
     assert lines[first + 1].split() == ["Python", "passes", "yes"]
+
+
+def test_list_and_show_describe_an_option_as_help_does(tmp_path):
+    (tmp_path / "odd.py").write_text(
+        "from typing import Literal\nimport mlir_passes as mp\n"
+        "@mp.python_pass\ndef odd(op, *, width: Literal[1, 2] = 1, text: str = 'a{'): pass\n"
+    )
+    flags = "--host", HOST, "--load", tmp_path / "odd.py"
+    shown = cli("show", "odd", *flags).out
+    assert "width: int = 1\n        One of: 1, 2" in shown and "text: str = 'a{'" in shown
+    assert ["odd", "pass"] in [line.split() for line in cli("list", "odd", *flags).out.splitlines()]

@@ -20,7 +20,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import passes
-from mlir_passes.host import known
+from mlir_passes.host import discovery, known
 from mlir_passes.host.catalogue import libraries as catalogue_libraries
 from mlir_passes.host.catalogue import listing as catalogue
 from mlir_passes.host.catalogue import stubs
@@ -74,7 +74,7 @@ def run_bare(source, **env):
 def test_finding_the_installed_hosts_imports_none():
     output = run_bare("""
         import sys
-        from mlir_passes.host import known
+        from mlir_passes.host import discovery, known
         print(known.installed_hosts(), [name for name in sys.modules if "_mlir_libs" in name])
     """)
     assert repr(HOST) in output and output.endswith(" []\n")
@@ -83,7 +83,7 @@ def test_finding_the_installed_hosts_imports_none():
 @needs_host("mlir")
 def test_a_host_needs_no_entry(monkeypatch):
     monkeypatch.setattr(known, "KNOWN_HOSTS", {})
-    assert known.new_context(known.load_host(HOST)).is_registered_operation("builtin.module")
+    assert known.new_context(discovery.load_host(HOST)).is_registered_operation("builtin.module")
 
 
 def test_each_context_is_new():
@@ -145,12 +145,12 @@ def test_the_listing_follows_later_imports_and_calls(tmp_path):
     source = f"""
         import {HOST}.ir
         from mlir_passes import passes
-        from mlir_passes.host import known
+        from mlir_passes.host import discovery, known
         {prepare}
         print({name!r} in passes.available())
         {register}
         print({name!r} in passes.available())
-        known.load_host({HOST!r})
+        discovery.load_host({HOST!r})
         print(len(passes.available()))
     """
     for _ in ("cold", "cached"):

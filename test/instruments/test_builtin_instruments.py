@@ -152,7 +152,7 @@ def test_reports_show_in_terminals_and_notebooks(module, kind):
     assert str(instrument) == repr(instrument) == repr(report) == report
     assert "<b>a\\x1b[0m" in report and "\x1b" not in report
     markup = instrument._repr_html_()
-    assert markup == report._repr_html_() and markup.startswith("<table>")
+    assert markup == report._repr_html_() and markup.startswith("<table style=")
     assert "&lt;b&gt;" in markup and "<b>" not in markup
 
 
@@ -526,7 +526,7 @@ def test_instruments_in_a_notebook_kernel(tmp_path):
     kinds, pages = zip(*json.loads((tmp_path / "shown.json").read_text()), strict=True)
     assert kinds == ("display_data", *["update_display_data"] * 2, "execute_result")
     assert "1/2" in pages[0] and "canonicalize" in pages[1] and "done" in pages[2]
-    assert pages[3].startswith("<table>")
+    assert pages[3].startswith("<table style=")
 
 
 # Environment variables

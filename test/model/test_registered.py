@@ -345,3 +345,17 @@ def test_numpy_scalars_as_options():
         pass
 
     assert scale(count=np.int64(3), factor=np.float32(0.5)) == "scale{count=3 factor=0.5}"
+
+
+def test_registrations_can_be_temporary(module):
+    kept = mp.python_pass("kept")(lambda op: None)
+    with pytest.raises(KeyError), mp.temporary_registrations():
+        mp.python_pass("passing")(lambda op: None)
+        mp.register_pipeline(Pipeline("cse", name="lower-to-llvm"))
+        passes.pipeline(module, "passing,kept")
+        assert len(mp.get_pipeline("lower-to-llvm")) == 1
+        raise KeyError
+    assert len(mp.get_pipeline("lower-to-llvm")) > 1
+    passes.pipeline(module, kept)
+    with pytest.raises(mp.PipelineError, match="unknown pass 'passing'"):
+        passes.pipeline(module, "passing,kept")

@@ -15,7 +15,8 @@ import pytest
 import mlir_passes as mp
 
 RELEASES = sorted(Path(__file__).parent.glob("*/public_api.txt"))
-HANDED_OUT = ("Trace", "TraceStep")  # Users do not construct these.
+HANDED_OUT = ("Trace", "TraceStep", "PassID")  # Users do not construct these.
+ALIASES = ("Item", "Target")  # Unions, for annotations.
 PROTOCOLS = {
     "__add__",
     "__call__",
@@ -54,7 +55,7 @@ def surface():
             has_signature = callable(value) and not (
                 isinstance(value, type) and issubclass(value, BaseException)
             )
-            has_signature &= name not in HANDED_OUT
+            has_signature &= name not in HANDED_OUT + ALIASES
             yield path, signature(value) if has_signature else "", value.__doc__
             for member in members(value) if isinstance(value, type) else ():
                 attribute = getattr(value, member, None)

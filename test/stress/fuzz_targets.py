@@ -11,7 +11,7 @@ from mlir_passes.cli.console.errors import CommandError
 from mlir_passes.cli.loading.resources import read_resources, with_resources
 from mlir_passes.cli.loading.split import split
 from mlir_passes.cli.mlir_opt.expected import read_expectations
-from mlir_passes.model.errors import Place
+from mlir_passes.model.errors import TextSpan
 from mlir_passes.model.syntax.options import format_option, parse_options, split_list, unquote
 from mlir_passes.model.syntax.text import MAX_DEPTH, parse_elements
 
@@ -65,7 +65,7 @@ def options(data):
     assert len(unquote(text)) <= len(text)
     assert sum(map(len, split_list(text))) <= len(text)
     with contextlib.suppress(mp.PipelineError):
-        parse_options(Place(text, 0, len(text)))
+        parse_options(TextSpan(text, 0, len(text)))
     for value, read in ((text, unquote), (text.split("\n"), split_list)):
         try:
             option = format_option("key", value)

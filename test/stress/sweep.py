@@ -22,12 +22,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+
 import mlir_passes as mp
 from mlir_passes import passes
-from mlir_passes.engine.planning.binding import bind
+from mlir_passes.engine.planning.plan import check_pipeline
 from mlir_passes.host.catalogue import listing as catalogue
-from mlir_passes.model.step import print_nested
-from mlir_passes.model.syntax.identifiers import identifier
+from mlir_passes.model.pipeline import as_step_list
+from mlir_passes.model.steps.data import print_nested
+from mlir_passes.model.syntax.text import identifier
 from support import FUNC, HOST, host, ir, new_context, source
 
 SECONDS = 60
@@ -43,7 +45,7 @@ def run(name, text):
 def scheduled(name):
     """The text that a run gives the host, with the nest that a restricted pass adds."""
     module = ir.Module.parse("")
-    (step,) = bind(host, module.operation, mp.Pipeline(name), range(1))
+    (step,) = check_pipeline(module.operation, as_step_list(name)).steps.values()
     return f"builtin.module({print_nested([(step.nesting, step.text)])})"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes.cli.mlir_opt.expected import read_expectations
-from mlir_passes.model.step import Step
+from mlir_passes.model.steps.data import StepData
 from stress import fuzz_targets
 
 SEEDS = [(target, seed) for target, seeds in fuzz_targets.TARGETS.items() for seed in seeds]
@@ -53,8 +53,10 @@ def test_fixpoints_nest_only_as_deeply_as_their_text_can():
 
 
 def test_a_deep_nest_does_not_copy_its_steps_at_each_level(monkeypatch):
-    copies, copy = [], Step._with
-    monkeypatch.setattr(Step, "_with", lambda step, **new: copies.append(1) or copy(step, **new))
+    copies, copy = [], StepData.replace
+    monkeypatch.setattr(
+        StepData, "replace", lambda step, **new: copies.append(1) or copy(step, **new)
+    )
     pipeline = mp.Pipeline("a.b(" * 99 + "cse," * 100 + ")" * 99)
     assert [step.nesting for step in pipeline] == [("a.b",) * 99] * 100
     assert len(copies) <= 200

@@ -10,7 +10,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..model.errors import PipelineWarning
-from .console.errors import PROGRAM, CommandError, Reported, nearest, print_exception, say
+from .console.errors import (
+    PROGRAM,
+    CommandError,
+    Reported,
+    UnknownFlag,
+    nearest,
+    print_exception,
+    say,
+)
 from .console.interrupt import INTERRUPTED, prompt_interrupts
 
 __all__ = ["main"]
@@ -56,8 +64,14 @@ def _dispatch(argv: Sequence[str]) -> int:
     name = argv[0] if argv else ""
     if name in _SUBCOMMANDS:
         # Imported only now: a test suite starts `opt` thousands of times.
-        status: int = importlib.import_module(f"{__name__}.commands.{name}").run(argv[1:])
-        return status
+        try:
+            return int(importlib.import_module(f"{__name__}.commands.{name}").run(argv[1:]))
+        except UnknownFlag as error:
+            from .mlir_opt.opt_flags import OPT
+
+            if any(flag.name == error.flag for flag in OPT.flags):
+                error.args = (f"only `mlir-passes opt` takes the flag '--{error.flag}'",)
+            raise
     if name in ("--version", "-version"):
         print(PROGRAM, _version())
     elif name in ("--help", "-help", "-h"):

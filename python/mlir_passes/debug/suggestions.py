@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..display import formats
+from ..display.tables import Row, Table
 from ..model.errors import listing
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 _HEADS = ("Pass", ">Ops", "Operations", "The same effect")
 _NONE = "No pass would change the IR."
@@ -32,28 +30,21 @@ class Suggestions(list[Suggestion]):
     Dozens of passes fold and remove dead code on the side, and would bury the rest.
     """
 
-    def _groups(self) -> Iterator[tuple[str, list[str], str, str]]:
-        """The first pass, the others, the change in size and the changes."""
+    def _table(self) -> Table:
+        rows = []
         for changes, same in groupby(self, lambda each: each.changes):
             first, *others = (each.name for each in same)
             what = formats.describe_changes(changes, 4) or "(the same operations)"
-            yield first, others, f"{sum(changes.values()):+,}", what
+            folded = formats.html_details(f"{len(others)} others", escape(", ".join(others)))
+            cells = [first, f"{sum(changes.values()):+,}", what, listing(others, 2)]
+            rows.append(Row(cells, markup={3: folded} if len(others) > 2 else None))
+        return Table(_HEADS, rows)
 
-    def __rich__(self) -> RenderableType:
-        rows = [
-            ([first, size, what, listing(others, 2)], "")
-            for first, others, size, what in self._groups()
-        ]
-        return formats.text_table(_HEADS, rows) if rows else _NONE
+    def __rich__(self) -> Table | str:
+        return self._table() if self else _NONE
 
     def __repr__(self) -> str:
-        return formats.plain(self)
+        return str(self.__rich__())
 
     def _repr_html_(self) -> str:
-        rows = []
-        for first, others, size, what in self._groups():
-            alike = escape(", ".join(others))
-            if len(others) > 2:
-                alike = formats.html_details(f"{len(others)} others", alike)
-            rows.append(([escape(first), size, escape(what), alike], ""))
-        return formats.html_table(_HEADS, rows) if rows else _NONE
+        return self._table().html() if self else _NONE

@@ -2,18 +2,9 @@
 
 from __future__ import annotations
 
-import io
-import os
-import traceback
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING
-
-from ..instruments.table import one_line
-
-if TYPE_CHECKING:
-    from rich.table import Table
 
 # Notebooks have light and dark themes, and may drop style sheets: so these are inline styles, in
 # colours that read on either background.
@@ -50,47 +41,6 @@ def describe_changes(changes: Mapping[str, int], limit: int = 3) -> str:
     return ", ".join(
         parts if len(parts) <= limit else [*parts[:limit], f"{len(parts) - limit} more"]
     )
-
-
-def text_table(heads: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> Table:
-    """A table of rows and their styles. A head that starts with `>` is aligned to the right."""
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=None, pad_edge=False)
-    for head in heads:
-        table.add_column(
-            head.lstrip(">"), justify="right" if head[:1] == ">" else "left", overflow="fold"
-        )
-    for cells, style in rows:
-        table.add_row(*(Text(one_line(cell)) for cell in cells), style=style)
-    return table
-
-
-def plain(renderable: object) -> str:
-    """What `rich` would print, without colour and without wrapping."""
-    from rich.console import Console
-
-    stream = io.StringIO()
-    Console(file=stream, width=10_000, color_system=None, force_jupyter=False).print(renderable)
-    return "\n".join(line.rstrip() for line in stream.getvalue().splitlines())
-
-
-def html_table(heads: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> str:
-    """As `text_table`, but the cells are markup and the styles are CSS."""
-    cell = "vertical-align:top;padding:2px 8px;text-align:"
-    styles = [cell + ("right;white-space:nowrap" if h[:1] == ">" else "left") for h in heads]
-
-    def row(tag: str, cells: Sequence[str], style: str) -> str:
-        line = "".join(
-            f'<{tag} style="{s}">{c}</{tag}>' for s, c in zip(styles, cells, strict=False)
-        )
-        return f'<tr style="{style}">{line}</tr>'
-
-    body = "".join(row("td", cells, style) for cells, style in rows)
-    head = row("th", [head.lstrip(">") for head in heads], "")
-    style = "table-layout:auto;margin-left:0"
-    return f'<table style="{style}"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
 
 def html_text(text: str, style: str = "") -> str:
@@ -134,10 +84,12 @@ def html_details(summary: str, body: str) -> str:
     return f'<details><summary style="{style}">{summary}</summary>{body}</details>'
 
 
-def user_traceback(error: BaseException) -> str:
-    """The traceback of `error` from the first frame outside the library on."""
-    package = os.path.dirname(os.path.dirname(__file__)) + os.sep
-    frame = error.__traceback__
-    while frame and frame.tb_frame.f_code.co_filename.startswith(package):
-        frame = frame.tb_next
-    return "".join(traceback.format_exception(type(error), error, frame)).rstrip()
+def one_line(text: str) -> str:
+    """`text` with control characters escaped. A Python pass may be called anything."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def html_bar(share: float, width: str) -> str:
+    """A bar filled to `share`. Styles are inline, in colours for light and dark themes."""
+    fill = f"linear-gradient(90deg,#4e8fe0 {share:.1%},#8883 0)"
+    return f'<span style="display:inline-block;width:{width};height:.7em;background:{fill}"></span>'

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ..host import Host
-from ..model.step import Step
+from ..model.ir import Context, Operation
+from ..model.step import Step, public_step
 from ..model.steps.actions import PythonPass
+from ..model.steps.data import StepData
 from .running.calls import ExternalPass
 
 
@@ -21,11 +23,11 @@ class PassBody(ABC):
     reentrant: ClassVar[bool] = False
     """Whether it must run between native runs, to load dialects or to run pipelines."""
 
-    def check(self, host: Host, context: Any, root: Any) -> None:  # noqa: B027
+    def check(self, host: Host, context: Context, root: Operation | None) -> None:  # noqa: B027
         """Raises `PipelineError` before any IR changes. `root` is `None` if there is none yet."""
 
     @abstractmethod
-    def __call__(self, op: Any, pass_: ExternalPass) -> None:
+    def __call__(self, op: Operation, pass_: ExternalPass) -> None:
         """Runs on one operation."""
 
     def step(self, name: str, home: str, op_name: str = "") -> Step:
@@ -33,4 +35,4 @@ class PassBody(ABC):
         # Registering and replaying ask where a pass is defined, as they would of a function.
         vars(self).update(__module__=home, __name__=name, __qualname__=name, __doc__=None)
         action = PythonPass(self, reentrant=self.reentrant)
-        return Step(Step._make(name, _action=action), op_name=op_name)
+        return Step(public_step(StepData(name, action)), op_name=op_name)

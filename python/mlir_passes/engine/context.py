@@ -9,15 +9,13 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, Self
 
-from ..lowering.builtin import LOWER_TO_LLVM
 from ..model.diagnostic import Diagnostic
-from ..model.errors import did_you_mean, quoted, warn
+from ..model.editing.index import Watchlist, as_targets
+from ..model.errors import quoted
 from ..model.items import Item
-from ..model.pipeline import Pipeline, as_pipeline
-from ..model.registered.registry import get_pipeline
-from ..model.step import Step, check_opt_level
-from ..model.steps.actions import name_of
-from ..model.targets import Index, Target, is_positional
+from ..model.pipeline import Pipeline, as_pipeline, get_pipeline
+from ..model.steps.data import check_opt_level
+from ..model.targets import Target
 from .instrument import as_instruments, enter_all, exit_all
 
 
@@ -27,8 +25,8 @@ class _Block:
     def __init__(self, context: PassContext, outer: _Block | None) -> None:
         self.context = context
         self.outer = outer
-        self.matched: set[tuple[str, int]] = set()
-        self.seen: set[str] = set()
+        self.required = Watchlist("required_pass", context.required_pass)
+        self.disabled = Watchlist("disabled_pass", context.disabled_pass)
         self.ended = False
 
 
@@ -40,19 +38,12 @@ _BLOCK: contextvars.ContextVar[_Block | None] = contextvars.ContextVar("block", 
 _defaults = _Defaults()
 
 
-def _current_block() -> _Block:
+def current_block() -> _Block:
+    """The innermost block, or this thread's default one."""
     block = _BLOCK.get() or _defaults.block
     if block is None:
         block = _defaults.block = _Block(PassContext(), None)
     return block
-
-
-def _as_targets(targets: Any) -> tuple[Target, ...]:
-    single = isinstance(targets, str) or not isinstance(targets, Iterable)
-    listed = () if targets is None else (targets,) if single else tuple(targets)
-    for target in listed:
-        Index(()).matches(target)  # Raises if it is not a target.
-    return listed
 
 
 class PassContext:
@@ -93,8 +84,8 @@ class PassContext:
             if function is not None and not callable(function):
                 raise TypeError(f"{name} must be callable, got {quoted(function)}")
         self.opt_level = check_opt_level(opt_level)
-        self.required_pass = _as_targets(required_pass)
-        self.disabled_pass = _as_targets(disabled_pass)
+        self.required_pass = as_targets(required_pass)
+        self.disabled_pass = as_targets(disabled_pass)
         self.instruments = as_instruments(instruments)
         self.config: Mapping[str, Any] = MappingProxyType(dict(config or {}))
         self.edit = edit
@@ -105,12 +96,12 @@ class PassContext:
     @staticmethod
     def current() -> PassContext:
         """The context of the innermost block, or this thread's default one."""
-        return _current_block().context
+        return current_block().context
 
     @property
     def pipeline(self) -> Pipeline:
         """What `passes.pipeline` runs when it is given no passes."""
-        return get_pipeline(LOWER_TO_LLVM) if self._pipeline is None else self._pipeline
+        return get_pipeline("lower-to-llvm") if self._pipeline is None else self._pipeline
 
     def override_instruments(self, instruments: Iterable[Any]) -> None:
         """Exits the context's instruments, and enters these in their place."""
@@ -144,32 +135,9 @@ class PassContext:
             block.ended = True
             _BLOCK.set(block.outer)
         if error is None:
-            for argument in ("required_pass", "disabled_pass"):
-                for number, target in enumerate(getattr(self, argument)):
-                    if (argument, number) not in block.matched:
-                        shown = (
-                            name_of(target) if not isinstance(target, str | int | Step) else target
-                        )
-                        advice = did_you_mean(str(shown), block.seen)
-                        warn(f"{argument}: {quoted(shown)} matched no step. {advice}".strip())
+            block.required.warn_of_unmatched()
+            block.disabled.warn_of_unmatched()
 
     def _entered_instruments(self) -> tuple[Any, ...]:
         """No instruments once they have exited, for a task that outlives the block."""
-        return () if _current_block().ended else self.instruments
-
-    def _named(self, index: Index, *, by_name: bool) -> tuple[set[int], set[int]]:
-        """The required and the disabled positions. `by_name` leaves out labels and indices."""
-        if not self.required_pass and not self.disabled_pass:
-            return set(), set()
-        block = _current_block()
-        block.seen.update(index.passes, index.stages)
-
-        def positions(argument: str) -> set[int]:
-            found: set[int] = set()
-            for number, target in enumerate(getattr(self, argument)):
-                for span in () if by_name and is_positional(target) else index.matches(target):
-                    block.matched.add((argument, number))
-                    found.update(range(span.start, span.stop))
-            return found
-
-        return positions("required_pass"), positions("disabled_pass")
+        return () if current_block().ended else self.instruments

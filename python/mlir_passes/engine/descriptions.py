@@ -1,21 +1,33 @@
-"""What `help()` says about a pass ID, be it native or registered from Python."""
+"""What `help()`, `list` and `show` say about a pass, native or registered from Python."""
 
 from __future__ import annotations
 
 import enum
 import inspect
 import typing
+from dataclasses import replace
 from typing import Any
 
 from ..host import catalogue, loaded_hosts
 from ..host.catalogue.description import OptionDescription, PassDescription
 from ..model.errors import PipelineError, listing
-from ..model.pipeline import Pipeline
+from ..model.pipeline import as_pipeline
 from ..model.registered import registry
 from ..model.registered.definition import Definition
-from ..model.syntax.identifiers import identifier
+from ..model.steps.data import FIXPOINT
 from ..model.syntax.options import format_option, unquote
+from ..model.syntax.text import identifier
 from ..model.syntax.typed_options import TypedOption
+
+_FIXPOINT = PassDescription(
+    FIXPOINT,
+    "pass",
+    "Repeat a pipeline until the IR stops changing",
+    options=(
+        OptionDescription("max-iterations", "int", "10"),
+        OptionDescription("pipeline", "str"),
+    ),
+)
 
 
 def _leaves(annotation: Any) -> list[Any]:
@@ -48,28 +60,33 @@ def _python_option(option: TypedOption) -> OptionDescription:
     )
 
 
-def _python_pipeline(name: str, pipeline: Pipeline) -> PassDescription:
-    anchor = None if pipeline.anchor == "any" else pipeline.anchor
-    return PassDescription(
-        name, "pipeline", f"Runs {listing(pipeline.labels) or 'nothing'}", anchor
-    )
-
-
-def description_of(name: str) -> PassDescription | None:
-    """What is known about a name: registered from Python, or else of the first host to have it."""
+def python_description(name: str) -> PassDescription | None:
+    """What is known about a name that pipeline text can use besides a host's."""
     entry = registry.lookup(name)
     if isinstance(entry, Definition):
         options = tuple(map(_python_option, entry.signature.options.values()))
         return PassDescription(name, "pass", entry.summary, entry.op_name or None, options)
-    if entry is not None:
-        return _python_pipeline(name, entry())
-    host = next((host for host in loaded_hosts() if host.kind_of(name)), None)
-    return None if host is None else catalogue.describe(host, name)
+    if entry is None:
+        return _FIXPOINT if name == FIXPOINT else None
+    pipeline = as_pipeline(entry())
+    parts = dict.fromkeys(step.stages[0] if step.stages else step.name for step in pipeline)
+    anchor = None if pipeline.anchor == "any" else pipeline.anchor
+    return PassDescription(name, "pipeline", ", ".join(parts), anchor)
+
+
+def python_descriptions() -> dict[str, PassDescription]:
+    """All of those."""
+    return {d.name: d for d in map(python_description, [FIXPOINT, *registry.names()]) if d}
 
 
 def help_text(name: str) -> str:
     """The docstring of the ID for `name`."""
-    description = description_of(name)
+    description, entry = python_description(name), registry.lookup(name)
+    if description and callable(entry):
+        labels = as_pipeline(entry()).labels
+        description = replace(description, summary=f"Runs {listing(labels) or 'nothing'}")
+    elif not description and (hosts := [host for host in loaded_hosts() if host.kind_of(name)]):
+        description = catalogue.describe(hosts[0], name)
     if description is None:
         return f"{name}: no loaded host has this pass, and it is not registered from Python."
     parts = [description.render()]
@@ -79,7 +96,6 @@ def help_text(name: str) -> str:
             f"Set options as in passes.{identifier(name)}({option.keyword}=...),\n"
             f"or {name}{{{option.name}=...}} in text."
         )
-    entry = registry.lookup(name)
     if isinstance(entry, Definition) and entry.summary:
         parts.append(inspect.cleandoc(entry.target.__doc__).partition("\n\n")[2])
     return "\n\n".join(filter(None, parts))

@@ -1,10 +1,24 @@
-"""Reading an environment variable that can be switched off."""
+"""The environment variables, each of which can be switched off."""
 
 from __future__ import annotations
 
 import os
 
+BEFORE = "MLIR_PASSES_PRINT_BEFORE"
+AFTER = "MLIR_PASSES_PRINT_AFTER"
+CHANGED = "MLIR_PASSES_PRINT_CHANGED"
+ELIDE = "MLIR_PASSES_PRINT_ELIDE"
+DUMP_DIR = "MLIR_PASSES_DUMP_DIR"
+TIMING = "MLIR_PASSES_TIMING"
+REPRODUCER_DIR = "MLIR_PASSES_REPRODUCER_DIR"
+
+_REQUESTS = BEFORE, AFTER, CHANGED, DUMP_DIR, TIMING, REPRODUCER_DIR
 _OFF = ("", "0", "false", "no", "off")
+
+
+def has_requests() -> bool:
+    """The quick look that every run takes: whether any variable may ask to observe it."""
+    return any(map(os.environ.get, _REQUESTS))
 
 
 def setting(variable: str) -> str:

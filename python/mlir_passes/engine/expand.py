@@ -3,59 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..host import Host, default_hosts, host_of
+from ..model.editing.step_list import StepList
 from ..model.errors import PassFailure, PipelineError, pipeline_error
-from ..model.items import Item, steps_of
-from ..model.pipeline import Pipeline, as_pipeline
-from ..model.step import Stage, Step
-from ..model.steps.nesting import nest
-from ..model.targets import inner_steps
+from ..model.ir import IR
+from ..model.items import Item, refreshed, steps_of
+from ..model.pipeline import Pipeline, as_step_list, public_pipeline
+from ..model.steps.data import Stage, StepData, all_steps, unconditional
+from ..model.steps.nesting import nest_along
 from .context import PassContext
 from .planning import checks
-from .planning.binding import bind, check_names, refreshed
+from .planning.plan import check_steps
 from .run import run_pipeline
 from .running.calls import check_may_run
 
 _KEEP = "leave it as one step; trace(op, pipeline, inside=True) still shows its passes"
 
 
-def _refuse(step: Step, why: str) -> PipelineError:
+def _refuse(step: StepData, why: str) -> PipelineError:
     return pipeline_error(f"cannot expand {step.name!r}: {why}", checks.name_place(step), _KEEP)
 
 
-def _passes_of(host: Host, step: Step, nesting: tuple[str, ...]) -> list[Step]:
+def _passes_of(host: Host, step: StepData, nesting: tuple[str, ...]) -> list[StepData]:
     """The steps that the host prints for one of its pipelines, as a stage of the same name."""
     printed = host.probes.printed(checks.native_text(host, step))
     try:
         steps = steps_of([printed])
     except PipelineError as error:
         raise _refuse(step, f"the host prints it as text that does not parse: {error}") from None
-    for part in (part for outer in steps for part in (outer, *inner_steps(outer))):
-        if part._action is not None:
+    for part in all_steps(steps):
+        if part.action is not None:
             continue
         if host.kind_of(part.name) != "pass":
             raise _refuse(step, f"it holds the pass {part.name!r}, which cannot be made from text")
-        if reason := host.probes.refusal(part._text()):
+        if reason := host.probes.refusal(part.text()):
             raise _refuse(step, f"the options of its pass {part.name!r} do not parse: {reason}")
-    for depth, op_name in reversed(list(enumerate(nesting))):
-        steps = nest(steps, op_name, soft=step._soft and depth == 0)
-    stages = (*step._stages, Stage(step.name))
-    steps = [new._with(_stages=stages, _place=None, opt_level=step.opt_level) for new in steps]
+    steps = nest_along(steps, nesting, soft=step.soft)
+    stages = (*step.stages, Stage(step.name))
+    steps = [new.replace(stages=stages, place=None, opt_level=step.opt_level) for new in steps]
     if steps:
-        steps[0] = steps[0]._with(requires=step.requires, _met=step._met)
-        steps[-1] = steps[-1]._with(followed_by=step.followed_by, _met=step._met)
+        steps[0] = steps[0].replace(requires=step.requires, met=step.met)
+        steps[-1] = steps[-1].replace(followed_by=step.followed_by, met=step.met)
     return steps
 
 
-def _run(op: Any, pipeline: Pipeline, steps: Iterable[Step]) -> None:
-    plain = [step._with(requires=(), followed_by=(), opt_level=0) for step in steps]
+def _run(op: IR, pipeline: StepList, steps: Iterable[StepData]) -> None:
     with PassContext(config=PassContext.current().config, on_diagnostic=lambda diagnostic: None):
-        run_pipeline(op, pipeline._with(plain), private=True)
+        run_pipeline(op, pipeline.with_steps([*map(unconditional, steps)]), private=True)
 
 
-def _check(host: Host, sample: Any, pipeline: Pipeline, step: Step, new: list[Step]) -> None:
+def _check(host: Host, sample: IR, pipeline: StepList, step: StepData, new: list[StepData]) -> None:
     """Runs both forms from the same IR. Leaves `sample` as the original form does."""
     other = host.clone(sample)
     _run(sample, pipeline, [step])
@@ -75,7 +73,7 @@ def _check(host: Host, sample: Any, pipeline: Pipeline, step: Step, new: list[St
         )
 
 
-def expand(pipeline: Item | Iterable[Item], *, check_on: Any) -> Pipeline:
+def expand(pipeline: Item | Iterable[Item], *, check_on: IR | None) -> Pipeline:
     """Replaces each pipeline that the host registered by a stage of its passes.
 
     This is how a range or an edit reaches inside a vendor's pipeline. A pipeline's text can lose
@@ -88,26 +86,27 @@ def expand(pipeline: Item | Iterable[Item], *, check_on: Any) -> Pipeline:
     Raises:
         PipelineError: A pipeline cannot be rebuilt from text, or then gives different IR.
     """
-    pipeline = refreshed(as_pipeline(pipeline))
+    whole = refreshed(as_step_list(pipeline))
     hosts = default_hosts() if check_on is None else [host_of(check_on)]
-    nestings = [step.nesting for step in pipeline]
+    nestings = [step.nesting for step in whole.steps]
     sample = None
     if check_on is not None:
         root = hosts[0].operation(check_on)
         check_may_run(root)
         # A pipeline that nests itself does so as a whole, so its passes take that nest over.
-        extra = pipeline.anchor not in ("any", root.name)
-        for position, bound in enumerate(bind(hosts[0], root, pipeline, range(len(pipeline)))):
-            if len(bound.nesting) > len(bound.step.nesting) >= extra:
-                nestings[position] += bound.nesting[-1:]
+        extra = whole.anchor not in ("any", root.name)
+        plan = check_steps(hosts[0], root.context, whole, root.name, root=root)
+        for position, planned in plan.steps.items():
+            if len(planned.nesting) > len(planned.step.nesting) >= extra:
+                nestings[position] += planned.nesting[-1:]
         sample = hosts[0].clone(root)
 
-    steps: list[Step] = []
-    waiting: list[Step] = []
-    for step, nesting in zip(pipeline, nestings, strict=True):
+    steps: list[StepData] = []
+    waiting: list[StepData] = []
+    for step, nesting in zip(whole.steps, nestings, strict=True):
         host = next((host for host in hosts if host.kind_of(step.name)), hosts[0])
-        check_names(host, [step])
-        if step._action is not None or host.kind_of(step.name) != "pipeline":
+        checks.check_names(host, [step])
+        if step.action is not None or host.kind_of(step.name) != "pipeline":
             steps.append(step)
             waiting.append(step)
             continue
@@ -115,13 +114,13 @@ def expand(pipeline: Item | Iterable[Item], *, check_on: Any) -> Pipeline:
         steps += new
         if sample is not None:
             try:
-                _run(sample, pipeline, waiting)
+                _run(sample, whole, waiting)
                 waiting.clear()
-                _check(host, sample, pipeline, step, new)
+                _check(host, sample, whole, step, new)
             except PassFailure as failure:
                 raise pipeline_error(
                     f"cannot check the expansion of {step.name!r}: the pipeline fails on check_on",
                     None,
                     str(failure),
                 ) from failure
-    return pipeline._with(steps)
+    return public_pipeline(whole.with_steps(steps))

@@ -8,15 +8,15 @@ from typing import Any, SupportsIndex
 
 from ..host import Host, default_hosts
 from ..host.discovery import NoHostError
+from ..host.internals import wording
 from ..model.errors import PipelineError, did_you_mean, pipeline_error, quoted
 from ..model.items import steps_of
 from ..model.registered import registry
 from ..model.registered.definition import Definition
-from ..model.steps.actions import FIXPOINT
-from ..model.syntax.identifiers import identifier
+from ..model.steps.data import FIXPOINT
 from ..model.syntax.options import Option, format_option, with_options
-from ..model.syntax.text import parse_elements
-from .planning.binding import check_names
+from ..model.syntax.text import identifier, parse_elements
+from .planning.checks import check_names
 
 
 class UnknownPassID(PipelineError, AttributeError):
@@ -105,7 +105,7 @@ def _native_key(hosts: list[Host], name: str, keyword: str) -> str:
             # The second option is always refused, so no pipeline is built with a made-up value.
             text = with_options(name, [Option(key, "0"), Option("?", None)])
             reasons = (host.probes.refusal(text) or "" for host in hosts)
-            if any(f"no such option {key}" not in reason for reason in reasons):
+            if any(not wording.lacks_option(reason, key) for reason in reasons):
                 return key
     return kebab
 

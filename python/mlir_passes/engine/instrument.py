@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from ..model.errors import did_you_mean, quoted, warn
-from .running.calls import add_note, describe
+from ..model.errors import add_note, did_you_mean, quoted, warn
+from ..model.ir import Operation
+from .running.calls import describe
 
 PASS_HOOKS = ("should_run", "run_before_pass", "run_after_pass", "run_after_pass_failed")
 HOOKS = ("enter_pass_ctx", "exit_pass_ctx", *PASS_HOOKS)
@@ -206,7 +207,9 @@ class Hooks:
             _state.stopped_at, _state.inside = None, was_inside
             _state.lost += time.perf_counter() - started
 
-    def _calls(self, name: str, op: Any, info: PassInfo, *more: Any) -> list[Callable[[], Any]]:
+    def _calls(
+        self, name: str, op: Operation, info: PassInfo, *more: Any
+    ) -> list[Callable[[], Any]]:
         def call(instrument: Any, hook: Callable[..., Any]) -> Any:
             try:
                 with op.location:
@@ -221,7 +224,7 @@ class Hooks:
 
         return [partial(call, *pair) for pair in self._hooks[name]]
 
-    def start(self, op: Any, info: PassInfo, required: bool) -> bool:
+    def start(self, op: Operation, info: PassInfo, required: bool) -> bool:
         """Asks every `should_run`, and unless one objects, calls every `run_before_pass`."""
         with self._off_the_clock():
             votes = [] if required else [ask() for ask in self._calls("should_run", op, info)]
@@ -231,13 +234,13 @@ class Hooks:
                 call()
         return True
 
-    def succeeded(self, op: Any, info: PassInfo) -> None:
+    def succeeded(self, op: Operation, info: PassInfo) -> None:
         """Calls every `run_after_pass`."""
         with self._off_the_clock():
             for call in self._calls("run_after_pass", op, info):
                 call()
 
-    def failed(self, op: Any, info: PassInfo, error: BaseException) -> None:
+    def failed(self, op: Operation, info: PassInfo, error: BaseException) -> None:
         """Calls every `run_after_pass_failed`, even if one raises."""
         with self._off_the_clock():
             _call_all(self._calls("run_after_pass_failed", op, info, error))

@@ -4,21 +4,114 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Self
 
 from ..host import Host, default_hosts, host_of
 from ..host.backends.base import NativeManager
+from ..model.editing.ordering import rejoin
+from ..model.editing.step_list import StepList
 from ..model.errors import PipelineError, pipeline_error, quoted
-from ..model.items import Item
-from ..model.pipeline import Pipeline, as_pipeline
-from ..model.step import Step
-from ..model.steps.nesting import MODULE, check_anchor, nest
-from .builder import Builder, flatten
+from ..model.ir import IR, Context, Operation
+from ..model.items import Item, refreshed, steps_of
+from ..model.pipeline import Pipeline, as_pipeline, as_step_list, public_pipeline
+from ..model.step import public_step
+from ..model.steps.actions import PythonPass, name_of
+from ..model.steps.data import StepData
+from ..model.steps.nesting import MODULE, check_anchor, nest, nest_along
 from .planning import checks
-from .planning.binding import Binder, Bound, check_names
+from .planning.plan import check_steps
 from .run import edited, run_pipeline
 from .running.calls import check_may_run, describe, inside_native_run
-from .running.runner import Settings
+from .running.native import Settings
+
+
+class Builder:
+    """What a manager and its nested managers share: `add` and `nest`."""
+
+    def __init__(self, owner: PassManager | None, path: tuple[str, ...]) -> None:
+        self._owner = owner
+        self._path = path
+        self._entries: list[StepData | Nest] = []
+
+    @property
+    def _top(self) -> PassManager:
+        return self._owner or self  # type: ignore[return-value]
+
+    def add(
+        self,
+        run: Item | None = None,
+        name: str | None = None,
+        argument: str | None = "",
+        description: str | None = "",
+        op_name: str | None = "",
+        *,
+        parallel: bool = False,
+        reentrant: bool = False,
+        pipeline: str | None = None,
+    ) -> Self:
+        """Adds passes, and returns this manager.
+
+        Args:
+            run: A callable, pipeline text, a pass ID, a `Step` or a `Pipeline`. A callable gets
+                `(op, pass_)` if it has two required positional parameters or `*args`, else `(op)`.
+            name: The name of a callable; by default its `__name__`.
+            argument: What MLIR's IR printing calls it.
+            description: A line about it.
+            op_name: The operation to nest under, unless this manager runs on that one.
+            parallel: Call it on as many threads as the context allows. That pays only if the body
+                releases the GIL.
+            reentrant: Call it between native runs, so that it may run pipelines and load dialects.
+            pipeline: The host's name for `run`, when that is text.
+        """
+        if run is None:
+            run, pipeline = pipeline, None
+        if run is None or pipeline is not None:
+            got = "None" if run is None else "both `run` and `pipeline`"
+            raise TypeError(f"add() takes one callable, text, pass ID, Step or Pipeline, got {got}")
+        for text in (name, argument, description):
+            if not isinstance(text, str | None):
+                raise TypeError(f"name, argument and description are strings, got {quoted(text)}")
+        if callable(run) and not isinstance(run, str):
+            action = PythonPass(run, argument or "", description or "", parallel, reentrant)
+            run = public_step(StepData(name or name_of(run), action))
+        elif name or argument or description or parallel or reentrant:
+            raise TypeError(
+                "name, argument, description, parallel and reentrant describe a callable, "
+                f"so they cannot be given with {quoted(run)}"
+            )
+        steps = steps_of([run], op_name or "")
+        self._top._admit(steps, self._path)
+        self._entries += steps
+        return self
+
+    def nest(self, op_name: str) -> NestedPassManager:
+        """A manager for the `op_name` operations directly inside this one's. `"any"` is allowed.
+
+        Its passes run at this point of the pipeline, whenever they are added.
+        """
+        nested = NestedPassManager(self._top, (*self._path, check_anchor(op_name)))
+        self._top._check_anchor(op_name)
+        self._entries.append((op_name, nested._entries))
+        return nested
+
+
+Nest = tuple[str, "list[StepData | Nest]"]
+
+
+def flatten(entries: list[StepData | Nest]) -> list[StepData]:
+    """The steps of a tree. An `any` nest can only be joined once it has all its passes."""
+    steps = []
+    for entry in entries:
+        steps += [entry] if isinstance(entry, StepData) else nest(flatten(entry[1]), entry[0])
+    return steps
+
+
+class NestedPassManager(Builder):
+    """What `PassManager.nest` returns."""
+
+    def __str__(self) -> str:
+        return str(StepList(flatten(self._entries), anchor=self._path[-1]))
 
 
 class PassManager(Builder):
@@ -32,7 +125,7 @@ class PassManager(Builder):
 
     __module__ = "mlir_passes"
 
-    def __init__(self, anchor_op: str = "any", context: Any = None) -> None:
+    def __init__(self, anchor_op: str = "any", context: Context | None = None) -> None:
         super().__init__(None, ())
         self._anchor = check_anchor(anchor_op)
         if context is None:
@@ -47,7 +140,8 @@ class PassManager(Builder):
         self._hosts = [host_of(each) for each in current] or hosts
         self._pipeline: Pipeline | None = None
         self._name: str | None = None
-        self._strict: tuple[Step, ...] = ()
+        self._strict: StepList | None = None
+        """Parsed steps that could not yet be checked for a restriction to another operation."""
         self._verify = True
         self._features: list[tuple[str, tuple[Any, ...], dict[str, Any]]] = []
         self._needs_one_thread = False
@@ -56,7 +150,7 @@ class PassManager(Builder):
         self._check_anchor(self._anchor)
 
     @classmethod
-    def parse(cls, pipeline: str, context: Any = None) -> Self:
+    def parse(cls, pipeline: str, context: Context | None = None) -> Self:
         """A manager for pipeline text, such as `builtin.module(func.func(cse))`.
 
         As in the host, a native pass that is restricted to another operation is an error here.
@@ -70,8 +164,8 @@ class PassManager(Builder):
     def pipeline(self) -> Pipeline:
         """What has been added. Setting it detaches the nested managers that were handed out."""
         if self._pipeline is None:
-            steps = flatten(self._entries)
-            self._pipeline = Pipeline(steps, name=self._name, anchor=self._anchor)
+            steps = rejoin(flatten(self._entries))
+            self._pipeline = public_pipeline(StepList(steps, self._name, self._anchor))
         return self._pipeline
 
     @pipeline.setter
@@ -79,58 +173,47 @@ class PassManager(Builder):
         self._set(as_pipeline(pipeline), strict=False)
 
     def _set(self, pipeline: Pipeline, *, strict: bool) -> None:
-        fits = pipeline.anchor == self._anchor
-        steps = list(pipeline)
-        if not fits and pipeline.anchor != "any":
-            steps = nest(steps, pipeline.anchor, soft=True)
-        # Text that is parsed again and again is checked once. Each run checks its own context.
-        key = ("admitted", strict, *self._hosts)
-        checked = fits and key in pipeline._checked
-        if not checked:
-            binder = self._binder(strict=strict)
-            bound = self._check(steps, binder)
-            if binder and bound is not None and fits:
-                checked = pipeline._checked[key] = True
-                binder.remember(pipeline, self._anchor, range(len(steps)), bound)
+        steps, fits = as_step_list(pipeline), pipeline.anchor == self._anchor
+        if not fits:
+            nests = () if pipeline.anchor == "any" else (pipeline.anchor,)
+            steps = StepList(nest_along(steps.steps, nests, soft=True), None, self._anchor)
+        is_checked = self._check(refreshed(steps), strict=strict)
         self._natives.clear()
-        self._entries, self._name = list(steps), pipeline.name
+        self._entries, self._name = list(steps.steps), pipeline.name
         self._pipeline = pipeline if fits else None
-        self._strict = tuple(steps) if strict and (self._anchor == "any" or not checked) else ()
+        self._strict = steps if strict and (self._anchor == "any" or not is_checked) else None
 
-    def _binder(self, *, strict: bool = False) -> Binder | None:
+    def _only_context(self) -> Context | None:
         """`None` if the checks that need a context, and may load dialects, must wait."""
-        if len(self._contexts) != 1 or inside_native_run():
-            return None
-        return Binder(self._hosts[0], self._contexts[0], strict=strict)
+        return self._contexts[0] if len(self._contexts) == 1 and not inside_native_run() else None
 
     def _check_anchor(self, op_name: str) -> None:
         # An unknown dialect may yet come with a pass.
-        binder = self._binder() if op_name not in ("any", MODULE) else None
-        if binder and checks.has_dialect(binder.context, op_name):
-            checks.check_anchor(binder.host, binder.context, op_name, None, None)
+        context = self._only_context() if op_name not in ("any", MODULE) else None
+        if context and checks.has_dialect(context, op_name):
+            checks.check_anchor(self._hosts[0], context, op_name, None, None)
 
-    def _admit(self, steps: list[Step], path: tuple[str, ...]) -> None:
+    def _admit(self, steps: list[StepData], path: tuple[str, ...]) -> None:
         """Checks steps that are about to be added under `path`."""
-        for op_name in reversed(path):
-            steps = nest(steps, op_name)
-        self._check(steps, self._binder())
+        self._check(StepList(nest_along(steps, path), None, self._anchor))
         self._pipeline = None
         self._natives.clear()
 
-    def _check(self, steps: list[Step], binder: Binder | None) -> tuple[Bound, ...] | None:
-        """Refuses steps as early as possible. Returns `None` if some checks must wait."""
-        anchors = {self._anchor, *(name for step in steps for name in step.nesting)} - {"any"}
-        if binder and all(checks.has_dialect(binder.context, name) for name in anchors):
-            return binder.bind(steps, self._anchor)
+    def _check(self, steps: StepList, *, strict: bool = False) -> bool:
+        """Refuses steps as early as possible. Returns `False` if some checks must wait."""
+        context = self._only_context()
+        if context and all(map(partial(checks.has_dialect, context), steps.anchors)):
+            check_steps(self._hosts[0], context, steps, self._anchor, strict=strict)
+            return True
         if len(self._hosts) == 1:
-            check_names(self._hosts[0], steps)
-        return None
+            checks.check_names(self._hosts[0], steps.steps)
+        return False
 
     def configure(self, pipeline: Pipeline, op: Any) -> Pipeline:
         """Returns the pipeline to run on `op`. A subclass overrides it to edit each run afresh."""
         return pipeline
 
-    def run(self, operation: Any, instruments: Iterable[Any] = ()) -> None:
+    def run(self, operation: IR, instruments: Iterable[Any] = ()) -> None:
         """Runs on a module, an operation or an op view, in place.
 
         Args:
@@ -155,13 +238,13 @@ class PassManager(Builder):
             if getattr(self.configure, "__func__", None) is not PassManager.configure:
                 pipeline = edited(self.configure, pipeline, root)
             settings = Settings(self._verify, tuple(self._features), cache)
-            run_pipeline(operation, pipeline, instruments=instruments, settings=settings)
+            run_pipeline(root, pipeline, instruments=instruments, settings=settings)
         finally:
             self._running.discard(thread)
 
-    def _check_operation(self, host: Host, root: Any) -> None:
+    def _check_operation(self, host: Host, root: Operation) -> None:
         context = root.context
-        if self._contexts and not any(context is each for each in self._contexts):
+        if self._contexts and context not in self._contexts:
             raise pipeline_error(
                 f"{describe(root)} belongs to another context than this PassManager",
                 None,
@@ -175,7 +258,7 @@ class PassManager(Builder):
                 f"to reach inside it, use PassManager({root.name!r}).nest({self._anchor!r})",
             )
         if self._strict:
-            Binder(host, context, root, strict=True).bind(self._strict, root.name)
+            check_steps(host, context, refreshed(self._strict), root.name, root=root, strict=True)
         if self._needs_one_thread:
             _check_one_thread(host, context)
 
@@ -205,7 +288,7 @@ class PassManager(Builder):
 
     def _enable(self, method: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         for host in self._hosts:
-            if not hasattr(host.passmanager.PassManager, method):
+            if not host.can_enable(method):
                 raise NotImplementedError(
                     f"this version of {host.package} has no {method}; "
                     "the instruments in mlir_passes.instruments work on every host"
@@ -225,7 +308,7 @@ class PassManager(Builder):
         return f"<{type(self).__name__} {self}>"
 
 
-def _check_one_thread(host: Host, context: Any) -> None:
+def _check_one_thread(host: Host, context: Context) -> None:
     if host.backend.is_threaded(context):
         raise PipelineError(
             "printing IR at module scope needs multithreading to be off: "

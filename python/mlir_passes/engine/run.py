@@ -5,40 +5,28 @@ from __future__ import annotations
 import contextvars
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..host import Host, host_of
-from ..model.editing.ordering import check_ordering
+from ..host.discovery import host_of
+from ..model.editing.step_list import StepList, anchor_as_nest
 from ..model.errors import quoted, warn
-from ..model.pipeline import Pipeline
+from ..model.ir import IR, Operation
+from ..model.items import Item, refreshed
+from ..model.pipeline import Pipeline, as_step_list, public_pipeline
+from ..model.providers import requested_instruments
 from ..model.steps.actions import name_of
-from ..model.steps.nesting import MODULE, nest
-from ..model.targets import Target
+from ..model.targets import WHOLE, Ends
+from . import environment
 from .context import PassContext
-from .environment import folder_setting
 from .instrument import Hooks, PassInfo, as_instruments, enter_all, exit_all, inside_hook, own_clock
-from .planning.binding import Bound, refreshed
-from .planning.choosing import Choice, bind_chosen
+from .planning.kind import PlannedStep
+from .planning.plan import Plan, plan_run
 from .running.calls import check_may_run
-from .running.observed import observed_run
-from .running.runner import Runner, Settings
-
-REPRODUCER_VARIABLE = "MLIR_PASSES_REPRODUCER_DIR"
-
-ambient_instruments: list[Callable[[], Sequence[Any]]] = []
-"""Each is called once per run, for the instruments that the environment asks for."""
-
+from .running.native import Settings
+from .running.state import Run
 
 _EDITING = contextvars.ContextVar("editing", default=False)
-
-
-class Ends(NamedTuple):
-    """The ends of a range."""
-
-    from_: Target | None = None
-    to: Target | None = None
-    after: Target | None = None
-    before: Target | None = None
+_DEFAULT_SETTINGS = Settings()
 
 
 def is_editing() -> bool:
@@ -46,11 +34,13 @@ def is_editing() -> bool:
     return _EDITING.get()
 
 
-def edited(edit: Callable[[Pipeline, Any], Pipeline], pipeline: Pipeline, op: Any) -> Pipeline:
+def edited(
+    edit: Callable[[Pipeline, Any], Pipeline], pipeline: Pipeline, op: Operation
+) -> Pipeline:
     """Calls `configure` or `edit`."""
     if pipeline.anchor not in ("any", op.name):
         # It is about to nest, and what is inserted belongs on the whole operation.
-        pipeline = Pipeline(nest(list(pipeline), pipeline.anchor), name=pipeline.name)
+        pipeline = public_pipeline(anchor_as_nest(as_step_list(pipeline)))
     was_editing = is_editing()
     # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
     try:
@@ -66,13 +56,21 @@ def edited(edit: Callable[[Pipeline, Any], Pipeline], pipeline: Pipeline, op: An
     return result
 
 
+def final_pipeline(pipeline: StepList, root: Operation, context: PassContext) -> StepList:
+    """What a run plans: the pipeline with today's names, after the context's `edit`."""
+    pipeline = refreshed(pipeline)
+    if context.edit is None or is_editing():
+        return pipeline
+    return refreshed(as_step_list(edited(context.edit, public_pipeline(pipeline), root)))
+
+
 def run_pipeline(
-    op: Any,
-    pipeline: Pipeline,
+    op: IR,
+    passes: StepList | Item | Iterable[Item],
     *,
-    ends: Ends = Ends(),  # noqa: B008
+    ends: Ends = WHOLE,
     instruments: Iterable[Any] = (),
-    settings: Settings = Settings(),  # noqa: B008
+    settings: Settings = _DEFAULT_SETTINGS,
     private: bool = False,
 ) -> None:
     """Runs a range of a pipeline on `op`, in place.
@@ -81,6 +79,7 @@ def run_pipeline(
     which steps run, but gets neither its `edit` nor its instruments, nor anything from the
     environment.
     """
+    pipeline = passes if isinstance(passes, StepList) else as_step_list(passes)
     host = host_of(op)
     root = host.operation(op)
     check_may_run(root)
@@ -88,44 +87,20 @@ def run_pipeline(
     own = as_instruments(instruments) if instruments != () else ()
     private = private or inside_hook() or is_editing()
 
-    pipeline = refreshed(pipeline)
-    if context.edit is not None and not private:
-        pipeline = refreshed(edited(context.edit, pipeline, root))
-    index = pipeline._index
-    if "ordered" not in pipeline._checked:
-        check_ordering(index)
-        pipeline._checked["ordered"] = True
-    span = index.range(*ends)
-    selected, steps = bind_chosen(host, root, pipeline, span, context)
-    runner = Runner(host, root, context, settings)
-    runner.prepare(steps)
-
-    folder = None
-    shared: tuple[Any, ...] = ()
-    if not private:
-        folder = context.reproducer_dir or folder_setting(REPRODUCER_VARIABLE)
-        shared = context._entered_instruments()
-        own = own and tuple(each for each in own if not any(each is other for other in shared))
-        for provider in ambient_instruments:
-            own += tuple(provider())
-    idle = _idle_nests(host, root, steps)
-
-    if own or shared or folder:
-        with ExitStack() as stack:
-            if inside_hook():
-                stack.enter_context(own_clock())
-            if folder:
-                from .replay.reproducer import reproducer
-
-                stack.enter_context(reproducer(host, root, steps, settings.verify, folder))
-            enter_all(own)
-            stack.callback(exit_all, own)
-            with observed_run(pipeline, list(selected)):
-                _observe(runner, pipeline, steps, selected, own, private)
+    pipeline = refreshed(pipeline) if private else final_pipeline(pipeline, root, context)
+    plan = plan_run(root, pipeline, ends)
+    steps = [step.instance() for step in plan.steps.values()]
+    run = Run(host, root, context, settings, pipeline.index, list(plan.steps))
+    idle = plan.doubtful_nests and _idle_nests(run, plan.doubtful_nests)
+    if own or (
+        not private
+        and (context.instruments or context.reproducer_dir or environment.has_requests())
+    ):
+        _run_observed(run, plan, steps, own, private)
     else:
-        runner.run(steps)
+        run.steps(steps)
 
-    for nesting in idle & _idle_nests(host, root, steps) if idle else ():
+    for nesting in idle and _idle_nests(run, idle):
         outer = nesting[-2] if len(nesting) > 1 else root.name
         advice = f"To run passes on {outer!r} itself, leave the wrapper out"
         if nesting == (pipeline.anchor,):
@@ -136,61 +111,61 @@ def run_pipeline(
         )
 
 
-def _observe(
-    runner: Runner,
-    pipeline: Pipeline,
-    steps: Sequence[Bound],
-    selected: dict[int, Choice],
-    own: tuple[Any, ...],
-    private: bool,
+def _run_observed(
+    run: Run, plan: Plan, steps: Sequence[PlannedStep], own: tuple[Any, ...], private: bool
+) -> None:
+    context, folder = run.context, None
+    if not private:
+        folder = context.reproducer_dir or environment.folder_setting(environment.REPRODUCER_DIR)
+        shared = context._entered_instruments()
+        own = tuple(each for each in own if not any(each is other for other in shared))
+        own += tuple(requested_instruments()) if environment.has_requests() else ()
+    with ExitStack() as stack:
+        if inside_hook():
+            stack.enter_context(own_clock())
+        if folder:
+            from .replay.reproducer import reproducer
+
+            stack.enter_context(reproducer(run.host, run.root, steps, run.settings.verify, folder))
+        enter_all(own)
+        stack.callback(exit_all, own)
+        with run.observed():
+            _run_with_hooks(run, plan, steps, own, private)
+
+
+def _run_with_hooks(
+    run: Run, plan: Plan, steps: Sequence[PlannedStep], own: tuple[Any, ...], private: bool
 ) -> None:
     """Runs each step by itself, with the hooks between. Without pass hooks there is no need to."""
-    context, root = runner.context, runner.root
+    context, root = run.context, run.root
     shared = () if private else context._entered_instruments()
     hooks = Hooks(shared + own)
     if not hooks:
-        runner.run(steps)
+        run.steps(steps)
         return
-    for bound, (position, (_, required)) in zip(steps, selected.items(), strict=True):
+    for position, planned in zip(run.positions, steps, strict=True):
         if not private and (now := context._entered_instruments()) is not shared:
             shared = now  # After `override_instruments`.
             hooks = Hooks(shared + own)
-        step, label = bound.step, pipeline.labels[position]
-        info = PassInfo(
-            step.name, label, position, step.opt_level, bound.nesting, step.stages, {**step.options}
-        )
-        if not hooks.start(root, info, required):
+        step, label = planned.step, run.index.labels[position]
+        details = step.opt_level, planned.nesting, step.stage_names, step.option_values
+        info = PassInfo(step.name, label, position, *details)
+        if not hooks.start(root, info, position in plan.required):
             continue
         try:
-            runner.run([bound])
+            run.steps([planned])
         except BaseException as error:
             hooks.failed(root, info, error)
             raise
         hooks.succeeded(root, info)
 
 
-def _nestings(steps: Sequence[Bound]) -> set[tuple[str, ...]]:
-    found = set()
-    for bound in steps:
-        found.add(bound.nesting)
-        if bound.body:
-            found |= _nestings(bound.body)
-    return found
+def _idle_nests(run: Run, nests: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """Those of `nests` that select nothing, although the nest around them does."""
 
+    def selects(nesting: tuple[str, ...]) -> bool:
+        found: list[Operation] = []
+        run.host.backend.visit(run.root, nesting, found.append)
+        return bool(found)
 
-def _idle_nests(host: Host, root: Any, steps: Sequence[Bound]) -> set[tuple[str, ...]]:
-    """The nests that select nothing, among those that were probably meant as an anchor."""
-    idle = set()
-    for nesting in _nestings(steps):
-        for depth, name in enumerate(nesting):
-            if name == MODULE or name == (nesting[depth - 1] if depth else root.name) != "any":
-                prefix = nesting[: depth + 1]
-                if _selects(host, root, prefix[:-1]) and not _selects(host, root, prefix):
-                    idle.add(prefix)
-    return idle
-
-
-def _selects(host: Host, root: Any, nesting: tuple[str, ...]) -> bool:
-    found: list[Any] = []
-    host.backend.visit(root, nesting, found.append)
-    return bool(found)
+    return {nesting for nesting in nests if selects(nesting[:-1]) and not selects(nesting)}

@@ -7,8 +7,9 @@ import sys
 from typing import Any
 
 from ..model.errors import Error, quoted
-from ..model.registered import registry
-from .host import EXTENSION, Host
+from .bindings import EXTENSION
+from .host import Host
+from .known import KNOWN_HOSTS, installed_hosts
 
 _hosts: dict[str, Host] = {}
 _hosts_by_type: dict[type, Host] = {}
@@ -69,8 +70,6 @@ def default_hosts() -> list[Host]:
     """The loaded hosts, or else the only installed one, for calls that are given no IR."""
     if hosts := loaded_hosts():
         return hosts
-    from .known import installed_hosts, load_host
-
     installed = installed_hosts()
     if not installed:
         raise NoHostError(f"no MLIR distribution is installed; {_HOW_TO_INSTALL}")
@@ -80,8 +79,15 @@ def default_hosts() -> list[Host]:
     return [load_host(installed[0])]
 
 
-def _native_kind(name: str) -> str | None:
+def load_host(package: str) -> Host:
+    """Imports the host `package`, and whatever else makes all its passes appear."""
+    host = host_named(package)
+    known = KNOWN_HOSTS.get(package)
+    if known is not None and known.register_passes is not None:
+        known.register_passes()
+    return host
+
+
+def kind_in_loaded_hosts(name: str) -> str | None:
+    """What the first loaded host that knows this name has registered under it."""
     return next(filter(None, (host.kind_of(name) for host in loaded_hosts())), None)
-
-
-registry.native_kind = _native_kind

@@ -14,10 +14,9 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from . import Host
+from .bindings import Bindings
 
 
 @dataclass(frozen=True)
@@ -123,18 +122,7 @@ def installed_hosts() -> list[str]:
     return [package for package in KNOWN_HOSTS if _is_installed(package)]
 
 
-def load_host(package: str) -> Host:
-    """Imports the host `package`, and whatever else makes all its passes appear."""
-    from . import host_named
-
-    host = host_named(package)
-    known = KNOWN_HOSTS.get(package)
-    if known is not None and known.register_passes is not None:
-        known.register_passes()
-    return host
-
-
-def new_context(host: Host) -> Any:
+def new_context(host: Bindings) -> Any:
     """A new context of `host`, with the vendor's dialects registered."""
     known = KNOWN_HOSTS.get(host.package)
     if known is None or known.make_context is None:

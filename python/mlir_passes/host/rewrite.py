@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .host import Host
+from ..model.ir import Operation
+from .host import Host
 
 
 def rewrite_module(host: Host) -> Any:
@@ -23,7 +23,7 @@ def rewrite_module(host: Host) -> Any:
 
 
 def apply_greedily(
-    host: Host, op: Any, patterns: Iterable[tuple[str, Callable[[Any, Any], object]]]
+    host: Host, op: Operation, patterns: Iterable[tuple[str, Callable[[Any, Any], object]]]
 ) -> bool:
     """Runs the greedy driver under `op`, and returns whether it converged."""
     rewrite = rewrite_module(host)

@@ -3,12 +3,7 @@
 import importlib as _importlib
 import typing as _typing
 
-from ..engine import run as _run
-from . import variables as _variables
-
 __all__ = ["DumpIR", "OpCounts", "PassLimit", "PassTimingInstrument", "PrintIR", "Progress"]
-
-_run.ambient_instruments.append(_variables.requested_instruments)
 
 if _typing.TYPE_CHECKING:
     from .dump import DumpIR

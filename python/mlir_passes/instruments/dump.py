@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 import threading
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from ..display.formats import one_line
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.running.calls import parent_of
-from ..engine.running.observed import current_run
+from ..engine.running.state import current_run
 from ..host import host_of
-from .table import one_line
+from ..model.ir import Operation
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -53,15 +54,15 @@ class DumpIR(PassInstrument):
         self._number: int | None = None
         self.records: list[DumpRecord] = []
 
-    def run_before_pass(self, op: Any, info: PassInfo) -> None:
+    def run_before_pass(self, op: Operation, info: PassInfo) -> None:
         """Writes the input, before a run's first step."""
         run = current_run()
         if self not in run.state:
             self._directory.mkdir(parents=True, exist_ok=True)
-            self._write(op, "input", run.pipeline.labels[info.index - 1] if info.index else None)
+            self._write(op, "input", run.index.labels[info.index - 1] if info.index else None)
         run.state[self] = self._only_changed and host_of(op).fingerprint(op)
 
-    def run_after_pass(self, op: Any, info: PassInfo) -> None:
+    def run_after_pass(self, op: Operation, info: PassInfo) -> None:
         """Writes the step's result."""
         if not self._only_changed or current_run().state[self] != host_of(op).fingerprint(op):
             self._write(op, info.label, info.label)
@@ -81,7 +82,7 @@ class DumpIR(PassInstrument):
                 except FileExistsError:
                     continue
 
-    def _write(self, op: Any, title: str, label: str | None) -> None:
+    def _write(self, op: Operation, title: str, label: str | None) -> None:
         heading = "the input" if label is None else f"resume with after={label!r}"
         # An inner operation may not parse without the symbols around it.
         outermost = op

@@ -1,7 +1,6 @@
 """Instruments that environment variables turn on, in a program that knows nothing of them.
 
-This module is imported by the first run that finds one of them set. The engine itself reads
-`MLIR_PASSES_REPRODUCER_DIR`.
+This module is imported by the first run that finds one of them set.
 """
 
 from __future__ import annotations
@@ -12,14 +11,13 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ..engine import environment as variables
 from ..engine.environment import folder_setting, setting
 from ..engine.instrument import PassInstrument
 from ..model.errors import quoted
 from ..model.syntax.options import split_list
-from . import variables
 from .dump import DumpIR
-from .printing import PrintIR
-from .step_filter import Selection
+from .printing import PrintIR, StepFilter
 from .timing import PassTimingInstrument
 
 _ON = ("1", "true", "yes", "on", "all")
@@ -46,8 +44,8 @@ class _ProgramPrinter(PrintIR):
             elide=int(elide) if elide else None,
         )
         self.name = "the PrintIR that MLIR_PASSES_PRINT_* asks for"
-        self._before = Selection(variables.BEFORE, _targets(before))
-        self._after = Selection(variables.AFTER, _targets(after) if after else diff or not before)
+        self._before = StepFilter(variables.BEFORE, _targets(before))
+        self._after = StepFilter(variables.AFTER, _targets(after) if after else diff or not before)
         atexit.register(super().exit_pass_ctx)
 
     def exit_pass_ctx(self) -> None:
@@ -68,7 +66,7 @@ _printer = functools.cache(_ProgramPrinter)
 _dumper = functools.cache(DumpIR)
 
 
-def instruments() -> Sequence[PassInstrument]:
+def current() -> Sequence[PassInstrument]:
     """The instruments for one run."""
     found: list[PassInstrument] = []
     printing = setting(variables.BEFORE), setting(variables.AFTER), setting(variables.CHANGED)

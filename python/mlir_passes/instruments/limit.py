@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 import threading
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 from ..engine.instrument import PassInfo, PassInstrument
 from ..model.errors import quoted
+from ..model.ir import Operation
 
 
 def check_count(what: str, value: object) -> int:
@@ -45,7 +46,7 @@ class PassLimit(PassInstrument):
         """Starts counting from zero."""
         self._count, self.last, self.skipped = 0, None, []
 
-    def should_run(self, op: Any, info: PassInfo) -> bool:
+    def should_run(self, op: Operation, info: PassInfo) -> bool:
         """Whether the step is within the limit."""
         with self._lock:
             self._count += 1

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..display.tables import Row, Table
 from ..engine.instrument import PassInfo
-from ..engine.running.observed import current_run
+from ..engine.running.state import current_run
 from ..engine.walk import op_counts
-from .table import Report, ReportingInstrument, Row, table
+from ..model.ir import Operation
+from .table import Report, ReportingInstrument, as_report
 
 
 class OpCountRecord(NamedTuple):
@@ -38,11 +40,11 @@ class OpCounts(ReportingInstrument):
         super().__init__()
         self.records: list[OpCountRecord] = []
 
-    def run_before_pass(self, op: Any, info: PassInfo) -> None:
+    def run_before_pass(self, op: Operation, info: PassInfo) -> None:
         """Counts afresh, since a hook may have changed the IR after the last step."""
         current_run().state[self] = op_counts(op)
 
-    def run_after_pass(self, op: Any, info: PassInfo) -> None:
+    def run_after_pass(self, op: Operation, info: PassInfo) -> None:
         """Records the difference."""
         old, new = current_run().state.pop(self), op_counts(op)
         self.records.append(
@@ -57,10 +59,10 @@ class OpCounts(ReportingInstrument):
         for record in list(self.records):
             added, removed = record.added, record.removed
             totals = _signed(added.total(), removed.total())
-            rows.append(Row([record.label, *totals, f"{record.after:,}"], is_heading=True))
+            rows.append(Row([record.label, *totals, f"{record.after:,}"], "bold"))
             for name, _ in sorted((added + removed).items(), key=lambda item: (-item[1], item[0])):
                 rows.append(Row([name, *_signed(added[name], removed[name]), ""], depth=1))
-        return table([("Step", "<"), ("Added", ">"), ("Removed", ">"), ("Ops after", ">")], rows)
+        return as_report(Table(("Step", ">Added", ">Removed", ">Ops after"), rows))
 
 
 def _signed(added: int, removed: int) -> list[str]:

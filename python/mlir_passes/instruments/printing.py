@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from ..display.diff.compare import Listing
 from ..display.diff.unified import unified
+from ..display.formats import one_line
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.running.observed import current_run
+from ..engine.running.state import current_run
 from ..host import host_of
+from ..model.editing.index import Watchlist, as_targets
 from ..model.errors import quoted
+from ..model.ir import Operation
+from ..model.targets import Target
 from .limit import check_count
-from .step_filter import Selection
-from .table import one_line
-
-if TYPE_CHECKING:
-    from ..model.targets import Target
 
 _COLOURS = {"+": 32, "-": 31, "@": 36}
 
@@ -38,6 +37,26 @@ def is_terminal(file: TextIO | None) -> bool:
     """Whether a stream takes escape sequences."""
     isatty = getattr(file, "isatty", None)
     return bool(isatty and isatty()) and os.environ.get("TERM") != "dumb"
+
+
+class StepFilter:
+    """The steps to print around: all, none, or some targets."""
+
+    def __init__(self, argument: str, targets: bool | Target | Iterable[Target]) -> None:
+        self._is_all = targets is True
+        self._list = Watchlist(argument, () if isinstance(targets, bool) else as_targets(targets))
+
+    def __contains__(self, info: PassInfo) -> bool:
+        run = current_run()
+        if self not in run.state:
+            run.state[self] = self._list.positions(run.index)
+        return self._is_all or info.index in run.state[self]
+
+    def warn_of_unmatched(self) -> None:
+        """Warns of each target that no pipeline since the last call had, if there was any."""
+        old, self._list = self._list, Watchlist(self._list.argument, self._list.targets)
+        if old.seen:
+            old.warn_of_unmatched()
 
 
 class _Before(NamedTuple):
@@ -73,8 +92,8 @@ class PrintIR(PassInstrument):
         super().__init__()
         if after is None:
             after = diff or before is False
-        self._before = Selection("PrintIR's before", before)
-        self._after = Selection("PrintIR's after", after)
+        self._before = StepFilter("PrintIR's before", before)
+        self._after = StepFilter("PrintIR's after", after)
         self._only_changed = only_changed or diff
         self._diff = diff
         self._file = check_stream(file)
@@ -89,7 +108,7 @@ class PrintIR(PassInstrument):
         self._before.warn_of_unmatched()
         self._after.warn_of_unmatched()
 
-    def run_before_pass(self, op: Any, info: PassInfo) -> None:
+    def run_before_pass(self, op: Operation, info: PassInfo) -> None:
         """Prints the IR, or keeps it until it is known whether the step changed it."""
         before, after = info in self._before, info in self._after
         if not self._only_changed:
@@ -99,26 +118,28 @@ class PrintIR(PassInstrument):
             text = self._text(op) if before or self._diff else ""
             current_run().state[self] = _Before(host_of(op).fingerprint(op), text)
 
-    def run_after_pass(self, op: Any, info: PassInfo) -> None:
+    def run_after_pass(self, op: Operation, info: PassInfo) -> None:
         """Prints the step's result."""
         old = current_run().state.pop(self, None)
         if old is None or old.fingerprint != host_of(op).fingerprint(op):
             self._finish(op, info, old, f"After {info.label}", self._diff)
 
-    def run_after_pass_failed(self, op: Any, info: PassInfo, error: BaseException) -> None:
+    def run_after_pass_failed(self, op: Operation, info: PassInfo, error: BaseException) -> None:
         """Prints what the step left. Invalid IR prints in generic form, so never as a diff."""
         if isinstance(error, Exception):  # Ctrl-C should not have to wait for a large module.
             old = current_run().state.pop(self, None)
             self._finish(op, info, old, f"After {info.label} Failed", False)
 
-    def _finish(self, op: Any, info: PassInfo, old: _Before | None, title: str, diff: bool) -> None:
+    def _finish(
+        self, op: Operation, info: PassInfo, old: _Before | None, title: str, diff: bool
+    ) -> None:
         if old and info in self._before:
             self._print(f"Before {info.label}", old.text)
         if info in self._after:
             text = self._text(op)
             self._print(title, self._difference(old.text, text) if old and diff else text)
 
-    def _text(self, op: Any) -> str:
+    def _text(self, op: Operation) -> str:
         # The host would raise on a name or a string that is not UTF-8.
         data: bytes = op.get_asm(binary=True, **self._flags)
         return data.decode(errors="backslashreplace").rstrip("\n")

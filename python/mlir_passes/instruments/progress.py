@@ -10,10 +10,11 @@ import threading
 import time
 from typing import Any, TextIO
 
+from ..display.formats import html_bar, one_line
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.running.observed import ObservedRun, current_run
+from ..engine.running.state import Run, current_run
+from ..model.ir import Operation
 from .printing import check_stream, is_terminal
-from .table import html_bar, one_line
 
 _ERASE_LINE = "\r\x1b[2K"
 _BAR_CELLS = 24
@@ -106,7 +107,7 @@ class Progress(PassInstrument):
         self._file = check_stream(file)
         self._display: _Terminal | _Notebook | None = None
         self._lock = threading.Lock()
-        self._run: ObservedRun | None = None
+        self._run: Run | None = None
         self._started = self._drawn_at = 0.0
         self._draws = self._done = 0
         self._label = ""
@@ -120,7 +121,7 @@ class Progress(PassInstrument):
         else:
             self._display = _Terminal(file) if is_terminal(file) else None
 
-    def run_before_pass(self, op: Any, info: PassInfo) -> None:
+    def run_before_pass(self, op: Operation, info: PassInfo) -> None:
         """Shows the step."""
         run = current_run()
         if self._display is None:
@@ -139,12 +140,12 @@ class Progress(PassInstrument):
             text = f"{self._done + 1}/{total}  {now - self._started:.1f} s  {self._label}"
             self._display.draw(self._done / total, text)
 
-    def run_after_pass(self, op: Any, info: PassInfo) -> None:
+    def run_after_pass(self, op: Operation, info: PassInfo) -> None:
         """Makes way for other output."""
         if self._display and self._run is current_run() and self._draws < _FREE_DRAWS:
             self._display.erase()
 
-    def run_after_pass_failed(self, op: Any, info: PassInfo, error: BaseException) -> None:
+    def run_after_pass_failed(self, op: Operation, info: PassInfo, error: BaseException) -> None:
         """Makes way for other output."""
         if self._display and self._run is current_run():
             self._display.erase()

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..display.formats import html_bar
+from ..display.tables import Row, Table
 from ..engine.instrument import PassInfo, pass_clock
-from ..engine.running.observed import ObservedRun, current_run
-from .table import Report, ReportingInstrument, Row, table
+from ..engine.running.state import Run, current_run
+from ..model.ir import Operation
+from .table import Report, ReportingInstrument, as_report
 
 
 class TimingRecord(NamedTuple):
@@ -27,13 +30,13 @@ class TimingRecord(NamedTuple):
 class _Stopwatch:
     """The time of one run's current step."""
 
-    def __init__(self, run: ObservedRun, outer: _Stopwatch | None) -> None:
+    def __init__(self, run: Run, outer: _Stopwatch | None) -> None:
         self.outer = outer
         self.path: tuple[str, ...] = ()
         self.started = self.inner_seconds = 0.0
         self.stage_labels = {
             span.stage: name if len(spans) == 1 else f"{name}#{number}"
-            for name, spans in run.pipeline._index.stages.items()
+            for name, spans in run.index.stages.items()
             for number, span in enumerate(spans, 1)
         }
 
@@ -61,7 +64,7 @@ class PassTimingInstrument(ReportingInstrument):
         super().__init__()
         self.records: list[TimingRecord] = []
 
-    def run_before_pass(self, op: Any, info: PassInfo) -> None:
+    def run_before_pass(self, op: Operation, info: PassInfo) -> None:
         """Starts the step's time."""
         run = current_run()
         if self not in run.state:
@@ -70,15 +73,15 @@ class PassTimingInstrument(ReportingInstrument):
                 outer = outer.outer
             run.state[self] = _Stopwatch(run, outer.state[self] if outer else None)
         watch: _Stopwatch = run.state[self]
-        stages = (watch.stage_labels[stage] for stage in run.pipeline[info.index]._stages)
+        stages = (watch.stage_labels[stage] for stage in run.index.steps[info.index].stages)
         watch.path = (*(watch.outer.path if watch.outer else ()), *stages, info.label)
         watch.started, watch.inner_seconds = pass_clock(), 0.0
 
-    def run_after_pass(self, op: Any, info: PassInfo) -> None:
+    def run_after_pass(self, op: Operation, info: PassInfo) -> None:
         """Records the step."""
         self._record(info, failed=False)
 
-    def run_after_pass_failed(self, op: Any, info: PassInfo, error: BaseException) -> None:
+    def run_after_pass_failed(self, op: Operation, info: PassInfo, error: BaseException) -> None:
         """Records the step as failed."""
         self._record(info, failed=True)
 
@@ -107,9 +110,8 @@ class PassTimingInstrument(ReportingInstrument):
                 node = node.children.setdefault(label, _Node())
                 node.seconds += record.self_seconds
             node.records.append(record)
-        heads = ("Total ms", "Share", "Self ms", "Share", "Runs")
-        columns = [("Step", "<"), *((head, ">") for head in heads)]
-        return table(columns, list(_rows("Total", root, 0, root.seconds or 1.0)))
+        heads = "Step", ">Total ms", ">Share", ">Self ms", ">Share", ">Runs", ""
+        return as_report(Table(heads, list(_rows("Total", root, 0, root.seconds or 1.0))))
 
 
 def _rows(label: str, node: _Node, depth: int, whole: float) -> Iterator[Row]:
@@ -121,6 +123,7 @@ def _rows(label: str, node: _Node, depth: int, whole: float) -> Iterator[Row]:
         own = [*figures(sum(r.self_seconds for r in node.records)), str(len(node.records))]
     if any(record.failed for record in node.records):
         label += " (failed)"
-    yield Row([label, *figures(node.seconds), *own], depth, not node.records, node.seconds / whole)
+    bar = {6: html_bar(node.seconds / whole, "8em")}
+    yield Row([label, *figures(node.seconds), *own], "" if node.records else "bold", depth, bar)
     for child_label, child in node.children.items():
         yield from _rows(child_label, child, depth + 1, whole)

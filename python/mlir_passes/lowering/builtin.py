@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 
 from ..model.pipeline import Pipeline
-from ..model.registered import registry
 from ..model.registered.definition import Definition, signature_of
+from ..model.registered.registry import Entry
 from . import gap_passes
 
 LOWER_TO_LLVM = "lower-to-llvm"
@@ -55,11 +55,10 @@ def _lower_to_llvm() -> Pipeline:
     return Pipeline(stages, name=LOWER_TO_LLVM, anchor="builtin.module")
 
 
-def _register() -> None:
-    for body in gap_passes.ALL:
-        name = body.__name__.replace("_", "-")
-        registry.add_builtin(name, Definition(name, body, signature_of(name, body)))
-    registry.add_builtin(LOWER_TO_LLVM, _lower_to_llvm)
-
-
-_register()
+def entries() -> dict[str, Entry]:
+    """What the registry starts with."""
+    bodies = {body.__name__.replace("_", "-"): body for body in gap_passes.ALL}
+    passes = {
+        name: Definition(name, body, signature_of(name, body)) for name, body in bodies.items()
+    }
+    return {**passes, LOWER_TO_LLVM: _lower_to_llvm}

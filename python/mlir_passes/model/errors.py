@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from pathlib import Path
+    from types import FrameType, TracebackType
 
     from .diagnostic import Diagnostic
 
@@ -56,7 +56,7 @@ class PassFailure(Error):
         return [diagnostic for diagnostic in self.diagnostics if diagnostic._kind == "error"]
 
 
-class Place(NamedTuple):
+class TextSpan(NamedTuple):
     """A span of pipeline text."""
 
     text: str
@@ -80,7 +80,7 @@ class Place(NamedTuple):
         return f"  {head}{shown}{'...' if right < line_stop else ''}\n  {carets}"
 
 
-def pipeline_error(what: str, place: Place | None = None, *advice: str) -> PipelineError:
+def pipeline_error(what: str, place: TextSpan | None = None, *advice: str) -> PipelineError:
     """An error that says what is wrong, where, and what to do."""
     return PipelineError("\n".join(str(line) for line in (what, place, *advice) if line))
 
@@ -91,13 +91,15 @@ def quoted(value: Any) -> str:
     return text if len(text) <= 120 else f"{text[:117]}..."
 
 
-def did_you_mean(name: str, candidates: Iterable[str]) -> str:
+def did_you_mean(
+    name: str, candidates: Iterable[str], prefix: str = "", cutoff: float = 0.6
+) -> str:
     """A line that names the nearest candidate, or nothing if none is near."""
     import difflib
 
     by_key = {candidate.lower(): candidate for candidate in candidates}
-    nearest = difflib.get_close_matches(name[:200].lower(), by_key, n=1)
-    return f"did you mean {by_key[nearest[0]]!r}?" if nearest else ""
+    nearest = difflib.get_close_matches(name[:200].lower(), by_key, 1, cutoff)
+    return f"did you mean {prefix + by_key[nearest[0]]!r}?" if nearest else ""
 
 
 def listing(names: Sequence[str], limit: int = 100) -> str:
@@ -106,10 +108,37 @@ def listing(names: Sequence[str], limit: int = 100) -> str:
     return ", ".join(names[:limit]) + rest
 
 
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
 def warn(message: str) -> None:
     """Issues a `PipelineWarning` at the innermost caller outside the library."""
-    package = os.path.dirname(os.path.dirname(__file__)) + os.sep
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
+    while frame.f_back and _package_of(frame) == "mlir_passes":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, PipelineWarning, stacklevel=level)
+
+
+def user_frames(error: BaseException) -> TracebackType | None:
+    """The traceback of `error`, from the first frame that is neither the library's nor Python's."""
+    entry, hidden = error.__traceback__, {"mlir_passes", *sys.stdlib_module_names}
+    while entry and _package_of(entry.tb_frame) in hidden and not sys.flags.dev_mode:
+        entry = entry.tb_next
+    return entry
+
+
+def user_traceback(error: BaseException) -> str:
+    """`error` as Python prints it, with only those frames."""
+    import traceback
+
+    return "".join(traceback.format_exception(type(error), error, user_frames(error))).rstrip()
+
+
+def add_note(error: BaseException, note: str) -> None:
+    """Adds a note once, however often the same exception object is raised."""
+    try:
+        if note not in getattr(error, "__notes__", ()):
+            error.add_note(note)
+    except (AttributeError, TypeError):  # A frozen exception.
+        pass

@@ -1,4 +1,4 @@
-"""An immutable, flat list of steps."""
+"""The public `Pipeline`."""
 
 from __future__ import annotations
 
@@ -7,18 +7,23 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, overload
 
-from .editing.ordering import cut, rejoin
-from .editing.splicing import splice
-from .errors import pipeline_error, quoted
+from .editing.ordering import rejoin
+from .editing.splicing import Where, splice
+from .editing.step_list import StepList
+from .errors import did_you_mean, pipeline_error, quoted
 from .items import Item, as_items, steps_of, steps_of_elements
+from .providers import native_kind
 from .registered import registry
-from .step import Immutable, Step, print_steps
-from .steps.nesting import MODULE, check_anchor, needs_module, settle
+from .registered.records import STORED_AS, Records, dump_steps, load_steps
+from .showing.as_code import as_code, as_html
+from .step import Step, public_step
+from .steps.data import PipelineBase, StepData
+from .steps.nesting import check_anchor
 from .syntax.text import MAX_DEPTH, parse_elements
-from .targets import Index, Target
+from .targets import Ends, Target, range_start
 
 
-class Pipeline(Immutable):
+class Pipeline(PipelineBase):
     """An immutable list of steps. Slicing and editing return new pipelines.
 
     Args:
@@ -33,33 +38,28 @@ class Pipeline(Immutable):
 
     __module__ = "mlir_passes"
 
-    name: str | None
-    anchor: str
-    _steps: tuple[Step, ...]
-    _index: Index
-    _checked: dict[Any, Any]
-    """Room for the engine to remember what it has found out about this pipeline."""
+    _data: StepList
 
     def __init__(
         self, items: Item | Iterable[Item] = (), *, name: str | None = None, anchor: str = "any"
     ) -> None:
         if name is not None and not (isinstance(name, str) and name):
             raise TypeError(f"a pipeline's name is a non-empty str or None, got {quoted(name)}")
-        self._fill(rejoin(steps_of(as_items(items))), name, check_anchor(anchor))
+        self._hold(StepList(rejoin(steps_of(as_items(items))), name, check_anchor(anchor)))
 
-    def _fill(self, steps: list[Step], name: str | None, anchor: str) -> Pipeline:
-        if anchor == "any" and any(map(needs_module, steps)):
-            anchor = MODULE
-        if anchor != "any":
-            steps = [settle(step, anchor) for step in steps]
-        frozen = tuple(steps)
-        vars(self).update(
-            _steps=frozen, _index=Index(frozen), _checked={}, name=name, anchor=anchor
-        )
+    def _hold(self, data: StepList) -> Pipeline:
+        vars(self).update(_data=data, _steps=data.steps, name=data.name, anchor=data.anchor)
         return self
 
-    def _with(self, steps: list[Step]) -> Pipeline:
-        return object.__new__(Pipeline)._fill(steps, self.name, self.anchor)
+    def _with(self, steps: list[StepData]) -> Pipeline:
+        return public_pipeline(self._data.with_steps(steps))
+
+    def _splice(
+        self, target: Target, items: tuple[Item, ...], method: str, where: Where
+    ) -> Pipeline:
+        if not items:
+            raise TypeError(f"{method}() needs at least one item after the target")
+        return self._with(splice(self._data.index, target, steps_of(items), where))
 
     @staticmethod
     def parse(text: str) -> Pipeline:
@@ -75,7 +75,7 @@ class Pipeline(Immutable):
     @property
     def labels(self) -> tuple[str, ...]:
         """A name for each step: the pass's, or `cse#1`, `cse#2` where there are several."""
-        return self._index.labels
+        return self._data.index.labels
 
     def slice(
         self,
@@ -90,27 +90,27 @@ class Pipeline(Immutable):
 
         `**{"from": x}` is the same as `from_=x`.
         """
-        positions = self._index.range(range_start(from_, keyword), to, after, before)
-        return self._with(cut(self._index, positions))
+        positions = self._data.index.range(Ends(range_start(from_, keyword), to, after, before))
+        return public_pipeline(self._data.part(positions))
 
     def insert_before(self, target: Target, *items: Item) -> Pipeline:
         """Puts `items` before every occurrence of `target`.
 
         They run on the whole operation, unless they name a nesting of their own.
         """
-        return self._with(splice(self._index, target, _some(items, "insert_before"), "before"))
+        return self._splice(target, items, "insert_before", "before")
 
     def insert_after(self, target: Target, *items: Item) -> Pipeline:
         """Puts `items` after every occurrence of `target`, as `insert_before` does."""
-        return self._with(splice(self._index, target, _some(items, "insert_after"), "after"))
+        return self._splice(target, items, "insert_after", "after")
 
     def replace(self, target: Target, *items: Item) -> Pipeline:
         """Puts `items` in place of every occurrence of `target`, with its nesting and stages."""
-        return self._with(splice(self._index, target, _some(items, "replace"), "over"))
+        return self._splice(target, items, "replace", "over")
 
     def remove(self, target: Target, *targets: Target) -> Pipeline:
         """Drops every occurrence of each target."""
-        spans = [span for each in (target, *targets) for span in self._index.to_edit(each)]
+        spans = [span for each in (target, *targets) for span in self._data.index.to_edit(each)]
         dropped = {position for span in spans for position in range(span.start, span.stop)}
         return self._with([step for i, step in enumerate(self._steps) if i not in dropped])
 
@@ -118,13 +118,13 @@ class Pipeline(Immutable):
         return len(self._steps)
 
     def __iter__(self) -> Iterator[Step]:
-        return iter(self._steps)
+        return map(public_step, self._steps)
 
     def __reversed__(self) -> Iterator[Step]:
-        return reversed(self._steps)
+        return map(public_step, reversed(self._steps))
 
     def __contains__(self, target: Target) -> bool:
-        return bool(self._index.matches(target))
+        return bool(self._data.index.matches(target))
 
     @overload
     def __getitem__(self, key: builtins.slice) -> Pipeline: ...
@@ -133,13 +133,13 @@ class Pipeline(Immutable):
     def __getitem__(self, key: Target | builtins.slice) -> Step | Pipeline:
         """The step at an index or with a label, or the pipeline for a slice of indices."""
         if isinstance(key, builtins.slice):
-            return self._with(cut(self._index, range(len(self))[key]))
+            return public_pipeline(self._data.part(range(len(self))[key]))
         if isinstance(key, int):
-            return self._steps[key]
-        span = self._index.one(key)
+            return public_step(self._steps[key])
+        span = self._data.index.one(key)
         if span.stage is not None:
             raise pipeline_error(f"{quoted(key)} is a stage; use slice({key!r}, {key!r})")
-        return self._steps[span.start]
+        return public_step(self._steps[span.start])
 
     def __add__(self, other: Item | list[Item] | tuple[Item, ...]) -> Pipeline:
         return self._join([self, *as_items(other)])
@@ -159,63 +159,80 @@ class Pipeline(Immutable):
     def __hash__(self) -> int:
         return hash((self.anchor, self._steps))
 
-    def _elements_text(self) -> str:
-        return print_steps(self._steps)
-
     def __str__(self) -> str:
-        return f"{self.anchor}({self._elements_text()})"
+        return str(self._data)
 
     def __repr__(self) -> str:
-        from .steps.as_code import as_code
-
-        return as_code(self)
+        return as_code(self._data)
 
     def _repr_html_(self) -> str:
-        from .steps.as_code import as_html
-
-        return as_html(self)
+        return as_html(self._data)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .storage import reduce_pipeline
+        return load_pipeline, (*dump_steps(self._steps), self.name, self.anchor)
 
-        return reduce_pipeline(self)
+
+def public_pipeline(data: StepList) -> Pipeline:
+    """A `Pipeline` that holds `data`."""
+    return object.__new__(Pipeline)._hold(data)
+
+
+def load_pipeline(version: int, records: Records, name: str | None, anchor: str) -> Pipeline:
+    """Rebuilds a pickled pipeline."""
+    return public_pipeline(StepList(rejoin(load_steps(version, records)), name, anchor))
+
+
+load_pipeline.__module__ = STORED_AS
 
 
 @lru_cache(maxsize=256)
 def _parse(text: str, generation: int) -> Pipeline:
     elements = parse_elements(text)
     if len(elements) == 1 and (children := elements[0].children) is not None:
-        return object.__new__(Pipeline)._fill(steps_of_elements(children), None, elements[0].name)
-    pipeline = object.__new__(Pipeline)._fill(steps_of_elements(elements), None, "any")
+        return public_pipeline(StepList(steps_of_elements(children), None, elements[0].name))
+    pipeline = StepList(steps_of_elements(elements))
     if text.count("(") + text.count("{") >= MAX_DEPTH:
         parse_elements(str(pipeline))  # Raises if the anchor that it prints is one level too many.
-    return pipeline
-
-
-def _some(items: tuple[Item, ...], method: str) -> tuple[Item, ...]:
-    if not items:
-        raise TypeError(f"{method}() needs at least one item after the target")
-    return items
-
-
-def range_start(from_: Target | None, keywords: dict[str, Target | None]) -> Target | None:
-    """Reads `from_`, which may also be given as `**{"from": x}`."""
-    for keyword, target in keywords.items():
-        if keyword != "from":
-            raise TypeError(
-                f"unexpected keyword argument {keyword!r}; a range has from_, to, after and before"
-            )
-        if from_ is not None:
-            raise TypeError("got both 'from' and 'from_'")
-        from_ = target
-    return from_
+    return public_pipeline(pipeline)
 
 
 def as_pipeline(passes: Item | Iterable[Item]) -> Pipeline:
     """Reads an argument that is a pipeline, its text, its registered name, or a list of items."""
-    if isinstance(passes, Pipeline):
-        return passes
     if isinstance(passes, str):
         entry = registry.lookup(passes)
-        return entry() if callable(entry) else Pipeline.parse(passes)
-    return Pipeline(passes)
+        passes = entry() if callable(entry) else Pipeline.parse(passes)
+    return passes if isinstance(passes, Pipeline) else Pipeline(passes)
+
+
+def as_step_list(passes: Item | Iterable[Item]) -> StepList:
+    """The data of `as_pipeline`."""
+    return (passes if isinstance(passes, Pipeline) else as_pipeline(passes))._data
+
+
+def register_pipeline(pipeline: Pipeline) -> Pipeline:
+    """Makes a named pipeline usable in text, where it stands for a stage. Returns it.
+
+    It replaces a pipeline that was registered under the same name.
+    """
+    if not isinstance(pipeline, Pipeline):
+        raise TypeError(f"expected a Pipeline, got {quoted(pipeline)}")
+    registry.add_pipeline(pipeline)
+    return pipeline
+
+
+def get_pipeline(name: str) -> Pipeline:
+    """The pipeline that was registered under `name`, such as the built-in `lower-to-llvm`."""
+    if not isinstance(name, str):
+        raise TypeError(f"expected the name of a pipeline, got {quoted(name)}")
+    entry = registry.lookup(name)
+    if callable(entry):
+        return as_pipeline(entry())
+    known = sorted(key for key in registry.names() if callable(registry.lookup(key)))
+    native = native_kind(name) == "pipeline"
+    raise pipeline_error(
+        f"no pipeline is registered as {quoted(name)}",
+        None,
+        "it is one of the host's: use its name as a step, or expand() it" if native else "",
+        did_you_mean(name, known),
+        f"the registered pipelines are: {', '.join(known)}",
+    )

@@ -1,58 +1,23 @@
-"""One pass of a pipeline, with where and when it runs."""
+"""The public `Step`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import weakref
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any
 
-from .errors import Place, pipeline_error, quoted
-from .steps.actions import FIXPOINT, Action, Fixpoint, Group, Registered
-from .syntax.options import Option, unquote, with_options
+from .errors import pipeline_error, quoted
+from .items import Item, as_items, fixpoint, steps_of
+from .registered.records import STORED_AS, Records, dump_steps, load_steps
+from .showing.as_code import metadata_code
+from .steps.data import Rule, StepBase, StepData, as_rules, check_opt_level
 
-if TYPE_CHECKING:
-    from .items import Item
-
-Rule = str | Callable[..., object]
-"""A pass or a stage that an ordering rule names."""
-
-
-class Stage:
-    """One occurrence of a named pipeline inside another. Two with the same name are distinct."""
-
-    __slots__ = ("name",)
-
-    def __init__(self, name: str) -> None:
-        self.name = name
+_views: weakref.WeakValueDictionary[int, Step] = weakref.WeakValueDictionary()
+"""By the `id` of their data, so that a pipeline hands out the step that it was given."""
 
 
-class Immutable:
-    """Refuses assignment. Subclasses fill `vars(self)` when they are made."""
-
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"a {type(self).__name__} is immutable: cannot set {name!r}")
-
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"a {type(self).__name__} is immutable: cannot delete {name!r}")
-
-
-def as_rules(rules: Rule | Iterable[Rule]) -> tuple[Rule, ...]:
-    """Reads `requires` or `followed_by`, where a bare name or callable is one rule."""
-    listed = [rules] if isinstance(rules, str) or callable(rules) else list(rules)
-    for rule in listed:
-        if not isinstance(rule, str) and not callable(rule):
-            raise TypeError(f"an ordering rule names a pass or a stage, got {quoted(rule)}")
-    return tuple(str(r).partition("{")[0] if isinstance(r, str) else r for r in listed)
-
-
-def check_opt_level(opt_level: int) -> int:
-    """Returns a valid optimisation level."""
-    if not isinstance(opt_level, int):
-        raise TypeError(f"opt_level must be an int, got {quoted(opt_level)}")
-    return opt_level
-
-
-class Step(Immutable):
+class Step(StepBase):
     """One pass with its metadata.
 
     Args:
@@ -70,20 +35,10 @@ class Step(Immutable):
     __module__ = "mlir_passes"
 
     name: str
-    nesting: tuple[str, ...] = ()
-    opt_level: int = 0
-    requires: tuple[Rule, ...] = ()
-    followed_by: tuple[Rule, ...] = ()
-
-    _action: Action | None = None
-    """`None` for a native pass, or a pipeline that the host registered."""
-    _options: tuple[Option, ...] = ()
-    _stages: tuple[Stage, ...] = ()
-    _soft: bool = False
-    """The outermost nest only says what the pass runs on, and goes if the pipeline runs on that."""
-    _met: tuple[Rule, ...] = ()
-    """The rules that steps outside the slice that this step was cut with have satisfied."""
-    _place: Place | None = None
+    nesting: tuple[str, ...]
+    opt_level: int
+    requires: tuple[Rule, ...]
+    followed_by: tuple[Rule, ...]
 
     def __init__(
         self,
@@ -94,111 +49,66 @@ class Step(Immutable):
         requires: Rule | Iterable[Rule] = (),
         followed_by: Rule | Iterable[Rule] = (),
     ) -> None:
-        from .items import steps_of
-
         steps = steps_of([item], op_name)
         if len(steps) != 1:
             raise pipeline_error(f"a Step is one pass, but {quoted(item)} has {len(steps)}")
         (step,) = steps
-        vars(self).update(
-            vars(step),
-            opt_level=check_opt_level(opt_level) or step.opt_level,
-            requires=step.requires + as_rules(requires),
-            followed_by=step.followed_by + as_rules(followed_by),
+        self._hold(
+            step.replace(
+                opt_level=check_opt_level(opt_level) or step.opt_level,
+                requires=step.requires + as_rules(requires),
+                followed_by=step.followed_by + as_rules(followed_by),
+            )
         )
 
-    @staticmethod
-    def _make(name: str, **fields: Any) -> Step:
-        step = object.__new__(Step)
-        vars(step).update(fields, name=name)
-        return step
-
-    def _with(self, **fields: Any) -> Step:
-        step = object.__new__(Step)
-        vars(step).update(vars(self), **fields)
-        return step
+    def _hold(self, data: StepData) -> Step:
+        vars(self).update({name: getattr(data, name) for name in Step.__annotations__}, _data=data)
+        return _views.setdefault(id(data), self)
 
     @property
     def stages(self) -> tuple[str, ...]:
         """The names of the stages that the step is in, outermost first."""
-        return tuple(stage.name for stage in self._stages)
+        return self._data.stage_names
 
     @property
     def options(self) -> Mapping[str, str]:
         """The options that were set, as text without quotes. A bare flag is `true`."""
-        if isinstance(self._action, Fixpoint):
-            count, body = str(self._action.max_iterations), print_steps(self._action.steps)
-            return MappingProxyType({"max-iterations": count, "pipeline": body})
-        values: dict[str, list[str]] = {}
-        for key, value in self._printed_options():
-            values.setdefault(key, []).append("true" if value is None else unquote(value))
-        return MappingProxyType({key: ",".join(parts) for key, parts in values.items()})
-
-    def _printed_options(self) -> Iterable[Option]:
-        if isinstance(self._action, Registered):
-            return self._options
-        return (option.tidied() for option in self._options)
-
-    def _text(self) -> str:
-        """The pass and its options, without the nesting."""
-        if isinstance(self._action, Group):
-            return print_steps(self._action.steps)
-        if isinstance(self._action, Fixpoint):
-            count, body = self.options.values()
-            return f"{FIXPOINT}{{max-iterations={count} pipeline={{{body}}}}}"
-        return with_options(self.name, self._printed_options()) if self._options else self.name
+        return MappingProxyType(self._data.option_values)
 
     def __str__(self) -> str:
-        return print_steps([self])
-
-    def _metadata_code(self) -> str:
-        metadata = {key: getattr(self, key) for key in ("opt_level", "requires", "followed_by")}
-        return "".join(f", {key}={value!r}" for key, value in metadata.items() if value)
+        return str(self._data)
 
     def __repr__(self) -> str:
-        return f"Step({str(self)!r}{self._metadata_code()})"
-
-    def _identity(self) -> tuple[object, ...]:
-        rules = self.opt_level, self.requires, self.followed_by
-        return self._text(), self.nesting, self._action, rules
+        return f"Step({str(self)!r}{metadata_code(self._data)})"
 
     def __eq__(self, other: object) -> bool:
         """Whether both run the same pass in the same way. Stages are not compared."""
-        if not isinstance(other, Step):
-            return NotImplemented
-        return self._identity() == other._identity()
+        return self._data == other._data if isinstance(other, Step) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash((self._text(), self.nesting))
+        return hash(self._data)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .storage import reduce_step
-
-        return reduce_step(self)
+        return load_step, dump_steps([self._data])
 
 
-def print_nested(leaves: Iterable[tuple[tuple[str, ...], str]]) -> str:
-    """Joins (nesting, text) pairs into a list of elements.
+def public_step(data: StepData) -> Step:
+    """The `Step` that holds `data`."""
+    return _views.get(id(data)) or object.__new__(Step)._hold(data)
 
-    Neighbours share their nests, except `any`: it visits only what all its passes accept.
+
+def load_step(version: int, records: Records) -> Step:
+    """Rebuilds a pickled step."""
+    return public_step(load_steps(version, records)[0])
+
+
+load_step.__module__ = STORED_AS
+
+
+def until_fixpoint(items: Item | Iterable[Item], max_iterations: int = 10) -> Step:
+    """A step that repeats `items` until a round leaves the IR as it was.
+
+    It warns if round number `max_iterations` still changed the IR. In pipeline text it is
+    `until-fixpoint{max-iterations=10 pipeline={cse,canonicalize}}`.
     """
-    parts: list[str] = []
-    opened: tuple[str, ...] = ()
-    for nesting, text in leaves:
-        if parts and nesting == opened and "any" not in nesting:
-            parts += ",", text
-            continue
-        shared = 0
-        for old, new in zip(opened, nesting, strict=False):
-            if old != new or old == "any":
-                break
-            shared += 1
-        separator = ")" * (len(opened) - shared) + "," if parts else ""
-        parts.append(separator + "".join(f"{name}(" for name in nesting[shared:]) + text)
-        opened = nesting
-    return "".join(parts) + ")" * len(opened)
-
-
-def print_steps(steps: Iterable[Step]) -> str:
-    """The text of these steps, as a list of elements."""
-    return print_nested((step.nesting, step._text()) for step in steps)
+    return public_step(fixpoint(steps_of(as_items(items)), max_iterations))

@@ -9,10 +9,10 @@ from typing import Any
 from ..engine.body import PassBody
 from ..engine.planning.checks import has_dialect, is_registered
 from ..engine.replay.references import home_of
-from ..engine.running.calls import ExternalPass, add_note
+from ..engine.running.calls import ExternalPass
 from ..host import Host, host_of
 from ..host.rewrite import apply_greedily, rewrite_module
-from ..model.errors import did_you_mean, pipeline_error, quoted, warn
+from ..model.errors import add_note, did_you_mean, pipeline_error, quoted, warn
 from ..model.step import Step
 from ..model.steps.actions import name_of
 

@@ -12,11 +12,12 @@ from ..display.diff.ir_text import operation_of
 from ..engine.walk import find
 from ..host import host_of
 from ..host.internals.pass_dumps import ELEMENTS_LIMIT
+from ..model.ir import Operation
 
 _ELIDED = "dense_resource<__elided__>"
 
 
-def with_checksums(text: str, op: Any) -> str:
+def with_checksums(text: str, op: Operation) -> str:
     """`op`'s text with a checksum for each elided constant, if all of them can be found."""
     if _ELIDED not in text:
         return text
@@ -30,7 +31,7 @@ def with_checksums(text: str, op: Any) -> str:
     return re.sub(_ELIDED, lambda _: next(tags), text)
 
 
-def _checksums(op: Any) -> Iterator[int]:
+def _checksums(op: Operation) -> Iterator[int]:
     ir = host_of(op).ir
     for index in range(len(op.attributes)):
         value = op.attributes[index].attr

@@ -19,10 +19,10 @@ from multiprocessing import Pipe
 from typing import Any, Self
 
 from ..host import host_of
+from ..model.ir import IR
 from ..model.registered import registry
 from ..model.registered.definition import Definition
-from ..model.step import Step
-from ..model.targets import inner_steps
+from ..model.steps.data import StepData, all_steps
 
 Setup = Callable[[Any], object]
 Emit = Callable[[Any], object]
@@ -105,8 +105,8 @@ def dumps(value: object) -> bytes:
         ) from error
 
 
-def _registered(needed: Iterable[Step]) -> dict[str, str | bytes]:
-    names = {step.name for outer in needed for step in (outer, *inner_steps(outer))}
+def _registered(needed: Iterable[StepData]) -> dict[str, str | bytes]:
+    names = {step.name for step in all_steps(needed)}
     shipped: dict[str, str | bytes] = {}
     for name in registry.names():
         entry = registry.lookup(name)
@@ -136,7 +136,7 @@ class Sandbox:
     """
 
     def __init__(
-        self, op: Any, task: Task, steps: Iterable[Step], isolation: Isolation, *, quiet: bool
+        self, op: IR, task: Task, steps: Iterable[StepData], isolation: Isolation, *, quiet: bool
     ) -> None:
         host = host_of(op)
         operation = host.operation(op)

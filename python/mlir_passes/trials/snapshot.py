@@ -17,6 +17,7 @@ from ..engine.running.calls import check_outside_native_run
 from ..engine.walk import op_counts
 from ..host import host_of
 from ..host.internals.pass_dumps import ELEMENTS_LIMIT
+from ..model.ir import IR
 from .checksums import with_checksums
 
 _BYTES_PER_OPERATION = 256  # Measured on clones of arithmetic, with two operands each.
@@ -70,7 +71,7 @@ class Snapshot(ABC):
 class ClonedSnapshot(Snapshot):
     """Takes over `op`, which nothing may change afterwards. `untouched` says it is a new clone."""
 
-    def __init__(self, op: Any, *, untouched: bool = False, failed: bool = False) -> None:
+    def __init__(self, op: IR, *, untouched: bool = False, failed: bool = False) -> None:
         self._untouched = untouched
         self._failed = failed
         self.host = host_of(op)
@@ -78,7 +79,7 @@ class ClonedSnapshot(Snapshot):
         self._counts = op_counts(op)
 
     @classmethod
-    def of(cls, op: Any) -> ClonedSnapshot:
+    def of(cls, op: IR) -> ClonedSnapshot:
         """A snapshot of a copy of the user's `op`."""
         return cls(checked_copy(op), untouched=True)
 
@@ -136,7 +137,7 @@ class TextSnapshot(Snapshot):
     def op_counts(self) -> Counter[str]:
         host, text = self._origin.host, self.text()
         try:
-            op = host.ir.Operation.parse(text, context=self._origin.op.context)
+            op = host.ir.Operation.parse(text, context=self._origin.op.operation.context)
         except host.ir.MLIRError:  # It is invalid: count the names as they are spelled.
             return Counter(filter(None, map(ir_text.operation_of, text.split("\n")[1:])))
         return op_counts(op)
@@ -148,7 +149,7 @@ class TextSnapshot(Snapshot):
         return self.text()
 
 
-def checked_copy(op: Any) -> Any:
+def checked_copy(op: IR) -> Any:
     """A copy of the user's `op`. Invalid IR raises here, before a pass can be blamed for it."""
     host = host_of(op)
     check_outside_native_run()

@@ -8,23 +8,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from ..display import formats
 from ..engine.context import PassContext
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.planning.binding import Bound, bind, refreshed
-from ..engine.planning.choosing import choose
-from ..engine.run import Ends, edited, is_editing, run_pipeline
+from ..engine.planning.plan import plan_run
+from ..engine.run import final_pipeline, run_pipeline
 from ..host import host_of
-from ..model.editing.ordering import check_ordering
-from ..model.errors import PassFailure, PipelineWarning, quoted
+from ..model.editing.step_list import StepList
+from ..model.errors import PassFailure, PipelineWarning, quoted, user_traceback
+from ..model.ir import IR
 from ..model.items import Item
-from ..model.pipeline import Pipeline, as_pipeline
-from ..model.targets import Target
+from ..model.pipeline import as_step_list
+from ..model.targets import WHOLE, Ends, Target
 from .isolation import Emit, Isolation, Sandbox, Task
 from .snapshot import checked_copy
 
 Predicate = Callable[[Any], object]
-WHOLE = Ends()
 _T = TypeVar("_T")
 
 
@@ -69,7 +67,7 @@ class Finding(NamedTuple):
     detail: str = ""
 
 
-class Stage(NamedTuple):
+class Activity(NamedTuple):
     """What a trial emits before each piece of work, so that a crash can be placed."""
 
     info: PassInfo | None
@@ -83,37 +81,26 @@ class Found(Exception):
 
 @contextmanager
 def runner(
-    op: Any, task: Task, pipeline: Pipeline, isolation: Isolation | None, *, quiet: bool
+    op: IR, task: Task, pipeline: StepList, isolation: Isolation | None, *, quiet: bool
 ) -> Iterator[Callable[[Any, Emit], Any]]:
     """Gives a function of (argument, emit) that runs `task` on a new copy of `op`."""
     if isolation is None:
         yield lambda argument, emit: task(host_of(op).clone(op), argument, emit)
     else:
-        with Sandbox(op, task, pipeline, isolation, quiet=quiet) as sandbox:
+        with Sandbox(op, task, pipeline.steps, isolation, quiet=quiet) as sandbox:
             yield sandbox.run
 
 
-def prepare(
-    op: Any, pipeline: Item | Iterable[Item], ends: Ends
-) -> tuple[Any, Pipeline, list[int]]:
+def prepare(op: IR, pipeline: Item | Iterable[Item], ends: Ends) -> tuple[Any, StepList, list[int]]:
     """A copy of `op`, the pipeline after the context's `edit`, and the positions that run."""
     copy, context = checked_copy(op), PassContext.current()
-    steps = refreshed(as_pipeline(pipeline))
-    if context.edit is not None and not is_editing():
-        steps = refreshed(edited(context.edit, steps, copy.operation))
-    check(copy, steps, ends)
-    return copy, steps, list(choose(context, steps._index, steps._index.range(*ends)))
-
-
-def check(op: Any, pipeline: Pipeline, ends: Ends = WHOLE) -> tuple[Bound, ...]:
-    """Raises the `PipelineError` that a run would. Returns the bound steps."""
-    check_ordering(pipeline._index)
-    return bind(host_of(op), op.operation, pipeline, pipeline._index.range(*ends))
+    steps = final_pipeline(as_step_list(pipeline), copy.operation, context)
+    return copy, steps, list(plan_run(copy.operation, steps, ends).steps)
 
 
 def run_watched(
-    op: Any,
-    pipeline: Pipeline,
+    op: IR,
+    pipeline: StepList,
     emit: Emit,
     ends: Ends = WHOLE,
     after: Callable[[Any, PassInfo], None] | None = None,
@@ -121,16 +108,16 @@ def run_watched(
     """Runs step by step, and returns the failure if there is one. `after` may raise `Found`."""
     failures: list[Finding] = []
 
-    def failed(op: Any, info: PassInfo, error: BaseException) -> None:
+    def failed(op: IR, info: PassInfo, error: BaseException) -> None:
         if isinstance(error, PassFailure):
             failures.append(Finding(info, "failed", str(error)))
         else:
             what = f"raised {type(error).__name__}"
-            failures.append(Finding(info, what, formats.user_traceback(error)))
+            failures.append(Finding(info, what, user_traceback(error)))
 
     watcher = PassInstrument(
         "the search",
-        run_before_pass=lambda op, info: emit(Stage(info)),
+        run_before_pass=lambda op, info: emit(Activity(info)),
         run_after_pass=after,
         run_after_pass_failed=failed,
     )
@@ -150,9 +137,9 @@ def check_predicate(name: str, predicate: Predicate | None) -> None:
         raise TypeError(f"{name} must be a function of the module, got {quoted(predicate)}")
 
 
-def ask(name: str, predicate: Predicate, op: Any) -> bool:
+def ask(name: str, predicate: Predicate, op: IR) -> bool:
     """Calls the user's predicate, with the IR's context current."""
-    with op.context, op.operation.location:
+    with op.operation.location:
         answer = predicate(op)
     if answer is None:
         raise TypeError(f"{name} returned None, expected True or False")

@@ -16,9 +16,11 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from typing import Any, NoReturn
 
-from ..display.formats import user_traceback
 from ..host import Host
-from ..host.known import load_host, new_context
+from ..host.discovery import load_host
+from ..host.known import new_context
+from ..model.errors import user_traceback
+from ..model.ir import IR, Context
 from ..model.registered import registry
 from .isolation import Death, Start, Task, dumps
 
@@ -68,7 +70,7 @@ def _load(start: Start) -> tuple[Any, Task]:
     return _parse(host, context, start), pickle.loads(start.task)
 
 
-def _parse(host: Host, context: Any, start: Start) -> Any:
+def _parse(host: Host, context: Context, start: Start) -> Any:
     def parse() -> Any:
         # Only a module can be read from bytes. It wraps any other operation.
         module = host.ir.Module.parse(start.bytecode, context=context)
@@ -135,7 +137,7 @@ def _supervise(
         caller.send_bytes(ending)
 
 
-def _work(start: Start, op: Any, task: Task, argument: object, parent: Connection) -> NoReturn:
+def _work(start: Start, op: IR, task: Task, argument: object, parent: Connection) -> NoReturn:
     """Sends what the task emits after a `+`, and its ending after a `.`."""
 
     def emit(value: object) -> None:
@@ -146,8 +148,8 @@ def _work(start: Start, op: Any, task: Task, argument: object, parent: Connectio
         if start.quiet:
             for descriptor in (1, 2):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-        op.context.enable_multithreading(start.threaded)
-        with op.context:
+        op.operation.context.enable_multithreading(start.threaded)
+        with op.operation.context:
             ending = pickle.dumps(("return", task(op, argument, emit)))
     except BaseException as error:
         ending = _raised(error)

@@ -7,19 +7,14 @@ import warnings
 from collections.abc import Sequence
 
 from ...debug.searching.bisection import first_bad_step
+from ...host.opt_tool.parser import with_file_name
 from ...model.errors import PipelineWarning
-from ...trials.trial import Stage
+from ...trials.trial import Activity
 from ..console.errors import say
 from ..console.flags import Command
 from ..console.meter import meter
 from ..loading.job import load
-from ..loading.search_flags import (
-    SEARCH_FLAGS,
-    check_has_steps,
-    isolation_of,
-    shell_test,
-    with_file_name,
-)
+from ..loading.search_flags import SEARCH_FLAGS, check_has_steps, isolation_of, shell_test
 
 BISECT = Command(
     "bisect",
@@ -41,9 +36,9 @@ def run(argv: Sequence[str]) -> int:
         with meter() as show, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", PipelineWarning)
 
-            def progress(stage: Stage) -> None:
-                if info := stage.info:
-                    doing = "testing after" if stage.testing else "running"
+            def progress(activity: Activity) -> None:
+                if info := activity.info:
+                    doing = "testing after" if activity.testing else "running"
                     show(f"{info.index + 1}/{total} {doing} {info.label}", info.index, total)
 
             is_good = test.is_good if test else None
@@ -59,6 +54,6 @@ def run(argv: Sequence[str]) -> int:
     stages = f", in {' > '.join(info.stages)}" if info.stages else ""
     print(f"{info.label} (step {info.index + 1} of {total}{stages}) {finding.what}", flush=True)
     if finding.detail:
-        print(with_file_name(finding.detail, loaded), flush=True)
+        print(with_file_name(finding.detail, loaded.job.source.name), flush=True)
     say("note", f"for the IR that it gets, run `opt` with --before={shlex.quote(info.label)}")
     return 0

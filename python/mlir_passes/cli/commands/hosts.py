@@ -9,9 +9,9 @@ import sys
 from collections.abc import Sequence
 
 from ...host import Host
+from ...host.internals.global_flags import has_printer_flags
 from ...host.known import KNOWN_HOSTS, installed_hosts
 from ...host.opt_tool.contexts import irdl_loader
-from ...host.opt_tool.global_flags import has_printer_flags
 from ..console.flags import Command, Flag
 from ..loading.hosting import import_host
 
@@ -45,14 +45,14 @@ def run(argv: Sequence[str]) -> int:
 
 
 def _describe(host: Host) -> str:
-    manager, has_c_api = host.passmanager.PassManager, host.backend.fuses
+    has_c_api = host.backend.fuses
     works = {
-        "Python passes": has_c_api or hasattr(host.passmanager, "ExternalPass"),
+        "Python passes": has_c_api or host.has_own_python_passes,
         "one native run, without the GIL": has_c_api,
         "errors name the native pass that failed": host.has_tree_printing,
         "MLIR's own IR printing": host.has_tree_printing,
-        "MLIR's own timing report": hasattr(manager, "enable_timing"),
-        "pass statistics": hasattr(manager, "enable_statistics"),
+        "MLIR's own timing report": host.can_enable("enable_timing"),
+        "pass statistics": host.can_enable("enable_statistics"),
         "MLIR's own parser of printing flags": has_printer_flags(host),
         "--irdl-file": irdl_loader(host) is not None,
         "ExecutionEngine": _can_import(f"{host.package}.execution_engine"),

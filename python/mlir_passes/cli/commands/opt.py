@@ -10,16 +10,17 @@ from dataclasses import replace
 from typing import Any
 
 from ...engine.run import run_pipeline
-from ...engine.running.runner import Settings
-from ...host.opt_tool.global_flags import shared_output
+from ...engine.running.native import Settings
+from ...host.internals.global_flags import shared_output
+from ...host.internals.wording import OPERATION_NOTE
 from ...model.diagnostic import Diagnostic
 from ...model.errors import PassFailure, PipelineError
 from ..console.errors import CommandError, Reported, print_exception, say
 from ..console.flags import Arguments
-from ..console.messages import Message, Place
+from ..console.messages import Message, Position
 from ..console.output import Output
 from ..loading.job import Input, Job
-from ..loading.pipeline_flags import Selection, WrongAnchor
+from ..loading.pipeline_flags import PipelineRange, WrongAnchor
 from ..loading.split import Chunk, split
 from ..mlir_opt import emit
 from ..mlir_opt.opt_flags import OPT
@@ -27,7 +28,6 @@ from ..mlir_opt.verifier import Verifier
 from ..mlir_opt.watch import Watch
 
 _SHOWN = {"errors": ("error",), "warnings": ("error", "warning")}
-_OPERATION_NOTE = "see current operation: "
 
 
 def run(argv: Sequence[str]) -> int:
@@ -89,14 +89,14 @@ class _Opt:
         chunks, near_misses = split(source.data, os.fsencode(marker))
         for place in near_misses:
             text = "near miss with file split marker"
-            self._job.printer(Message("warning", text, Place(source.name, *place)))
+            self._job.printer(Message("warning", text, Position(source.name, *place)))
         return chunks
 
     def _report(self, message: Message) -> None:
         arguments = self._arguments
         if self._verifier or not arguments["mlir-print-op-on-diagnostic"]:
             # `mlir-opt` turns these notes off in the context, which the bindings cannot.
-            notes = (note for note in message.notes if not note.text.startswith(_OPERATION_NOTE))
+            notes = (note for note in message.notes if not note.text.startswith(OPERATION_NOTE))
             message = replace(message, notes=tuple(notes))
         shown = _SHOWN.get(arguments["mlir-diagnostic-verbosity-level"])
         if self._verifier:
@@ -116,8 +116,8 @@ class _Opt:
 
             check_round_trip(job, parsed)
         try:
-            selection, verify = job.select(parsed)
-            self._run(parsed, selection, arguments["verify-each"] if verify is None else verify)
+            chosen, verify = job.select(parsed)
+            self._run(parsed, chosen, arguments["verify-each"] if verify is None else verify)
         except PassFailure as failure:
             self._explain(failure)
             return None
@@ -138,11 +138,11 @@ class _Opt:
         emit.warn_of_lost_resources(parsed)
         return emit.as_bytecode(parsed, arguments["emit-bytecode-version"])
 
-    def _run(self, parsed: Input, selection: Selection, verify: bool) -> None:
+    def _run(self, parsed: Input, chosen: PipelineRange, verify: bool) -> None:
         job, arguments, root = self._job, self._arguments, parsed.op.operation
-        context = selection.context(on_diagnostic=lambda d: self._report(parsed.message(d)))
+        context = chosen.context(on_diagnostic=lambda d: self._report(parsed.message(d)))
         with parsed.context, context, contextlib.ExitStack() as stack:
-            steps = selection.steps(job.host, root)
+            steps = chosen.steps(root)
             if arguments["dump-pass-pipeline"]:
                 from ..mlir_opt.dump_pipeline import dump
 
@@ -154,8 +154,8 @@ class _Opt:
                 instruments += stack.enter_context(crash_reproducer(job, parsed, steps, verify))
             run_pipeline(
                 parsed.op,
-                selection.whole,
-                ends=selection.ends,
+                chosen.whole,
+                ends=chosen.ends,
                 instruments=instruments,
                 settings=Settings(verify, tuple(self._watch.features)),
             )

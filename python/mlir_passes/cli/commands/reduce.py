@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...debug.searching.reduction import shrink
+from ...engine.planning.plan import check_pipeline
 from ...engine.replay.references import as_text
-from ...model.step import print_nested
-from ...trials import trial
+from ...model.pipeline import as_step_list
+from ...model.steps.data import print_nested
 from ..console.errors import say
 from ..console.flags import Command
 from ..console.meter import meter
@@ -38,7 +39,8 @@ def run(argv: Sequence[str]) -> int:
             is_bad = test.is_bad if test else None
             reduced = shrink(loaded.op, loaded.whole, is_bad, isolation, loaded.ends, progress)
         # `--pass-pipeline` needs the nests that a pass given as a flag adds by itself.
-        steps = [(bound.nesting, as_text(bound.step)) for bound in trial.check(loaded.op, reduced)]
+        plan = check_pipeline(loaded.op.operation, as_step_list(reduced))
+        steps = [(planned.nesting, as_text(planned.step)) for planned in plan.steps.values()]
         print(f"{loaded.op.operation.name}({print_nested(steps)})", flush=True)
         if reduced:
             say("note", f"kept {len(reduced)} of {len(loaded.pipeline)} steps")

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...engine.descriptions import python_description, python_descriptions
 from ...host import Host, catalogue
-from ...model.pipeline import Pipeline
+from ...model.editing.step_list import StepList
+from ...model.pipeline import as_step_list
 from ...model.registered import registry
 from ...model.registered.definition import Definition
 from ..console.errors import CommandError, nearest
 from ..console.flags import Command
-from ..descriptions import python_descriptions
 from ..loading import hosting
 from ..loading.pipeline_flags import is_pass
 from ..mlir_opt.dump_pipeline import laid_out, printed_by_host
@@ -40,7 +41,7 @@ def run(argv: Sequence[str]) -> int:
 
 
 def _lines(host: Host, name: str) -> Iterator[str]:
-    description = python_descriptions().get(name) or catalogue.describe(host, name)
+    description = python_description(name) or catalogue.describe(host, name)
     entry = registry.lookup(name)
     yield (replace(description, summary="") if callable(entry) else description).render()
     if isinstance(entry, Definition):
@@ -52,18 +53,18 @@ def _lines(host: Host, name: str) -> Iterator[str]:
                 yield f"{title}: {', '.join(getattr(r, '__name__', str(r)) for r in rules)}"
     elif entry is not None:
         yield "Steps, with the stages and labels that --from and --to take:"
-        yield from _steps(entry())
+        yield from _steps(as_step_list(entry()))
     elif description.kind == "pipeline" and (text := printed_by_host(host, [name])[0]):
         yield "Passes, as the host prints them (to --from and --to they are one step):"
         yield from (f"    {line}" for line in laid_out(text))
 
 
-def _steps(pipeline: Pipeline) -> Iterator[str]:
+def _steps(pipeline: StepList) -> Iterator[str]:
     opened: tuple[object, ...] = ()
-    for label, step in zip(pipeline.labels, pipeline, strict=True):
-        for depth, stage in enumerate(step._stages):
+    for label, step in zip(pipeline.index.labels, pipeline.steps, strict=True):
+        for depth, stage in enumerate(step.stages):
             if stage not in opened:
                 yield f"{'    ' * (depth + 1)}{stage.name}:"
-        opened = step._stages
+        opened = step.stages
         head = f"{'    ' * (len(opened) + 1)}{label}"
         yield head if str(step) == step.name else f"{head:44}  {step}"

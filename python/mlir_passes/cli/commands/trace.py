@@ -11,14 +11,14 @@ from rich.text import Text
 from ...debug.tracing import chrome_trace, html_report
 from ...debug.tracing.recorder import record
 from ...debug.tracing.trace import Trace
-from ...display import formats
 from ...engine.instrument import PassInstrument
+from ...host.opt_tool.parser import with_file_name
 from ..console.errors import CommandError, say
 from ..console.flags import Command, Flag
 from ..console.meter import meter
 from ..console.output import Output
 from ..loading.job import JOB_FLAGS, load
-from ..loading.search_flags import check_has_steps, with_file_name
+from ..loading.search_flags import check_has_steps
 
 TRACE = Command(
     "trace",
@@ -74,7 +74,7 @@ def run(argv: Sequence[str]) -> int:
     if "-" not in paths.values():
         _print(trace, with_diffs=arguments["diff"])
     if trace.error is not None:
-        say("error", with_file_name(trace._error_text(), loaded))
+        say("error", with_file_name(trace._error_text(), loaded.job.source.name))
     return int(trace.error is not None)
 
 
@@ -88,4 +88,5 @@ def _print(trace: Trace, *, with_diffs: bool) -> None:
     if console.is_terminal:
         console.print(trace._table())
     else:
-        print(formats.plain(trace._table()), flush=True)
+        print(trace._table())
+    print(trace._summary(), flush=True)

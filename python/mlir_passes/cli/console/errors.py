@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 
-from ...model.errors import Error
+from ...model.errors import Error, did_you_mean, user_frames, user_traceback
 
 PROGRAM = "mlir-passes"
 
@@ -25,24 +25,23 @@ def say(severity: str, message: object) -> None:
 
 def print_exception(error: Exception) -> None:
     """Writes a traceback if the user's code raised `error`, from their first frame on."""
-    import traceback
-
-    frame = error.__traceback__
-    while frame and not sys.flags.dev_mode:
-        module = frame.tb_frame.f_globals.get("__name__", "").partition(".")[0]
-        if module != "mlir_passes" and module not in sys.stdlib_module_names:
-            break
-        frame = frame.tb_next
-    if (frame and not isinstance(error, CommandError)) or isinstance(error, SyntaxError):
-        traceback.print_exception(type(error), error, frame)
+    if (user_frames(error) and not isinstance(error, CommandError)) or isinstance(
+        error, SyntaxError
+    ):
+        print(user_traceback(error), file=sys.stderr)
         return
     kind = "" if isinstance(error, CommandError | Error) else f"{type(error).__name__}: "
     say("error", "\n".join([f"{kind}{error}", *getattr(error, "__notes__", ())]))
 
 
 def nearest(word: str, names: Iterable[str], prefix: str = "") -> str:
-    """A line that suggests the name closest to `word`, or nothing if none is close."""
-    import difflib
+    """`did_you_mean`, to append to a message. Flags share so much that it has to be stricter."""
+    return f"\n{did_you_mean(word, names, prefix, cutoff=0.75)}".rstrip()
 
-    close = difflib.get_close_matches(word, list(names), n=1, cutoff=0.75)
-    return f"\ndid you mean '{prefix}{close[0]}'?" if close else ""
+
+class UnknownFlag(CommandError):
+    """A flag that is neither the subcommand's nor a pass."""
+
+    def __init__(self, flag: str, message: str) -> None:
+        super().__init__(message)
+        self.flag = flag

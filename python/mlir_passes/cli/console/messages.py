@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ...display.source import excerpt
 from ...model.diagnostic import file_positions
 from .errors import CommandError
 from .source import Source, read_source
 
 _CALLERS_SHOWN = 10
 _WIDEST_LINE = 2000
-_TAB = 8
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """A position in a file. Zero stands for an unknown line or column."""
 
     file: str
@@ -32,17 +31,17 @@ class Message:
 
     severity: str
     text: str
-    place: Place | None = None
+    place: Position | None = None
     notes: tuple[Message, ...] = ()
-    callers: tuple[Place, ...] = ()
+    callers: tuple[Position, ...] = ()
     label: str = ""
     """The printed location, when it names no file and is not unknown."""
 
 
-def message_from(diagnostic: Any, correct: Callable[[Place], Place] = lambda p: p) -> Message:
+def message_from(diagnostic: Any, correct: Callable[[Position], Position] = lambda p: p) -> Message:
     """Copies a host's diagnostic or one of ours, passing each place through `correct`."""
     location = str(diagnostic.location)
-    places = [correct(Place(*position)) for position in file_positions(location)]
+    places = [correct(Position(*position)) for position in file_positions(location)]
     try:
         text = diagnostic.message
     except UnicodeDecodeError as error:  # The message quotes bytes of the input.
@@ -87,25 +86,12 @@ class Printer:
         place = message.place
         head = "{}:{}:{}".format(*place) if place else "<unknown>:0"
         label = f"{message.label}: " if message.label else ""
-        excerpt = self._excerpt(place) if place and show_line else ""
-        sys.stderr.write(f"{head}: {message.severity}: {label}{message.text}\n{excerpt}")
+        shown = self._excerpt(place) if place and show_line else ""
+        sys.stderr.write(f"{head}: {message.severity}: {label}{message.text}\n{shown}")
         sys.stderr.flush()
 
-    def _excerpt(self, place: Place) -> str:
+    def _excerpt(self, place: Position) -> str:
         source = self.source(place.file)
         if source is None or not 0 < place.line <= len(source.lines):
             return ""
-        line = source.lines[place.line - 1]
-        if not 0 < place.column <= len(line) + 1:
-            return ""
-        # A line that holds a model's weights would bury the message.
-        start = max(0, place.column - 1 - _WIDEST_LINE // 2)
-        before = "..." * (start > 0) + _displayed(line[start : place.column - 1])
-        after = _displayed(line[place.column - 1 : start + _WIDEST_LINE].rstrip(b"\r"))
-        after += "..." * (len(line) > start + _WIDEST_LINE)
-        return f"{(before + after).expandtabs(_TAB)}\n{' ' * len(before.expandtabs(_TAB))}^\n"
-
-
-def _displayed(data: bytes) -> str:
-    """`data` without the control characters that a binary file would send to the terminal."""
-    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "\ufffd", data.decode(errors="replace"))
+        return excerpt(source.lines[place.line - 1], place.column, _WIDEST_LINE).expandtabs()

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from ...instruments.table import one_line
+from ...display.formats import one_line
 from .errors import say
 
 Meter = Callable[[str, int, int | None], None]

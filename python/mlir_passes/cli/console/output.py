@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import os
-import stat
 import sys
 from collections.abc import Callable
 
+from ...model.files import replace_file
 from .errors import CommandError
 
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
@@ -52,7 +51,7 @@ def write_output(path: str, data: bytes) -> None:
             with open(path, "wb") as device:  # /dev/null, or a pipe: renaming would destroy it.
                 device.write(data)
         else:
-            _replace(os.path.realpath(path), data)
+            replace_file(os.path.realpath(path), data)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -71,19 +70,3 @@ def _write_stdout(data: bytes) -> None:
     while rest:  # Under `python -u` the stream is raw, and may take only a part.
         rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()
-
-
-def _replace(path: str, data: bytes) -> None:
-    exists = os.path.exists(path)
-    if exists and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = os.path.join(os.path.dirname(path), f".mlir-passes-{os.urandom(6).hex()}")
-    try:
-        with open(draft, "xb") as file:
-            if exists:
-                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
-            file.write(data)
-        os.replace(draft, path)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(draft)

@@ -9,10 +9,9 @@ import os
 import sys
 from types import ModuleType
 
-from ... import instruments  # noqa: F401  (the built-in pipeline, and the environment variables)
 from ...host import Host, loaded_hosts
-from ...host.discovery import NoHostError
-from ...host.known import KNOWN_HOSTS, installed_hosts, load_host
+from ...host.discovery import NoHostError, load_host
+from ...host.known import KNOWN_HOSTS, installed_hosts
 from ..console.errors import CommandError, nearest
 from ..console.flags import Arguments, Flag
 

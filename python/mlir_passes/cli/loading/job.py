@@ -15,21 +15,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...engine.planning.checks import has_dialect
-from ...engine.run import Ends
 from ...engine.walk import find
 from ...host import Host
+from ...host.internals.global_flags import apply_flags, is_vendor_flag
+from ...host.internals.wording import DROPPED_RESOURCES
 from ...host.opt_tool.contexts import irdl_loader, lazy_context
-from ...host.opt_tool.global_flags import apply_flags, is_vendor_flag
 from ...host.opt_tool.parser import Parser
-from ...model.pipeline import Pipeline
+from ...model.ir import IR, Context
+from ...model.pipeline import Pipeline, public_pipeline
 from ...model.registered import registry
-from ..console.errors import CommandError, Reported, nearest
+from ...model.targets import Ends
+from ..console.errors import CommandError, Reported, UnknownFlag, nearest
 from ..console.flags import Arguments, Flag
-from ..console.messages import Message, Place, Printer, message_from
+from ..console.messages import Message, Position, Printer, message_from
 from ..console.source import Source, read_source
 from . import hosting
-from .pipeline_flags import PIPELINE_FLAGS, Selection, Selector, is_pass
-from .resources import DROPPED_WARNING, Resources, read_resources
+from .pipeline_flags import PIPELINE_FLAGS, PipelineFlags, PipelineRange, is_pass
+from .resources import Resources, read_resources
 from .split import Chunk
 
 JOB_FLAGS = (
@@ -56,8 +58,8 @@ Report = Callable[[Message], object]
 class Input:
     """One parsed chunk."""
 
-    context: Any
-    op: Any
+    context: Context
+    op: IR
     """An `ir.Module`, or with ``--no-implicit-module`` any operation."""
     parser: Parser
     resources: Resources
@@ -91,7 +93,7 @@ class Job:
             raise CommandError(f"unexpected argument '{inputs[1]}'")
         self.vendor_flags = vendor_flags
         self.host_has_printer_flags = apply_flags(self.host, [*printer_flags, *vendor_flags])
-        self._selector = Selector(arguments, passes)
+        self._pipeline_flags = PipelineFlags(arguments, passes)
         if arguments["irdl-file"] and irdl_loader(self.host) is None:
             raise CommandError(f"--irdl-file is not supported: this {self.host.package} lacks IRDL")
         self._irdl = read_source(arguments["irdl-file"]) if arguments["irdl-file"] else None
@@ -100,19 +102,17 @@ class Job:
 
     def _unknown_flag(self, name: str) -> CommandError:
         from ...host.catalogue.listing import entries
-        from ..mlir_opt.opt_flags import OPT
 
         flags = self.arguments.flags
-        if any(flag.name == name for flag in OPT.flags):
-            return CommandError(f"only `mlir-passes opt` takes the flag '--{name}'")
         for prefixes, advice in _UNSUPPORTED.items():
             if name.startswith(prefixes):
                 hint = advice or nearest(name, flags, "--")
-                return CommandError(f"the flag '--{name}' is not supported{hint}")
+                return UnknownFlag(name, f"the flag '--{name}' is not supported{hint}")
         hint = nearest(name, [*flags, *registry.names(), *entries(self.host)], "--")
-        return CommandError(
+        return UnknownFlag(
+            name,
             f"unknown flag '--{name}': it is neither a supported flag nor a pass of "
-            f"{self.host.package}{hint or _LOAD_HINT}"
+            f"{self.host.package}{hint or _LOAD_HINT}",
         )
 
     def new_context(self) -> Any:
@@ -128,7 +128,7 @@ class Job:
                     setup(context)
         return context
 
-    def _load_irdl(self, context: Any, source: Source) -> None:
+    def _load_irdl(self, context: Context, source: Source) -> None:
         load_dialects = irdl_loader(self.host)
         assert load_dialects is not None
         parser = Parser(self.host, context, source.name)
@@ -158,7 +158,7 @@ class Job:
 
         def on_diagnostic(diagnostic: Any) -> None:
             message = _message(parser, diagnostic)
-            if not (is_text and message.text.startswith(DROPPED_WARNING)):
+            if not (is_text and message.text.startswith(DROPPED_RESOURCES)):
                 report(message)
 
         op = parser.parse(
@@ -172,25 +172,26 @@ class Job:
         context.enable_multithreading(not self.arguments["mlir-disable-threading"])
         return Input(context, op, parser, read_resources(chunk.data) if is_text else {})
 
-    def select(self, parsed: Input) -> tuple[Selection, bool | None]:
+    def select(self, parsed: Input) -> tuple[PipelineRange, bool | None]:
         """What to run on `parsed`, and whether a reproducer in it wants the verifier."""
         stored = verify = None
         if self.arguments["run-reproducer"]:
             from .replay import take_reproducer
 
-            stored, verify = take_reproducer(self, parsed)
-        selection = self._selector.select(self.host, parsed.op.operation, stored, self.modules)
-        if selection.has_python:
+            root = parsed.op.operation
+            stored, verify = take_reproducer(self.source, root, parsed.resources, self.modules)
+        chosen = self._pipeline_flags.select(self.host, parsed.op.operation, stored, self.modules)
+        if chosen.has_python:
             # A Python pass cannot declare the dialects that it builds operations of.
             parsed.context.load_all_available_dialects()
-        return selection, verify
+        return chosen, verify
 
 
 _LOAD_HINT = "\na Python pass needs --load FILE; `mlir-passes list` names the passes"
 
 
 def _message(parser: Parser, diagnostic: Any) -> Message:
-    return message_from(diagnostic, lambda place: Place(*parser.true_place(*place)))
+    return message_from(diagnostic, lambda place: Position(*parser.true_place(*place)))
 
 
 @dataclass(frozen=True)
@@ -199,8 +200,8 @@ class Loaded:
 
     job: Job
     host: Host
-    context: Any
-    op: Any
+    context: Context
+    op: IR
     whole: Pipeline
     """The pipeline that targets and labels refer to."""
     ends: Ends
@@ -218,6 +219,8 @@ def load(arguments: Arguments) -> Iterator[Loaded]:
     parsed = job.parse(Chunk(job.source.data), job.printer)
     if parsed is None:
         raise Reported
-    selection, _ = job.select(parsed)
-    with parsed.context, selection.context():
-        yield Loaded(job, job.host, parsed.context, parsed.op, selection.whole, selection.ends)
+    chosen, _ = job.select(parsed)
+    with parsed.context, chosen.context():
+        yield Loaded(
+            job, job.host, parsed.context, parsed.op, public_pipeline(chosen.whole), chosen.ends
+        )

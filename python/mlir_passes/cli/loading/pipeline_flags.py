@@ -9,18 +9,22 @@ from types import ModuleType
 from typing import Any
 
 from ...engine.context import PassContext
-from ...engine.planning.binding import Binder, Bound
-from ...engine.planning.choosing import bind_chosen
+from ...engine.planning.kind import PlannedStep
+from ...engine.planning.plan import check_steps, plan_run
 from ...engine.replay.references import CALLABLE, restore
-from ...engine.run import Ends
 from ...host import Host
+from ...model.editing.index import Index
+from ...model.editing.step_list import StepList
 from ...model.errors import pipeline_error
-from ...model.pipeline import Pipeline, as_pipeline
+from ...model.ir import Operation
+from ...model.items import refreshed, steps_of
+from ...model.pipeline import Pipeline, as_pipeline, as_step_list
 from ...model.registered import registry
-from ...model.steps.actions import FIXPOINT, PythonPass, Registered
+from ...model.steps.actions import PythonPass, Registered
+from ...model.steps.data import FIXPOINT, all_steps
 from ...model.syntax.options import split_list
 from ...model.syntax.text import is_name, parse_elements
-from ...model.targets import Index, Target, inner_steps
+from ...model.targets import Ends, Target
 from ..console.errors import CommandError
 from ..console.flags import Arguments, Flag
 from ..console.source import read_text
@@ -48,35 +52,32 @@ class WrongAnchor(CommandError):
 
 
 @dataclass(frozen=True)
-class Selection:
+class PipelineRange:
     """A pipeline, and the part of it that is to run."""
 
-    whole: Pipeline
+    whole: StepList
     ends: Ends
     disabled: tuple[Target, ...]
 
     @property
     def has_python(self) -> bool:
         """Whether the range has a Python pass."""
-        steps = (self.whole[position] for position in self.whole._index.range(*self.ends))
-        parts = (part for step in steps for part in (step, *inner_steps(step)))
-        return any(isinstance(part._action, PythonPass | Registered) for part in parts)
+        parts = all_steps(self.whole.steps[at] for at in self.whole.index.range(self.ends))
+        return any(isinstance(part.action, PythonPass | Registered) for part in parts)
 
     def context(self, **settings: Any) -> PassContext:
         """The block to run in. A pass that was named by itself runs whatever its `opt_level`."""
         named = [
             position
-            for position, step in enumerate(self.whole)
+            for position, step in enumerate(self.whole.steps)
             if not step.stages
-            and any(part.opt_level and not part.stages for part in (step, *inner_steps(step)))
+            and any(part.opt_level and not part.stages for part in all_steps([step]))
         ]
         return PassContext(required_pass=named, disabled_pass=self.disabled, **settings)
 
-    def steps(self, host: Host, root: Any) -> dict[int, Bound]:
+    def steps(self, root: Operation) -> dict[int, PlannedStep]:
         """What a run on `root` inside `context` consists of, by position in the whole."""
-        span = self.whole._index.range(*self.ends)
-        chosen, bound = bind_chosen(host, root, self.whole, span, PassContext.current())
-        return dict(zip(chosen, bound, strict=True))
+        return plan_run(root, self.whole, self.ends).steps
 
 
 def is_pass(host: Host, name: str) -> bool:
@@ -84,8 +85,8 @@ def is_pass(host: Host, name: str) -> bool:
     return is_name(name) and bool(name == FIXPOINT or registry.lookup(name) or host.kind_of(name))
 
 
-class Selector:
-    """Reads the flags once, and gives a `Selection` for each input."""
+class PipelineFlags:
+    """Reads the flags once, and gives a `PipelineRange` for each input."""
 
     def __init__(self, arguments: Arguments, passes: Sequence[tuple[str, str | None]]) -> None:
         self._passes = [_pass_text(*flag) for flag in passes]
@@ -106,32 +107,36 @@ class Selector:
         ]
 
     def select(
-        self, host: Host, root: Any, stored: Pipeline | None, modules: Sequence[ModuleType]
-    ) -> Selection:
+        self, host: Host, root: Operation, stored: StepList | None, modules: Sequence[ModuleType]
+    ) -> PipelineRange:
         """What to run on `root`. Pass flags follow a `stored` pipeline; the others replace it."""
         if self._text is not None:
-            whole = _anchored(self._text, root.name)
+            whole = as_step_list(_anchored(self._text, root.name))
         elif self._from_file is not None:
-            whole = self._from_file
+            whole = as_step_list(self._from_file)
         elif stored is not None or self._passes or (self._ends == Ends() and not self._disabled):
-            whole = Pipeline([*(stored or ()), *self._passes], anchor=root.name)
+            whole = StepList(
+                [*(stored.steps if stored else ()), *steps_of(self._passes)], None, root.name
+            )
         else:
-            whole = PassContext.current().pipeline
-        if any(part.name == CALLABLE for step in whole for part in (step, *inner_steps(step))):
+            whole = as_step_list(PassContext.current().pipeline)
+        if any(part.name == CALLABLE for part in all_steps(whole.steps)):
             whole = restore(whole, modules)  # As `reduce` prints an unregistered pass.
-        span = whole._index.range(*self._ends)
-        inner = Index([part for step in whole for part in inner_steps(step)])
+        span = whole.index.range(self._ends)
+        inner = Index([part for step in whole.steps for part in all_steps(step.inner)])
         for target in self._disabled:
             if not inner.matches(target):
-                whole._index.all(target)  # Raises if there is no such step.
+                whole.index.all(target)  # Raises if there is no such step.
         # As in `mlir-opt`, a pass nests by itself only as a flag, and only under one operation.
-        steps = [whole[position] for position in span]
+        steps = [whole.steps[position] for position in span]
         if self._text is None:
             flags = {text.partition("{")[0] for text in self._passes}
             flags = {n for n in flags if host.kind_of(n) == "pass" and not host.restriction(n)}
             steps = [step for step in steps if step.name in flags and not step.stages]
-        Binder(host, root.context, root, strict=True).bind(steps, root.name)
-        return Selection(whole, self._ends, tuple(self._disabled))
+        check_steps(
+            host, root.context, StepList(steps, None, root.name), root.name, root=root, strict=True
+        )
+        return PipelineRange(refreshed(whole), self._ends, tuple(self._disabled))
 
 
 def _pass_text(name: str, options: str | None) -> str:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from types import ModuleType
 
 from ...engine.replay.references import restore
-from ...model.pipeline import Pipeline
+from ...model.editing.step_list import StepList
+from ...model.ir import Operation
+from ...model.pipeline import Pipeline, as_step_list
 from ..console.errors import CommandError, say
-from .resources import string_value
-
-if TYPE_CHECKING:
-    from .job import Input, Job
+from ..console.source import Source
+from .resources import Resources, string_value
 
 _SWITCHES = (b"disable_threading", b"verify_each")
 
 
-def take_reproducer(job: Job, parsed: Input) -> tuple[Pipeline | None, bool | None]:
+def take_reproducer(
+    source: Source, root: Operation, resources: Resources, modules: Sequence[ModuleType]
+) -> tuple[StepList | None, bool | None]:
     """Removes the reproducer from the input, and returns its pipeline and its ``verify_each``."""
-    entries = parsed.resources.pop(b"mlir_reproducer", {})
-    where = f"the reproducer in '{job.source.name}'"
+    entries = resources.pop(b"mlir_reproducer", {})
+    where = f"the reproducer in '{source.name}'"
     for key, value in entries.items():
         if key != b"pipeline" and key not in _SWITCHES:
             raise CommandError(f"{where} has the unknown key '{key.decode(errors='replace')}'")
@@ -28,16 +31,16 @@ def take_reproducer(job: Job, parsed: Input) -> tuple[Pipeline | None, bool | No
     switches = {key: entries[key] == b"true" for key in _SWITCHES if key in entries}
     verify = switches.get(b"verify_each")
     if switches.get(b"disable_threading"):
-        parsed.context.enable_multithreading(False)
+        root.context.enable_multithreading(False)
     if b"pipeline" not in entries:
-        if job.source.is_bytecode:
+        if source.is_bytecode:
             raise CommandError("--run-reproducer is not supported for bytecode")
-        say("warning", f"--run-reproducer: '{job.source.name}' holds no pipeline")
+        say("warning", f"--run-reproducer: '{source.name}' holds no pipeline")
         return None, verify
-    pipeline = restore(Pipeline.parse(string_value(entries[b"pipeline"])), job.modules)
-    if pipeline.anchor not in ("any", parsed.op.operation.name):
+    pipeline = restore(as_step_list(Pipeline.parse(string_value(entries[b"pipeline"]))), modules)
+    if pipeline.anchor not in ("any", root.name):
         raise CommandError(
-            f"{where} runs on '{pipeline.anchor}', not on '{parsed.op.operation.name}': "
+            f"{where} runs on '{pipeline.anchor}', not on '{root.name}': "
             "replay it with --no-implicit-module"
         )
     return pipeline, verify

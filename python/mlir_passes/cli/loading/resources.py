@@ -14,8 +14,6 @@ from ...model.diagnostic import unescape
 Resources = dict[bytes, dict[bytes, bytes]]
 """Group, key, and the value as it is spelled."""
 
-DROPPED_WARNING = "ignoring unknown external resources for "
-
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
 _OUTSIDE = re.compile(_STRING + rb"|//[^\n\r]*+|\{-#")
 _INSIDE = re.compile(_STRING + rb"|//[^\n\r]*+|#-\}|[{}]|[\w$.]++")

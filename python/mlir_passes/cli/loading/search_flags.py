@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from ...model.ir import IR
 from ...trials.isolation import Isolation
 from ..console.errors import CommandError
 from ..console.flags import Arguments, Flag
@@ -43,11 +43,6 @@ def check_has_steps(loaded: Loaded) -> None:
         )
 
 
-def with_file_name(message: str, loaded: Loaded) -> str:
-    """Names the input in diagnostics, where the host parsed it without a name (MLIR 19)."""
-    return re.sub(r"(?m)^-(?=:\d+:\d+: )", lambda _: loaded.job.source.name, message)
-
-
 def isolation_of(arguments: Arguments) -> Isolation:
     """Has the other process make its context as this one did."""
     # It gets the IR and the pipeline from us: their files may be pipes, which are empty by now.
@@ -71,7 +66,7 @@ class ShellTest:
     command: str
     path: str
 
-    def is_good(self, op: Any) -> bool:
+    def is_good(self, op: IR) -> bool:
         """Whether the command accepts `op`."""
         with open(self.path, "wb") as file:
             op.operation.print(file=file, binary=True)
@@ -91,7 +86,7 @@ class ShellTest:
             print(output, file=sys.stderr, flush=True)
         return done.returncode == 0
 
-    def is_bad(self, op: Any) -> bool:
+    def is_bad(self, op: IR) -> bool:
         """Whether the command rejects `op`."""
         return not self.is_good(op)
 

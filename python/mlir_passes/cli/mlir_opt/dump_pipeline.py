@@ -7,10 +7,10 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 
-from ...engine.planning.binding import Bound
+from ...engine.planning.kind import PlannedStep
 from ...host import Host
 from ...host.internals.forking import isolated_map
-from ...model.step import print_nested
+from ...model.steps.data import print_nested
 
 
 def printed_by_host(host: Host, texts: Sequence[str]) -> list[str | None]:
@@ -25,12 +25,12 @@ def printed_by_host(host: Host, texts: Sequence[str]) -> list[str | None]:
         return isolated_map(printed, texts)
 
 
-def dump(host: Host, anchor: str, steps: Sequence[Bound]) -> str:
+def dump(host: Host, anchor: str, steps: Sequence[PlannedStep]) -> str:
     """The text of ``--dump-pass-pipeline``."""
-    native = [bound.text for bound in steps if bound.text]
+    native = [planned.text for planned in steps if planned.text]
     printed = dict(zip(native, printed_by_host(host, native), strict=True))
     elements = print_nested(
-        (bound.nesting, printed.get(bound.text) or bound.step._text()) for bound in steps
+        (planned.nesting, printed.get(planned.text) or planned.step.text()) for planned in steps
     )
     count = sum(not line.startswith((" ", ")")) for line in laid_out(elements))
     body = "".join(f"{line}\n" for line in laid_out(f"{anchor}({elements})"))

@@ -6,7 +6,8 @@ import io
 from typing import Any
 
 from ...host import Host
-from ...host.opt_tool.global_flags import ignores_unknown_flags
+from ...host.bindings import takes_keyword
+from ...host.internals.global_flags import ignores_unknown_flags
 from ..console.errors import CommandError, say
 from ..console.flags import Arguments
 from ..loading.job import Input, Job
@@ -43,14 +44,9 @@ def print_keywords(job: Job) -> dict[str, Any]:
     given, is_taken = _given(job.arguments), job.host_has_printer_flags
     for name in given:
         in_doubt = not is_taken or (name in _RECENT and ignores_unknown_flags(job.host))
-        if in_doubt and not accepts(job.host.ir.Operation.print, _KEYWORDS.get(name, name)):
+        if in_doubt and not takes_keyword(job.host.ir.Operation.print, _KEYWORDS.get(name, name)):
             raise unsupported(job.host, name)
     return {} if is_taken else {_KEYWORDS[name]: value for name, value in given.items()}
-
-
-def accepts(method: Any, keyword: str) -> bool:
-    """Whether a method of the bindings has this parameter. Only its docstring tells."""
-    return f" {keyword}:" in (method.__doc__ or "")
 
 
 def unsupported(host: Host, name: str) -> CommandError:

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.instrument import PassInstrument
-from ...engine.planning.binding import Bound
+from ...engine.planning.kind import PlannedStep
 from ...engine.replay.reproducer import advise, write_reproducer
+from ...model.ir import IR
 from ..console.output import write_output
 from ..loading.job import Input, Job
 
 
 @contextlib.contextmanager
 def crash_reproducer(
-    job: Job, parsed: Input, steps: Mapping[int, Bound], verify: bool
+    job: Job, parsed: Input, steps: Mapping[int, PlannedStep], verify: bool
 ) -> Iterator[list[PassInstrument]]:
     """Writes the file first, so that it survives a crash. Gives the instruments for the run.
 
@@ -29,7 +30,7 @@ def crash_reproducer(
     existed = path == "-" or os.path.exists(path)
     earlier = Path(path).read_bytes() if os.path.isfile(path) else None
 
-    def write_step(op: Any, info: Any) -> None:
+    def write_step(op: IR, info: Any) -> None:
         _write(path, job, parsed, [steps[info.index]], verify)
 
     _write(path, job, parsed, list(steps.values()), verify)
@@ -48,12 +49,14 @@ def crash_reproducer(
             os.unlink(os.path.realpath(path))
 
 
-def generate_reproducer(job: Job, parsed: Input, steps: Mapping[int, Bound], verify: bool) -> None:
+def generate_reproducer(
+    job: Job, parsed: Input, steps: Mapping[int, PlannedStep], verify: bool
+) -> None:
     """As in ``mlir-opt``, this one holds the IR after the run."""
     _write(job.arguments["mlir-generate-reproducer"], job, parsed, list(steps.values()), verify)
 
 
-def _write(path: str, job: Job, parsed: Input, steps: Sequence[Bound], verify: bool) -> None:
+def _write(path: str, job: Job, parsed: Input, steps: Sequence[PlannedStep], verify: bool) -> None:
     stream = io.BytesIO()
     write_reproducer(stream, job.host, parsed.op.operation, steps, verify)
     write_output(path, parsed.parser.true_text(stream.getvalue()))

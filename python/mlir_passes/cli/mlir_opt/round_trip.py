@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ...host.opt_tool.parser import Parser
+from ...model.ir import IR
 from ..console.errors import CommandError
 from ..loading.job import Input, Job
 from .emit import as_bytecode
@@ -13,7 +12,7 @@ from .emit import as_bytecode
 def check_round_trip(job: Job, parsed: Input) -> None:
     """Raises unless the operation reads back the same in a new context."""
 
-    def generic(op: Any) -> bytes:
+    def generic(op: IR) -> bytes:
         flags = {"print_generic_op_form": True, "enable_debug_info": True}
         text: bytes = op.operation.get_asm(binary=True, **flags)
         return text

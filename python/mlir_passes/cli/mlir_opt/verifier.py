@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from ..console.messages import Message, Place, Printer
+from ..console.messages import Message, Position, Printer
 from .expected import Expectation, read_expectations
 
 
@@ -66,4 +66,4 @@ class Verifier:
 
     def _fail(self, file: str, expectation: Expectation, text: str) -> None:
         self._ok = False
-        self._print(Message("error", text, Place(file, expectation.line, expectation.column)))
+        self._print(Message("error", text, Position(file, expectation.line, expectation.column)))

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ... import instruments
+from ...host.internals.dump_headers import ALL, only_dumps_of, only_files_of
 from ..console.errors import CommandError
 from ..loading.job import Job
 from ..loading.pipeline_flags import is_pass
-from .dump_filter import ALL, only_dumps_of, only_files_of
-from .emit import accepts, unsupported
+from .emit import unsupported
 
 
 class Watch:
@@ -20,7 +20,6 @@ class Watch:
 
     def __init__(self, job: Job, print_keywords: dict[str, Any]) -> None:
         self._job = job
-        self._manager = job.host.passmanager.PassManager
         self.features: list[tuple[str, tuple[Any, ...], dict[str, Any]]] = []
         """For `Settings.features`."""
         arguments = job.arguments
@@ -38,11 +37,11 @@ class Watch:
                 if arguments[name]:
                     raise unsupported(job.host, name)
         self._lists_times = arguments["mlir-timing-display"] == "list"
-        self._times_natively = hasattr(self._manager, "enable_timing") and not self._lists_times
+        self._times_natively = job.host.can_enable("enable_timing") and not self._lists_times
         if arguments["mlir-timing"] and self._times_natively:
             self.features.append(("enable_timing", (), {}))
         if arguments["mlir-pass-statistics"]:
-            if not hasattr(self._manager, "enable_statistics"):
+            if not job.host.can_enable("enable_statistics"):
                 raise unsupported(job.host, "mlir-pass-statistics")
             modes = job.host.passmanager.PassDisplayMode
             mode = getattr(modes, arguments["mlir-pass-statistics-display"].upper())
@@ -58,8 +57,11 @@ class Watch:
 
     def _enable_printing(self, print_keywords: dict[str, Any]) -> None:
         arguments = self._job.arguments
-        method = self._manager.enable_ir_printing
-        keywords = {key: value for key, value in print_keywords.items() if accepts(method, key)}
+        keywords = {
+            key: value
+            for key, value in print_keywords.items()
+            if self._job.host.prints_ir_with(key)
+        }
         keywords |= {
             "print_before_all": bool(self._before),
             "print_after_all": bool(self._after),

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from html import escape
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable
+from typing import Any, Self
 
 from ...display import formats
+from ...display.tables import Row, Table
+from ...engine.planning.plan import check_pipeline
 from ...host import catalogue
-from ...model.editing.ordering import check_ordering
+from ...model.editing.ordering import rejoin
+from ...model.editing.splicing import splice
+from ...model.editing.step_list import StepList, anchor_as_nest
 from ...model.errors import PipelineError, quoted, warn
-from ...model.items import Item
-from ...model.pipeline import Pipeline, as_pipeline
+from ...model.ir import IR
+from ...model.items import Item, steps_of
+from ...model.pipeline import Pipeline, as_pipeline, as_step_list, public_pipeline
 from ...model.registered import registry
 from ...model.targets import Target
-from ...trials import trial
 from ...trials.isolation import Isolation, Setup
 from ..diff import Diff, difference
 from ..suggestions import Suggestions
 from .history import History
 from .suggesting import try_passes
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 _HEADS = ("", "Step", "Result", ">Time", ">Ops", "Operations")
 
@@ -44,13 +44,13 @@ class Explorer:
     __module__ = "mlir_passes"
 
     def __init__(
-        self, op: Any, pipeline: Item | Iterable[Item] = (), *, memory_budget: int = 1 << 30
+        self, op: IR, pipeline: Item | Iterable[Item] = (), *, memory_budget: int = 1 << 30
     ) -> None:
         self._history = History(op, 0)
         self._position = 0
-        self._earlier: list[tuple[Pipeline, int]] = []
+        self._earlier: list[tuple[StepList, int]] = []
         self.memory_budget = memory_budget
-        self._history.follow(as_pipeline(pipeline))
+        self._history.follow(as_step_list(pipeline))
 
     @property
     def position(self) -> int:
@@ -65,12 +65,12 @@ class Explorer:
 
         Setting it runs nothing, and goes back to the first step that differs if that lies behind.
         """
-        return self._history.pipeline
+        return public_pipeline(self._history.pipeline)
 
     @pipeline.setter
     def pipeline(self, pipeline: Item | Iterable[Item]) -> None:
-        earlier = self.pipeline, self._position
-        self._history.follow(as_pipeline(pipeline))
+        earlier = self._history.pipeline, self._position
+        self._history.follow(as_step_list(pipeline))
         self._earlier.append(earlier)
 
     @property
@@ -115,7 +115,9 @@ class Explorer:
     def run(self, to: Target | None = None) -> Self:
         """Applies the steps up to and including `to`, or all. It stops before one that raises."""
         self._history.follow()
-        return self._move(len(self.pipeline) if to is None else self.pipeline._index.one(to).stop)
+        return self._move(
+            len(self.pipeline) if to is None else self._history.pipeline.index.one(to).stop
+        )
 
     def goto(self, target: Target | None) -> Self:
         """Moves, in either direction, to just after `target`. `None` stands for the input."""
@@ -138,7 +140,7 @@ class Explorer:
         stop = position + len(attempt.pipeline) - len(self.pipeline)
         for at in range(position, stop):
             attempt.advance(at)
-        self._earlier.append((self.pipeline, position))
+        self._earlier.append((self._history.pipeline, position))
         self._history, self._position = attempt, stop
         return self
 
@@ -152,15 +154,14 @@ class Explorer:
         self._earlier.pop()
         return self._move(position)
 
-    def _with_inserted(self, items: list[Item]) -> Pipeline:
-        new, old = [as_pipeline(item) for item in items], self.pipeline
+    def _with_inserted(self, items: list[Item]) -> StepList:
+        position, new = self.position, steps_of(map(as_pipeline, items))
+        old = self._history.pipeline
         if old.anchor not in ("any", self._history.start.op.operation.name):
-            old = Pipeline(
-                Pipeline(list(old), anchor=old.anchor), name=old.name
-            )  # Its anchor becomes a nest.
-        if self.position < len(old):
-            return old.insert_before(self.position, *new)
-        return Pipeline([*old, *new], name=old.name, anchor=old.anchor)
+            old = anchor_as_nest(old)
+        if position < len(old):
+            return old.with_steps(splice(old.index, position, new, "before"))
+        return old.with_steps(rejoin([*old.steps, *new]))
 
     def suggest(
         self,
@@ -192,52 +193,42 @@ class Explorer:
             for name in names:
                 if not isinstance(name, str):
                     raise TypeError(f"among takes pass IDs and pipeline text, got {quoted(name)}")
-                trial.check(current.op, self._with_inserted([name]))
+                check_pipeline(current.op.operation, self._with_inserted([name]))
         return try_passes(current, map(str, names), isolation)
 
     def _may_come_next(self, name: str) -> bool:
         try:
-            check_ordering(self._with_inserted([name])._index)
+            self._with_inserted([name]).check_order()
         except PipelineError:
             return False
         return True
 
-    def _rows(self) -> Iterator[tuple[list[str], bool]]:
-        """The cells for the input and for each step, and whether it lies ahead."""
+    def _table(self) -> Table:
         position, results = self.position, self._history.settle()
-        yield (
-            ["" if position else ">", "(input)", "", "", f"{self._history.start.size:,}", ""],
-            False,
-        )
-        for at, label in enumerate(self.pipeline.labels):
-            cells = [">" if at + 1 == position else "", label, "", "", "", ""]
-            if at < len(results):
-                seconds, changed, size, changes = results[at][:4]
-                cells[2:4] = "changed" if changed else "unchanged", formats.duration(seconds)
-                cells[4:] = f"{size:,}", formats.describe_changes(changes)
-            yield cells, at >= position
+        cells = [["(input)", "", "", f"{self._history.start.size:,}"]]
+        cells += ([label] for label in self.pipeline.labels)
+        for line, (seconds, changed, size, changes, *_) in zip(cells[1:], results, strict=False):
+            line += "changed" if changed else "unchanged", formats.duration(seconds)
+            line += f"{size:,}", formats.describe_changes(changes)
+        rows = [
+            Row([">", *line], "bold")
+            if at == position
+            else Row(["", *line], "dim" if at > position else "")
+            for at, line in enumerate(cells)
+        ]
+        return Table(_HEADS, rows)
 
-    def __rich__(self) -> RenderableType:
-        rows = (
-            (cells, "dim" if ahead else "bold" if cells[0] else "") for cells, ahead in self._rows()
-        )
-        return formats.text_table(_HEADS, rows)
+    def __rich__(self) -> Table:
+        return self._table()
 
     def __repr__(self) -> str:
-        return formats.plain(self)
+        return str(self._table())
 
     def _repr_html_(self) -> str:
-        rows = [
-            (
-                [*map(escape, cells)],
-                formats.DIM if ahead else "font-weight:bold" if cells[0] else "",
-            )
-            for cells, ahead in self._rows()
-        ]
         current = self._history.snapshot(self.position)
         if current.size > formats.NOTEBOOK_OPS:
             below = "<p>The IR is large: <code>diff()</code> and <code>module</code> show it.</p>"
         else:
             below = formats.html_details("IR", formats.html_ir(current.short_text().splitlines()))
             below = (self.diff()._repr_html_() if self.position else "") + below
-        return formats.html_table(_HEADS, rows) + below
+        return self._table().html() + below

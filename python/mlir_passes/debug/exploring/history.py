@@ -5,17 +5,21 @@ from __future__ import annotations
 import contextvars
 import copy
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...display import formats
 from ...engine.context import PassContext
-from ...engine.planning.binding import Bound, definition_of, refreshed
-from ...engine.run import Ends, run_pipeline
-from ...model.pipeline import Pipeline
+from ...engine.planning.kind import PlannedStep
+from ...engine.planning.plan import check_pipeline
+from ...engine.planning.python_step import definition_of
+from ...engine.run import run_pipeline
+from ...model.editing.step_list import StepList
+from ...model.ir import IR
+from ...model.items import refreshed
 from ...model.registered import registry
 from ...model.steps.actions import Registered
-from ...model.targets import inner_steps
-from ...trials import trial
+from ...model.steps.data import all_steps
+from ...model.targets import Ends
 from ...trials.snapshot import ClonedSnapshot
 from .checkpoints import Checkpoints
 
@@ -33,38 +37,31 @@ class Result(NamedTuple):
     """In which a dropped checkpoint is computed again, so that it comes out the same."""
 
 
-class _Key:
+def _key(planned: PlannedStep) -> object:
     """Equal for steps that do the same. A pass that was defined again does not."""
-
-    def __init__(self, bound: Bound) -> None:
-        steps = (bound.step, *inner_steps(bound.step))
-        self.what = bound.step, bound.nesting
-        self.definitions = [definition_of(s) for s in steps if isinstance(s._action, Registered)]
-
-    def matches(self, other: _Key) -> bool:
-        pairs = zip(self.definitions, other.definitions, strict=False)
-        return self.what == other.what and all(a is b for a, b in pairs)
+    registered = (step for step in all_steps([planned.step]) if isinstance(step.action, Registered))
+    return planned.step, planned.nesting, [*map(definition_of, registered)]
 
 
 class History:
     """The results of the first steps of a pipeline."""
 
-    def __init__(self, op: Any, budget: int) -> None:
+    def __init__(self, op: IR, budget: int) -> None:
         self.start = ClonedSnapshot.of(op)
         self.checkpoints = Checkpoints(self.start, budget)
         self.results: list[Result] = []
-        self.pipeline = Pipeline()
-        self._keys: list[_Key] = []
+        self.pipeline = StepList(())
+        self._keys: list[object] = []
         self._generation = registry.generation
 
-    def follow(self, pipeline: Pipeline | None = None) -> None:
+    def follow(self, pipeline: StepList | None = None) -> None:
         """Takes a new pipeline, or new definitions, and forgets what they make out of date."""
         if pipeline is None and self._generation == registry.generation:
             return
         pipeline = refreshed(self.pipeline if pipeline is None else pipeline)
-        keys = [_Key(bound) for bound in trial.check(self.start.op, pipeline)]
+        keys = [*map(_key, check_pipeline(self.start.op.operation, pipeline).steps.values())]
         pairs = zip(self._keys, keys, strict=False)
-        same = next((i for i, (a, b) in enumerate(pairs) if not a.matches(b)), len(keys))
+        same = next((i for i, (a, b) in enumerate(pairs) if a != b), len(keys))
         self.pipeline, self._keys, self._generation = pipeline, keys, registry.generation
         self._truncate(same)
 

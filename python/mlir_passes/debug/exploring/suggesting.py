@@ -7,14 +7,15 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from ...display import formats
 from ...engine.run import run_pipeline
 from ...engine.walk import op_counts
 from ...host import host_of
+from ...model.editing.step_list import StepList
 from ...model.errors import warn
-from ...model.pipeline import Pipeline, as_pipeline
+from ...model.ir import IR
+from ...model.pipeline import as_step_list
 from ...model.registered import registry
 from ...trials.isolation import Emit, Isolation, Sandbox
 from ...trials.snapshot import ClonedSnapshot
@@ -56,20 +57,22 @@ class _Try:
     scratch: str
     rules: Rules
 
-    def __call__(self, op: Any, name: str, emit: Emit) -> Counter[str] | None:
+    def __call__(self, op: IR, name: str, emit: Emit) -> Counter[str] | None:
         if registry.lookup(name.partition("{")[0]) is None:
             # Some native passes write files: Verilog, dumps, snapshots of locations.
             os.chdir(self.scratch)
             os.environ["TMPDIR"] = self.scratch
         before = host_of(op).fingerprint(op)
         try:
-            pipeline = _without_rules(as_pipeline(name))
+            pipeline = _without_rules(as_step_list(name))
             self.rules.call(lambda: run_pipeline(op, pipeline, private=True))
         except BaseException:  # A pass may even raise `SystemExit`.
             return None
         return op_counts(op) if host_of(op).fingerprint(op) != before else None
 
 
-def _without_rules(pipeline: Pipeline) -> Pipeline:
+def _without_rules(pipeline: StepList) -> StepList:
     """The explorer has checked the ordering rules against the steps around this one."""
-    return pipeline._with([step._with(requires=(), followed_by=()) for step in pipeline])
+    return pipeline.with_steps(
+        [step.replace(requires=(), followed_by=()) for step in pipeline.steps]
+    )

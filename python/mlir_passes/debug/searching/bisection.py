@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from ...engine.instrument import PassInfo
-from ...engine.run import Ends
 from ...host import host_of
+from ...model.editing.step_list import StepList
 from ...model.errors import warn
+from ...model.ir import IR, Operation
 from ...model.items import Item
-from ...model.pipeline import Pipeline
+from ...model.targets import WHOLE, Ends
 from ...trials import trial
 from ...trials.isolation import Death, Emit, Isolation, Setup
-from ...trials.trial import Finding, Predicate, Rules, Stage
+from ...trials.trial import Activity, Finding, Predicate, Rules
 
 
 def bisect(
-    op: Any,
+    op: IR,
     pipeline: Item | Iterable[Item],
     is_good: Predicate | None = None,
     *,
@@ -44,22 +44,22 @@ def bisect(
 
 
 def first_bad_step(
-    op: Any,
+    op: IR,
     pipeline: Item | Iterable[Item],
     is_good: Predicate | None,
     isolation: Isolation | None,
-    ends: Ends = trial.WHOLE,
-    progress: Callable[[Stage], object] = lambda stage: None,
+    ends: Ends = WHOLE,
+    progress: Callable[[Activity], object] = lambda activity: None,
 ) -> Finding | None:
     """`bisect`, with what went wrong."""
     trial.check_predicate("is_good", is_good)
     copy, steps, selected = trial.prepare(op, pipeline, ends)
-    latest = Stage(None)
+    latest = Activity(None)
 
-    def note(stage: Stage) -> None:
+    def note(activity: Activity) -> None:
         nonlocal latest
-        latest = stage
-        progress(stage)
+        latest = activity
+        progress(activity)
 
     task = _Bisect(steps, ends, is_good, Rules.current())
     with trial.runner(copy, task, steps, isolation, quiet=False) as run:
@@ -79,12 +79,12 @@ def first_bad_step(
 class _Bisect:
     """The work that may happen in another process."""
 
-    pipeline: Pipeline
+    pipeline: StepList
     ends: Ends
     is_good: Predicate | None
     rules: Rules
 
-    def __call__(self, op: Any, subject: str, emit: Emit) -> Finding | bool | None:
+    def __call__(self, op: IR, subject: str, emit: Emit) -> Finding | bool | None:
         host, is_good = host_of(op), self.is_good
         if is_good is None:
             return self.rules.call(lambda: trial.run_watched(op, self.pipeline, emit, self.ends))
@@ -95,11 +95,11 @@ class _Bisect:
                 return True
         tested = None
 
-        def test(root: Any, info: PassInfo) -> None:
+        def test(root: Operation, info: PassInfo) -> None:
             nonlocal tested
             previous, tested = tested, host.fingerprint(root)
             if previous != tested:
-                emit(Stage(info, testing=True))
+                emit(Activity(info, testing=True))
                 if not trial.ask("is_good", is_good, host.clone(root)):
                     raise trial.Found(Finding(info, "left IR that the test rejects"))
 

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from ...engine.run import Ends
+from ...host.internals import wording
+from ...model.editing.step_list import StepList
 from ...model.errors import PipelineError, pipeline_error
+from ...model.ir import IR
 from ...model.items import Item
-from ...model.pipeline import Pipeline
-from ...model.targets import is_positional
+from ...model.pipeline import Pipeline, public_pipeline
+from ...model.targets import WHOLE, Ends, is_positional
 from ...trials import trial
 from ...trials.isolation import Death, Emit, Isolation, Setup
-from ...trials.trial import Finding, Predicate, Rules, Stage
+from ...trials.trial import Activity, Finding, Predicate, Rules
 
 Positions = tuple[int, ...]
 
 
 def reduce(
-    op: Any,
+    op: IR,
     pipeline: Item | Iterable[Item],
     is_bad: Predicate | None = None,
     *,
@@ -49,11 +49,11 @@ def reduce(
 
 
 def shrink(
-    op: Any,
+    op: IR,
     pipeline: Item | Iterable[Item],
     is_bad: Predicate | None,
     isolation: Isolation | None,
-    ends: Ends = trial.WHOLE,
+    ends: Ends = WHOLE,
     progress: Callable[[int, int], object] = lambda trials, steps: None,
 ) -> Pipeline:
     """`reduce`. `progress` gets the number of trials so far, and of the steps that are left."""
@@ -61,20 +61,20 @@ def shrink(
     copy, steps, selected = trial.prepare(op, pipeline, ends)
     # Labels and indices shift from trial to trial, so names take their place.
     rules = Rules.current()
-    spans = [span for t in rules.required if is_positional(t) for span in steps._index.matches(t)]
+    spans = [span for t in rules.required if is_positional(t) for span in steps.index.matches(t)]
     rules = rules._replace(
         required=[
             *(t for t in rules.required if not is_positional(t)),
-            *(step.name for span in spans for step in steps[span.start : span.stop]),
+            *(step.name for span in spans for step in steps.steps[span.start : span.stop]),
         ],
         disabled=[t for t in rules.disabled if not is_positional(t)],
     )
-    span = steps._index.range(*ends)
-    steps = steps[span.start : span.stop]  # A slice keeps the ordering rules that were met.
+    span = steps.index.range(ends)
+    steps = steps.part(span)
     with trial.runner(copy, _Trial(steps, is_bad, rules), steps, isolation, quiet=True) as run:
 
         def outcome(positions: Positions) -> Finding | bool:
-            stages = [Stage(None)]
+            stages = [Activity(None)]
             result: Finding | Death | bool = run(positions, stages.append)
             if not isinstance(result, Death):
                 return result
@@ -98,7 +98,7 @@ def shrink(
                     verdicts[positions] = False
             return verdicts[positions]
 
-        return _subset(steps, _minimise(kept, still_wrong))
+        return public_pipeline(_subset(steps, _minimise(kept, still_wrong)))
 
 
 def _check_goes_wrong(original: Finding | bool, *, has_test: bool) -> None:
@@ -118,8 +118,7 @@ def _symptom(outcome: Finding | bool) -> object:
     if not isinstance(outcome, Finding):
         return outcome
     # A conversion also fails on whatever the dropped steps would have lowered.
-    culprit = re.search(r'see current operation:\s*(?:%[^=]*= )?"([^"]+)"', outcome.detail)
-    return outcome.info.name, outcome.what, culprit and culprit[1]
+    return outcome.info.name, outcome.what, wording.failed_operation(outcome.detail)
 
 
 def _minimise(kept: Positions, still_wrong: Callable[[Positions, int], bool]) -> Positions:
@@ -139,8 +138,8 @@ def _minimise(kept: Positions, still_wrong: Callable[[Positions, int], bool]) ->
     return kept
 
 
-def _subset(pipeline: Pipeline, positions: Positions) -> Pipeline:
-    return pipeline._with([pipeline[position] for position in positions])
+def _subset(pipeline: StepList, positions: Positions) -> StepList:
+    return pipeline.with_steps([pipeline.steps[position] for position in positions])
 
 
 class _Unrunnable(PipelineError):
@@ -151,21 +150,21 @@ class _Unrunnable(PipelineError):
 class _Trial:
     """The work that may happen in another process."""
 
-    pipeline: Pipeline
+    pipeline: StepList
     is_bad: Predicate | None
     rules: Rules
 
-    def __call__(self, op: Any, positions: Positions, emit: Emit) -> Finding | bool:
+    def __call__(self, op: IR, positions: Positions, emit: Emit) -> Finding | bool:
         return self.rules.call(lambda: self._run(op, _subset(self.pipeline, positions), emit))
 
-    def _run(self, op: Any, pipeline: Pipeline, emit: Emit) -> Finding | bool:
+    def _run(self, op: IR, pipeline: StepList, emit: Emit) -> Finding | bool:
         try:
             finding = trial.run_watched(op, pipeline, emit)
         except PipelineError as error:
             raise _Unrunnable(str(error)) from None
         if finding is not None or self.is_bad is None:
             return finding or False
-        emit(Stage(None, testing=True))
+        emit(Activity(None, testing=True))
         try:
             return trial.ask("is_bad", self.is_bad, op)
         except Exception as error:

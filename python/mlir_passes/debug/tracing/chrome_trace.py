@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .trace import Trace
+from .record import Record
 
 
-def render(trace: Trace) -> str:
+def render(trace: Record) -> str:
     """The steps end to end on one track, inside their stages, with a counter for each dialect.
 
     The time spent on recording is left out. Times are whole microseconds, so that rounding never

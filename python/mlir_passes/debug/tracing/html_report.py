@@ -10,19 +10,17 @@ from collections.abc import Callable, Iterator
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...display.diff.compare import Listing, Run, compare
 from ...display.diff.unified import INVISIBLE
 from ...trials.snapshot import Form, Snapshot, form_for
-
-if TYPE_CHECKING:
-    from .trace import Trace, TraceStep
+from .record import Record, TraceStep
 
 _SCRIPTS = ("common.js", "chart.js", "highlight.js", "diff.js", "report.js")
 
 
-def render(trace: Trace, on_step: Callable[[str], object] | None = None) -> str:
+def render(trace: Record, on_step: Callable[[str], object] | None = None) -> str:
     """The page. `on_step` is called with each step's label, before the work on it."""
     assets = files(__package__) / "assets"
     style = (assets / "report.css").read_text("utf-8")

@@ -13,7 +13,7 @@ from dataclasses import replace
 from ...display.diff import ir_text
 from ...host.internals.pass_dumps import UNNAMED, read_pass_runs
 from ...trials.snapshot import ClonedSnapshot, Snapshot, TextSnapshot
-from .trace import TraceStep
+from .record import TraceStep
 
 _LONGEST_SYMBOL = 220  # A file name holds 255 bytes, and the operation's name comes first.
 

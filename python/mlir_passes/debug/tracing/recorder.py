@@ -11,20 +11,23 @@ from dataclasses import replace
 from typing import Any
 
 from ...engine.instrument import PassInfo, PassInstrument, pass_clock
-from ...engine.run import Ends, run_pipeline
-from ...engine.running.runner import Settings
+from ...engine.run import run_pipeline
+from ...engine.running.native import Settings
 from ...host import host_of
 from ...host.internals.pass_dumps import dump_options
 from ...model.errors import quoted, warn
+from ...model.ir import IR
 from ...model.items import Item
 from ...model.pipeline import Pipeline, as_pipeline
-from ...model.step import print_nested
+from ...model.steps.data import print_nested
+from ...model.targets import Ends
 from ...trials.snapshot import ClonedSnapshot, checked_copy
 from .inside import steps_inside, unusable_symbol
-from .trace import Trace, TraceStep
+from .record import TraceStep
+from .trace import Trace
 
 
-def trace(op: Any, pipeline: Item | Iterable[Item], *, inside: bool = False) -> Trace:
+def trace(op: IR, pipeline: Item | Iterable[Item], *, inside: bool = False) -> Trace:
     """Runs `pipeline` on a copy of `op`, and returns what each step did.
 
     A failure ends the trace and becomes its `error`; it is not raised.
@@ -42,7 +45,7 @@ def trace(op: Any, pipeline: Item | Iterable[Item], *, inside: bool = False) -> 
 
 
 def record(
-    op: Any, steps: Pipeline, ends: Ends, *, inside: bool, instruments: Iterable[Any] = ()
+    op: IR, steps: Pipeline, ends: Ends, *, inside: bool, instruments: Iterable[Any] = ()
 ) -> Trace:
     """`trace`, of a range of the pipeline."""
     host = host_of(op)
@@ -77,7 +80,7 @@ class _Recorder(PassInstrument):
 
     name = "trace"
 
-    def __init__(self, op: Any, dumps: str | None) -> None:
+    def __init__(self, op: IR, dumps: str | None) -> None:
         self.start = self._latest = ClonedSnapshot(host_of(op).clone(op), untouched=True)
         self.steps: list[TraceStep] = []
         self.printing: dict[str, Any] = {}
@@ -87,7 +90,7 @@ class _Recorder(PassInstrument):
         self._dumps = dumps
         self._began = 0.0
 
-    def run_before_pass(self, op: Any, info: PassInfo) -> None:
+    def run_before_pass(self, op: IR, info: PassInfo) -> None:
         if self._dumps:
             hides_passes = (
                 info.name.startswith("any(") or self._host.kind_of(info.name) == "pipeline"
@@ -101,11 +104,11 @@ class _Recorder(PassInstrument):
             self.printing.update(dump_options(self._host, self._dumps, enabled=hides_passes))
         self._began = pass_clock()
 
-    def run_after_pass(self, op: Any, info: PassInfo) -> None:
+    def run_after_pass(self, op: IR, info: PassInfo) -> None:
         after = ClonedSnapshot(self._host.clone(op), untouched=True)
         self._record(info, after if after.differs_from(self._latest) else self._latest)
 
-    def run_after_pass_failed(self, op: Any, info: PassInfo, error: BaseException) -> None:
+    def run_after_pass_failed(self, op: IR, info: PassInfo, error: BaseException) -> None:
         if isinstance(error, Exception):
             self._record(info, ClonedSnapshot(self._op, failed=True), failed=True)
 

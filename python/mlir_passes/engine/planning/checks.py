@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from ...host import Host, host_of
-from ...host.backends.context_lock import exclusive
-from ...model.errors import PipelineError, Place, did_you_mean, listing, pipeline_error, quoted
+from ...host.internals import wording
+from ...model.errors import PipelineError, TextSpan, did_you_mean, listing, pipeline_error, quoted
+from ...model.ir import Context, Operation
 from ...model.registered import registry
-from ...model.step import Step
-from ...model.steps.actions import FIXPOINT
+from ...model.steps.data import FIXPOINT, StepData, all_steps
 from ...model.steps.nesting import MODULE
-from ...model.syntax.options import Option, unquote, with_options
+from ...model.syntax.options import Option, is_balanced, unquote, with_options
 from ...model.syntax.text import Element, parse_elements
 
 COMMON_ANCHORS = (
@@ -33,22 +32,22 @@ COMMON_ANCHORS = (
 )
 
 
-def name_place(step: Step) -> Place | None:
+def name_place(step: StepData) -> TextSpan | None:
     """Where the step's name was written."""
-    return step._place and step._place._replace(stop=step._place.start + len(step.name))
+    return step.place and step.place._replace(stop=step.place.start + len(step.name))
 
 
-def _find_place(step: Step, pattern: str, *, backwards: bool = False) -> Place | None:
+def _find_place(step: StepData, pattern: str, *, backwards: bool = False) -> TextSpan | None:
     """The first match in the step's text, or the last one before it."""
-    if step._place is None:
+    if step.place is None:
         return None
-    text, start, stop = step._place
+    text, start, stop = step.place
     span = (0, start) if backwards else (start + len(step.name), stop)
     matches = list(re.compile(pattern).finditer(text, *span))
-    return Place(text, *matches[-1 if backwards else 0].span()) if matches else None
+    return TextSpan(text, *matches[-1 if backwards else 0].span()) if matches else None
 
 
-def unknown_pass(hosts: list[Host], name: str, place: Place | None) -> PipelineError:
+def unknown_pass(hosts: list[Host], name: str, place: TextSpan | None) -> PipelineError:
     """The error for a name that is neither native nor registered."""
     from ...host import catalogue
 
@@ -61,18 +60,18 @@ def unknown_pass(hosts: list[Host], name: str, place: Place | None) -> PipelineE
     return pipeline_error(f"unknown pass {quoted(name)}", place, advice)
 
 
-def _bad_option(host: Host, step: Step) -> PipelineError:
+def _bad_option(host: Host, step: StepData) -> PipelineError:
     from ...host import catalogue
 
     description = catalogue.describe(host, step.name)
     known = {option.name: option for option in description.options}
     verb = "are" if description.complete else "include"
-    for option in (option.tidied() for option in step._options):
+    for option in (option.tidied() for option in step.options):
         reason = host.probes.refusal(with_options(step.name, [option]))
         if reason is None:
             continue
         key = rf"(?<![\w-]){re.escape(option.key)}"
-        if "no such option" in reason or (not reason and option.key not in known):
+        if wording.lacks_option(reason) or (not reason and option.key not in known):
             return pipeline_error(
                 f"pass {step.name!r} has no option {quoted(option.key)}",
                 _find_place(step, rf"{key}(?![\w-])"),
@@ -84,34 +83,44 @@ def _bad_option(host: Host, step: Step) -> PipelineError:
         return pipeline_error(
             f"option {option.key!r} of pass {step.name!r} cannot be {quoted(value)}",
             _find_place(step, rf"{key}\s*=\s*{re.escape(option.value or '')}"),
-            re.sub(r"^.*?for the \S+ option: ", "", reason)[:500],
+            wording.complaint_about_value(reason)[:500],
             did_you_mean(value, choices),
             f"its values are: {listing(choices)}" if choices else "",
         )
-    reason = host.probes.refusal(step._text())
-    return pipeline_error(f"pass {step.name!r} refuses these options", step._place, reason or "")
+    reason = host.probes.refusal(step.text())
+    return pipeline_error(f"pass {step.name!r} refuses these options", step.place, reason or "")
 
 
-def native_text(host: Host, step: Step) -> str:
+def _would_hang(host: Host, name: str, option: Option) -> bool:
+    """Hosts before MLIR 22 may loop for ever on a list with an open quote or bracket."""
+    if not host.is_before_22 or is_balanced(option.value or ""):
+        return False
+    from ...host import catalogue
+
+    types = {known.name: known.type for known in catalogue.describe(host, name).options}
+    return types.get(option.key, "list").startswith("list")
+
+
+def native_text(host: Host, step: StepData) -> str:
     """The text to give the host for a native step. Raises if the host would refuse it."""
     if host.kind_of(step.name) is None:
         raise unknown_pass([host], step.name, name_place(step))
-    if not step._options:
+    if not step.options:
         return step.name
-    for option in step._options:
-        if host.probes.would_hang(step.name, option):
+    for option in step.options:
+        if _would_hang(host, step.name, option):
             what = f"option {option.key!r} of pass {step.name!r} leaves a quote or a bracket open"
-            raise pipeline_error(what, step._place)
+            raise pipeline_error(what, step.place)
         if (step.name, option.key) == ("inline", "default-pipeline"):
             _check_late_pipeline(host, step, parse_elements(unquote(option.value or "")))
     # What the user wrote comes first: `True` may be a string, and so may `a,`.
-    for text in (with_options(step.name, step._options), step._text()):
+    for text in (with_options(step.name, step.options), step.text()):
         if host.probes.refusal(text) is None:
             return text
     raise _bad_option(host, step)
 
 
-def _check_late_pipeline(host: Host, owner: Step, elements: list[Element]) -> None:
+def _check_late_pipeline(host: Host, owner: StepData, elements: list[Element]) -> None:
     """Checks a pipeline that the host parses only when it runs, and ignores if it is wrong."""
     for name, _, options, children in elements:
         if children is not None:
@@ -121,23 +130,23 @@ def _check_late_pipeline(host: Host, owner: Step, elements: list[Element]) -> No
         if name == FIXPOINT or registry.lookup(name):
             what = f"{owner.name!r} can run only native passes, and {name!r} is not one"
             raise pipeline_error(what, place, f"put it before or after {owner.name!r}")
-        native_text(host, Step._make(name, _options=options, _place=place))
+        native_text(host, StepData(name, options=options, place=place))
 
 
-def pipelines_in_options(host: Host, options: tuple[Option, ...]) -> Iterator[tuple[str, Step]]:
+def pipelines_in_options(host: Host, options: tuple[Option, ...]) -> Iterator[tuple[str, StepData]]:
     """(anchor, step) for the host's pipelines that an option's value nests under an operation.
 
     The host parses such a value as soon as it sees it, and aborts if the anchor is wrong.
     """
 
-    def search(elements: list[Element], anchor: str) -> Iterator[tuple[str, Step]]:
+    def search(elements: list[Element], anchor: str) -> Iterator[tuple[str, StepData]]:
         for name, _, inner_options, children in elements:
             if children is not None:
                 yield from search(children, name)
                 continue
             yield from pipelines_in_options(host, inner_options)
             if anchor != "any" and host.kind_of(name) == "pipeline":
-                yield anchor, Step._make(name, _options=inner_options)
+                yield anchor, StepData(name, options=inner_options)
 
     for key, value in options:
         # The inliner parses its default for each callable, when it runs.
@@ -150,27 +159,29 @@ def pipelines_in_options(host: Host, options: tuple[Option, ...]) -> Iterator[tu
             yield from search(elements, anchor)
 
 
-def has_dialect(context: Any, op_name: str) -> bool:
+def has_dialect(context: Context, op_name: str) -> bool:
     """Whether the context has an operation's dialect. Loads it, so not for use inside a run."""
     if context.is_registered_operation(op_name):
         return True
     try:
-        with exclusive(host_of(context), context):
+        with host_of(context).backend.exclusive(context):
             context.get_dialect_descriptor(op_name.partition(".")[0])
     except ValueError:
         return False
     return True
 
 
-def is_registered(context: Any, op_name: str) -> bool:
+def is_registered(context: Context, op_name: str) -> bool:
     """Whether the context has this operation, once its dialect is loaded."""
     known = context.is_registered_operation
     return bool(known(op_name) or (has_dialect(context, op_name) and known(op_name)))
 
 
-def check_anchor(host: Host, context: Any, op_name: str, step: Step | None, root: Any) -> None:
+def check_anchor(
+    host: Host, context: Context, op_name: str, step: StepData | None, root: Operation | None
+) -> None:
     """Refuses an anchor that no pass can run on. Names under `root` serve as suggestions."""
-    if op_name == "any" or host.probes.is_isolated(context, op_name):
+    if op_name == "any" or host.backend.is_isolated(context, op_name):
         return
     pattern = rf"(?<![\w.-]){re.escape(op_name)}(?=\s*\()"
     place = _find_place(step, pattern, backwards=True) if step else None
@@ -185,9 +196,16 @@ def check_anchor(host: Host, context: Any, op_name: str, step: Step | None, root
             place,
             advice or "register its dialect with the context first",
         )
-    if not host.probes.is_isolated(context, op_name):
+    if not host.backend.is_isolated(context, op_name):
         raise pipeline_error(
             f"a pass cannot run on {op_name!r}, which is not isolated from above",
             place,
             f"run it on the enclosing function or module; there, find(op, {op_name!r}) lists them",
         )
+
+
+def check_names(host: Host, steps: Iterable[StepData]) -> None:
+    """The checks that need no context."""
+    for step in all_steps(steps):
+        if step.action is None and not any(pipelines_in_options(host, step.options)):
+            native_text(host, step)

@@ -11,18 +11,17 @@ import functools
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ...model.editing.step_list import StepList
 from ...model.errors import pipeline_error
-from ...model.pipeline import Pipeline
+from ...model.pipeline import as_step_list
 from ...model.registered import registry
-from ...model.step import Step
-from ...model.steps.actions import Fixpoint, PythonPass
+from ...model.steps.actions import PythonPass
+from ...model.steps.data import Fixpoint, StepData, all_steps, unconditional
 from ...model.syntax.options import format_option
-from ...model.targets import inner_steps
 
 CALLABLE = "python-callable"
 
@@ -46,10 +45,9 @@ def _short_name(module: ModuleType) -> str:
 
 def _callables(pipeline_name: str) -> Iterator[Callable[..., object]]:
     entry = registry.lookup(pipeline_name)
-    for outer in entry() if callable(entry) else ():
-        for step in (outer, *inner_steps(outer)):
-            if isinstance(step._action, PythonPass):
-                yield step._action.run
+    for step in all_steps(as_step_list(entry()).steps) if callable(entry) else ():
+        if isinstance(step.action, PythonPass):
+            yield step.action.run
 
 
 def reference_to(run: Any) -> dict[str, object]:
@@ -65,43 +63,42 @@ def reference_to(run: Any) -> dict[str, object]:
     return {}
 
 
-def _rewritten(step: Step, rewrite: Callable[[Step], Step]) -> Step:
-    if not isinstance(step._action, Fixpoint):
+def _rewritten(step: StepData, rewrite: Callable[[StepData], StepData]) -> StepData:
+    if not isinstance(step.action, Fixpoint):
         return rewrite(step)
-    body = tuple(_rewritten(inner, rewrite) for inner in step._action.steps)
-    return step._with(_action=replace(step._action, steps=body))
+    return step.with_inner(_rewritten(inner, rewrite) for inner in step.inner)
 
 
-def as_text(step: Step) -> str:
+def as_text(step: StepData) -> str:
     """The text of a Python pass or a fixpoint, without its nesting, that `restore` reads."""
 
-    def refer(step: Step) -> Step:
-        action = step._action
+    def refer(step: StepData) -> StepData:
+        action = step.action
         if not isinstance(action, PythonPass):
             return step
         modes = {mode: True for mode in ("parallel", "reentrant") if getattr(action, mode)}
         values = {"name": _plain(step.name), **reference_to(action.run), **modes}
         options = tuple(format_option(key, value) for key, value in values.items())
-        return step._with(name=CALLABLE, _action=None, _options=options)
+        return step.replace(name=CALLABLE, action=None, options=options)
 
-    return _rewritten(step, refer)._text()
+    return _rewritten(step, refer).text()
 
 
-def restore(pipeline: Pipeline, modules: Sequence[ModuleType]) -> Pipeline:
+def restore(pipeline: StepList, modules: Sequence[ModuleType]) -> StepList:
     """The pipeline of a reproducer, with its callables found among `modules`.
 
     It holds exactly the steps that ran, so levels and ordering rules no longer apply.
     """
 
-    def resolve(step: Step) -> Step:
+    def resolve(step: StepData) -> StepData:
         if step.name == CALLABLE:
-            options = step.options
+            options = step.option_values
             modes = {mode: mode in options for mode in ("parallel", "reentrant")}
             action = PythonPass(_find(options, modules), "", "", **modes)
-            step = step._with(name=options.get("name", CALLABLE), _action=action, _options=())
-        return step._with(opt_level=0, requires=(), followed_by=())
+            step = step.replace(name=options.get("name", CALLABLE), action=action, options=())
+        return unconditional(step)
 
-    return pipeline._with([_rewritten(step, resolve) for step in pipeline])
+    return pipeline.with_steps([_rewritten(step, resolve) for step in pipeline.steps])
 
 
 def _find(options: Mapping[str, str], modules: Sequence[ModuleType]) -> Callable[..., object]:

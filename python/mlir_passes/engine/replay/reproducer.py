@@ -8,16 +8,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from ...host import Host
-from ...model.errors import PassFailure
-from ...model.step import print_nested
+from ...model.errors import PassFailure, add_note
+from ...model.ir import Operation
 from ...model.steps.actions import PythonPass, Registered
+from ...model.steps.data import all_steps, print_nested
 from ...model.steps.nesting import MODULE
-from ...model.targets import inner_steps
-from ..planning.binding import Bound
-from ..running.calls import add_note, parent_of
+from ..planning.kind import PlannedStep
+from ..running.calls import parent_of
 from .references import as_text, home_of
 
 
@@ -29,7 +29,7 @@ def _string_literal(text: str) -> str:
 
 
 def write_reproducer(
-    file: BinaryIO, host: Host, root: Any, steps: Sequence[Bound], verify: bool
+    file: BinaryIO, host: Host, root: Operation, steps: Sequence[PlannedStep], verify: bool
 ) -> None:
     """Writes the operation as it is now, and the steps as a resource."""
     # A tool reads any other operation into a module of its own.
@@ -48,14 +48,14 @@ def write_reproducer(
     )
 
 
-def _replay_flags(root: Any, steps: Sequence[Bound]) -> list[str]:
+def _replay_flags(root: Operation, steps: Sequence[PlannedStep]) -> list[str]:
     """What a replay needs: a `--load` for each module that defines a pass."""
     names = []
-    for step in (part for bound in steps for part in (bound.step, *inner_steps(bound.step))):
-        if isinstance(step._action, Registered):
-            names.append(step._action.module)
-        elif isinstance(step._action, PythonPass):
-            names.append(home_of(step._action.run))
+    for step in all_steps(planned.step for planned in steps):
+        if isinstance(step.action, Registered):
+            names.append(step.action.module)
+        elif isinstance(step.action, PythonPass):
+            names.append(home_of(step.action.run))
     words = []
     for name in dict.fromkeys(names):
         module = sys.modules.get(name)
@@ -79,7 +79,7 @@ def advise(error: Exception, path: Path, host: Host, flags: Sequence[str]) -> No
 
 @contextmanager
 def reproducer(
-    host: Host, root: Any, steps: Sequence[Bound], verify: bool, folder: str
+    host: Host, root: Operation, steps: Sequence[PlannedStep], verify: bool, folder: str
 ) -> Iterator[None]:
     """Writes a reproducer first, so that it survives a crash, and removes it if all goes well."""
     os.makedirs(folder, exist_ok=True)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...host import Host
-from ...host.failures import FailedPass
 from ...model.errors import listing
-from ...model.steps.actions import Group
-from ...model.targets import inner_steps
-from ..planning.binding import Bound
+from ...model.steps.data import StepData, all_steps
 from .calls import Call
+
+if TYPE_CHECKING:
+    from ...host.internals.pass_dumps import FailedPass
 
 
 def argument_of(call: Call) -> str:
@@ -38,7 +39,11 @@ def blame_call(call: Call, *, is_first: bool) -> tuple[str, str]:
 
 
 def blame(
-    host: Host, last: Call | None, after: Sequence[Bound], record: Sequence[FailedPass], first: bool
+    host: Host,
+    last: Call | None,
+    after: Sequence[StepData],
+    record: Sequence[FailedPass],
+    first: bool,
 ) -> tuple[str | None, str]:
     """(name, description) of the failure.
 
@@ -48,14 +53,7 @@ def blame(
         record: What the host noted, which is nothing if it cannot, or if no pass is to blame.
         first: Whether nothing ran before `last`.
     """
-    names = [
-        step.name
-        for bound in after
-        for step in (
-            inner_steps(bound.step) if isinstance(bound.step._action, Group) else [bound.step]
-        )
-        if step._action is None
-    ]
+    names = [step.name for step in all_steps(after) if step.action is None]
     if last and (last.failed or not names or any(_is_of(host, last, f) for f in record)):
         return blame_call(last, is_first=first)
     pipelines = [name for name in dict.fromkeys(names) if host.kind_of(name) == "pipeline"]

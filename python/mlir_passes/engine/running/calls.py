@@ -9,14 +9,15 @@ from typing import Any
 from ...host import Host
 from ...host.backends.base import Capture, is_valid, visitor
 from ...model.diagnostic import Diagnostic
-from ...model.errors import quoted
+from ...model.errors import add_note, quoted
+from ...model.ir import Operation
 from ...model.steps.actions import PythonPass
 from .threads import in_parallel
 
 _CALL: contextvars.ContextVar[Call | None] = contextvars.ContextVar("call", default=None)
 
 
-def describe(op: Any) -> str:
+def describe(op: Operation) -> str:
     """An operation's name and symbol: `func.func @main`."""
     if not is_valid(op):
         return "an erased operation"
@@ -33,7 +34,7 @@ class ExternalPass:
     __slots__ = ("_call", "_op")
 
     _call: Call | None
-    _op: Any
+    _op: Operation
 
     def _active(self) -> Call:
         call = getattr(self, "_call", None)
@@ -59,9 +60,8 @@ class ExternalPass:
             at: The operation, value or location to emit it at; by default the pass's operation.
         """
         call = self._active()
-        where = self._op if at is None else at
-        location = where if isinstance(where, call.host.ir.Location) else _location(where)
-        if not isinstance(location, call.host.ir.Location):
+        location = call.host.location_of(self._op if at is None else at)
+        if location is None:
             raise TypeError(f"`at` takes an operation, a value or a location, got {quoted(at)}")
         if location.context is not self._op.context:
             raise ValueError("`at` belongs to another context than the pass's operation")
@@ -69,14 +69,6 @@ class ExternalPass:
         if message is not None or at is not None:
             text = f"pass {call.name!r} failed" if message is None else str(message)
             location.emit_error(printable(text))
-
-
-def _location(value: Any) -> Any:
-    # An op view's own attributes may hide `location`, and MLIR 19's values have none.
-    for holder in (getattr(value, "operation", None), value, getattr(value, "owner", None)):
-        if (location := getattr(holder, "location", None)) is not None:
-            return location
-    return _location(value.owner) if hasattr(value, "owner") else None
 
 
 def printable(text: str) -> str:
@@ -100,12 +92,12 @@ class Call:
         self.op: Any = None
         """The operation that a reentrant pass is on."""
 
-    def fail(self, op: Any) -> None:
+    def fail(self, op: Operation) -> None:
         """Notes that the pass failed on `op`."""
         self.failed = True
         self.failed_on[describe(op)] = None
 
-    def run(self, root: Any, nesting: tuple[str, ...]) -> bool:
+    def run(self, root: Operation, nesting: tuple[str, ...]) -> bool:
         """Returns whether the pass succeeded. As in MLIR, a failure does not stop its siblings."""
         capture = self.host.backend.capture(root.context)
         # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
@@ -134,27 +126,28 @@ class Call:
     def _visitor(self, capture: Capture) -> Callable[[Any], None]:
         run, takes_handle = self.action.run, self.action.takes_handle
 
-        def with_handle(op: Any) -> None:
+        def with_handle(op: Operation) -> None:
             handle = ExternalPass()
             handle._call = self
             handle._op = op
             try:
                 run(op, handle)
             finally:
-                handle._call = handle._op = None
+                handle._call = None
+                del handle._op
 
         body = with_handle if takes_handle else run
 
-        def reentrant(op: Any) -> None:
+        def reentrant(op: Operation) -> None:
             self.op = op
             body(op)
 
-        def raised(op: Any, error: BaseException) -> None:
+        def raised(op: Operation, error: BaseException) -> None:
             add_note(error, f"in pass {self.name!r}, on {describe(op)}")
 
         return visitor(reentrant if self.action.reentrant else body, capture, self.fail, raised)
 
-    def _run_in_parallel(self, root: Any, nesting: tuple[str, ...], threads: int) -> bool:
+    def _run_in_parallel(self, root: Operation, nesting: tuple[str, ...], threads: int) -> bool:
         backend, targets = self.host.backend, list[Any]()
         backend.visit(root, nesting, targets.append)
         emitted: list[list[Diagnostic]] = [[] for _ in targets]
@@ -175,15 +168,6 @@ class Call:
         return all(is_valid(op) and parent_of(op) is not None for op in targets)
 
 
-def add_note(error: BaseException, note: str) -> None:
-    """Adds a note once, however often the same exception object is raised."""
-    try:
-        if note not in getattr(error, "__notes__", ()):
-            error.add_note(note)
-    except (AttributeError, TypeError):  # A frozen exception.
-        pass
-
-
 def inside_native_run() -> Call | None:
     """The Python pass that this code was called from, if that is inside a native run."""
     call = _CALL.get()
@@ -199,7 +183,7 @@ def check_outside_native_run() -> None:
         )
 
 
-def check_may_run(root: Any) -> None:
+def check_may_run(root: Operation) -> None:
     """Refuses a run that a running pass makes unsafe."""
     check_outside_native_run()
     call = _CALL.get()
@@ -216,7 +200,7 @@ def check_may_run(root: Any) -> None:
         call = call.outer
 
 
-def parent_of(op: Any) -> Any:
+def parent_of(op: Operation) -> Any:
     """The operation around `op`, or `None`."""
     try:
         return op.parent

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import codecs
 import itertools
 import os
 import sys
 from collections.abc import Callable, Sequence
 
+from ...display.source import excerpt
 from ...host import Host
+from ...host.failures import failure_class
 from ...model.diagnostic import Diagnostic, file_positions
 from ...model.errors import PassFailure
 
@@ -22,14 +25,12 @@ def _source_line(diagnostic: Diagnostic) -> list[str]:
         return []
     path, number, column = position
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            line = next(itertools.islice(file, number - 1, None), "").rstrip()
+        with open(path, "rb") as file:
+            line = next(itertools.islice(file, number - 1, None), b"")
     except OSError:
         return []
-    if not line or len(line) > _LONGEST_SOURCE_LINE or not line.replace("\t", " ").isprintable():
-        return []
-    indent = "".join(c if c == "\t" else " " for c in line[: max(0, column - 1)])
-    return [line, f"{indent}^"]
+    line = line.removeprefix(codecs.BOM_UTF8).rstrip()
+    return excerpt(line, column or 1, _LONGEST_SOURCE_LINE).splitlines() if line else []
 
 
 def render(diagnostics: Sequence[Diagnostic]) -> str:
@@ -58,7 +59,7 @@ def pass_failure(
     host: Host, pass_name: str | None, what: str, diagnostics: Sequence[Diagnostic]
 ) -> PassFailure:
     """The exception for a failed run."""
-    failure = host.failure_class(f"{PassFailure.message}: {what}\n{render(diagnostics)}".rstrip())
+    failure = failure_class(host)(f"{PassFailure.message}: {what}\n{render(diagnostics)}".rstrip())
     failure.pass_name = pass_name
     failure.diagnostics = list(diagnostics)
     return failure

@@ -5,13 +5,18 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ... import _native
 from ...model.diagnostic import Diagnostic
-from ..failures import FailedPass, read_failure_record
+from ...model.ir import Context, Operation
+from ..bindings import Bindings
+from .context_lock import lock_of
 
 if TYPE_CHECKING:
-    from ..host import Host
+    from ..internals.pass_dumps import FailedPass
+
 
 Callback = Callable[[int, Any], bool]
 """Runs the Python pass in a slot on an operation, and returns whether it succeeded."""
@@ -45,9 +50,9 @@ class Capture(Protocol):
 class NativeManager(ABC):
     """A host's own `PassManager`. Between runs it refers to nothing of the user's."""
 
-    def __init__(self, host: Host, context: Any, anchor: str) -> None:
+    def __init__(self, host: Bindings, context: Context, anchor: str) -> None:
         self.host = host
-        self.context = context
+        self.context: Any = context
         self.manager = host.passmanager.PassManager(anchor, context)
         self._record: str | None = None
 
@@ -68,6 +73,8 @@ class NativeManager(ABC):
 
     def take_failures(self) -> list[FailedPass]:
         """The passes that failed in the last run. Removes the record."""
+        from ..internals.pass_dumps import read_failure_record
+
         return read_failure_record(self._record) if self._record else []
 
     @abstractmethod
@@ -78,7 +85,7 @@ class NativeManager(ABC):
         """Adds a top-level pass that calls the run's callback."""
 
     @abstractmethod
-    def run(self, op: Any, callback: Callback) -> bool:
+    def run(self, op: Operation, callback: Callback) -> bool:
         """Runs inside a `Capture`, and returns whether that succeeded."""
 
 
@@ -88,19 +95,55 @@ class Backend(ABC):
     fuses: bool
     """Whether several steps share one native run, even if no report needs them to."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Bindings) -> None:
         self.host = host
+        self._isolated: dict[str, bool] = {}
+
+    def exclusive(self, context: Context) -> AbstractContextManager[object]:
+        """The lock that a native run holds."""
+        return lock_of(context, self.is_threaded)
+
+    def errors_of(self, manager: NativeManager, op: Operation) -> list[Diagnostic]:
+        """Runs a probe, and returns the errors that it emits."""
+        capture = self.capture(op.context)
+        try:
+            manager.run(op, lambda slot, target: True)
+        finally:
+            diagnostics = capture.close()
+        return [diagnostic for diagnostic in diagnostics if diagnostic._kind == "error"]
+
+    def hollow(self, context: Context, name: str, label: str, ip: Any = False) -> Any:
+        """An operation with no contents, and with more regions than any verifier accepts."""
+        ir = self.host.ir
+        location = ir.Location.name(label, context=context)
+        return ir.Operation.create(name, regions=7, loc=location, ip=ip).operation
+
+    def is_isolated(self, context: Context, name: str) -> bool:
+        """Whether a pass may run on this operation. Safe inside a run."""
+        if not context.is_registered_operation(name):
+            return False
+        if name not in self._isolated:
+            manager = self.manager(context, "any")
+            manager.manager.enable_verifier(False)
+            try:
+                manager.add_python(0, "probe", "probe", "")
+            except NotImplementedError:
+                return True  # The run itself will tell.
+            with self.exclusive(context):
+                errors = self.errors_of(manager, self.hollow(context, name, "op"))
+            self._isolated[name] = not errors
+        return self._isolated[name]
 
     @abstractmethod
-    def manager(self, context: Any, anchor: str) -> NativeManager:
+    def manager(self, context: Context, anchor: str) -> NativeManager:
         """A new, empty pass manager."""
 
     @abstractmethod
-    def capture(self, context: Any, *, this_thread_only: bool = False) -> Capture:
+    def capture(self, context: Context, *, this_thread_only: bool = False) -> Capture:
         """Starts to consume the context's diagnostics."""
 
     @abstractmethod
-    def visit(self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
+    def visit(self, op: Operation, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
         """Calls `visit` on what a nested pass would run on, in IR order.
 
         Stops and returns `False` if a visit takes its own operation out of the IR.
@@ -110,26 +153,26 @@ class Backend(ABC):
         """Calls the body of a daemon thread that will enter locations."""
         function()
 
-    def thread_count(self, context: Any) -> int:
+    def thread_count(self, context: Context) -> int:
         """How many threads the context allows."""
         if not self.is_threaded(context):
             return 1
         return int(getattr(context, "get_num_threads", os.cpu_count)() or 1)
 
     @abstractmethod
-    def is_threaded(self, context: Any) -> bool:
+    def is_threaded(self, context: Context) -> bool:
         """Whether multithreading is on."""
 
     @abstractmethod
-    def find(self, op: Any, patterns: Sequence[str]) -> list[Any]:
+    def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:
         """The operations under `op` that match a name, or a prefix and `*`, in pre-order."""
 
     @abstractmethod
-    def op_counts(self, op: Any) -> dict[str, int]:
+    def op_counts(self, op: Operation) -> dict[str, int]:
         """The number of operations of each name under `op`."""
 
     @abstractmethod
-    def fingerprint(self, op: Any) -> int:
+    def fingerprint(self, op: Operation) -> int:
         """A hash of the bytecode."""
 
 
@@ -143,12 +186,10 @@ def visitor(
 
     `on_error(op)` follows a call that emitted an error, and `on_exception` one that raised.
     """
-    from ... import _native
-
     return _native.Visitor(body, capture.counter, on_error, on_exception)
 
 
-def is_valid(op: Any) -> bool:
+def is_valid(op: Operation) -> bool:
     """Whether a handle still refers to an operation, as far as the host knows."""
     try:
         op.name  # noqa: B018

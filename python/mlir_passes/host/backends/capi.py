@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ... import _native
 from ...model.diagnostic import Diagnostic
+from ...model.ir import Context, Operation
+from ..bindings import Bindings
 from .base import Backend, Callback, NativeManager
-
-if TYPE_CHECKING:
-    from ..host import Host
 
 
 class _Capture:
     # Not a subclass: nanobind would call its `__init__` from C++ frames, through which the
     # interpreter may end a daemon thread.
-    def __init__(self, backend: CApiBackend, context: Any, this_thread_only: bool) -> None:
+    def __init__(self, backend: CApiBackend, context: Context, this_thread_only: bool) -> None:
         self._native = self.counter = _native.Capture(backend.api, context, this_thread_only)
         self._severities = backend.severities
 
@@ -40,7 +39,7 @@ class _Capture:
 
 
 class _Manager(NativeManager):
-    def __init__(self, backend: CApiBackend, context: Any, anchor: str) -> None:
+    def __init__(self, backend: CApiBackend, context: Context, anchor: str) -> None:
         super().__init__(backend.host, context, anchor)
         self.native = _native.Manager(backend.api, self.manager)
 
@@ -54,7 +53,7 @@ class _Manager(NativeManager):
     def add_python(self, slot: int, name: str, argument: str, description: str) -> None:
         self.native.add_pass(slot, name, argument, description, ())
 
-    def run(self, op: Any, callback: Callback) -> bool:
+    def run(self, op: Operation, callback: Callback) -> bool:
         return self.native.run(op, callback)
 
 
@@ -66,20 +65,20 @@ class CApiBackend(Backend):
 
     fuses = True
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Bindings) -> None:
         super().__init__(host)
         self.api = _native.Api(host.extension_path, host.ir)
         severity = host.ir.DiagnosticSeverity
         self.severities = severity.ERROR, severity.WARNING, severity.NOTE, severity.REMARK
 
-    def manager(self, context: Any, anchor: str) -> _Manager:
+    def manager(self, context: Context, anchor: str) -> _Manager:
         return _Manager(self, context, anchor)
 
-    def capture(self, context: Any, *, this_thread_only: bool = False) -> _Capture:
+    def capture(self, context: Context, *, this_thread_only: bool = False) -> _Capture:
         return _Capture(self, context, this_thread_only)
 
-    def visit(self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
-        is_isolated = partial(self.host.probes.is_isolated, op.context)
+    def visit(self, op: Operation, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
+        is_isolated = partial(self.is_isolated, op.context)
         return _native.visit_nested(self.api, op, nesting, is_isolated, visit)
 
     def call_on_helper(self, function: Callable[[], None]) -> None:
@@ -87,7 +86,7 @@ class CApiBackend(Backend):
         # host release that location without the GIL.
         _native.call_until_exit(function)
 
-    def is_threaded(self, context: Any) -> bool:
+    def is_threaded(self, context: Context) -> bool:
         # No function tells: a pool may have one thread. But only with threading on does MLIR
         # copy nested passes. This run loads no dialect, so it may happen inside another.
         manager = self.manager(context, "any")
@@ -97,11 +96,11 @@ class CApiBackend(Backend):
         manager.run(module.operation, lambda slot, op: True)
         return manager.native.cloned
 
-    def find(self, op: Any, patterns: Sequence[str]) -> list[Any]:
+    def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:
         return _native.find(self.api, op, patterns)
 
-    def op_counts(self, op: Any) -> dict[str, int]:
+    def op_counts(self, op: Operation) -> dict[str, int]:
         return _native.op_counts(self.api, op)
 
-    def fingerprint(self, op: Any) -> int:
+    def fingerprint(self, op: Operation) -> int:
         return _native.fingerprint(self.api, op)

@@ -6,13 +6,12 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...model.diagnostic import Diagnostic
+from ...model.ir import Context, Operation
+from ..bindings import Bindings
 from .base import Backend, Callback, NativeManager, is_valid
-
-if TYPE_CHECKING:
-    from ..host import Host
 
 
 def _copy(diagnostic: Any) -> Diagnostic:
@@ -21,7 +20,7 @@ def _copy(diagnostic: Any) -> Diagnostic:
 
 
 class _Capture:
-    def __init__(self, context: Any) -> None:
+    def __init__(self, context: Context) -> None:
         self.counter = SimpleNamespace(error_count=0)
         self._context = context
         self._diagnostics: list[Diagnostic] = []
@@ -48,7 +47,7 @@ class _Capture:
 
 
 class _Manager(NativeManager):
-    def __init__(self, host: Host, context: Any, anchor: str) -> None:
+    def __init__(self, host: Bindings, context: Context, anchor: str) -> None:
         super().__init__(host, context, anchor)
         # The host never lets go of a Python pass, so it only gets one that is empty between runs.
         self._lent: list[Callback] = []
@@ -62,20 +61,20 @@ class _Manager(NativeManager):
         )
 
     def add_python(self, slot: int, name: str, argument: str, description: str) -> None:
-        if not hasattr(self.host.passmanager, "ExternalPass"):
+        if not self.host.has_own_python_passes:
             raise NotImplementedError(
                 f"{self.host.package} neither exports MLIR's C API nor has the Python passes of "
                 "MLIR 22, so it cannot run a Python pass"
             )
         lent = self._lent
 
-        def run(op: Any, pass_: Any) -> None:
+        def run(op: Operation, pass_: Any) -> None:
             if not lent[0](slot, op):
                 pass_.signal_pass_failure()
 
         self.manager.add(run, name, argument, description)
 
-    def run(self, op: Any, callback: Callback) -> bool:
+    def run(self, op: Operation, callback: Callback) -> bool:
         raised: list[BaseException] = []
 
         def guarded(slot: int, target: Any) -> bool:
@@ -132,20 +131,20 @@ class PortableBackend(Backend):
 
     fuses = False
 
-    def manager(self, context: Any, anchor: str) -> _Manager:
+    def manager(self, context: Context, anchor: str) -> _Manager:
         return _Manager(self.host, context, anchor)
 
-    def capture(self, context: Any, *, this_thread_only: bool = False) -> _Capture:
+    def capture(self, context: Context, *, this_thread_only: bool = False) -> _Capture:
         return _Capture(context)
 
-    def visit(self, op: Any, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
+    def visit(self, op: Operation, nesting: Sequence[str], visit: Callable[[Any], None]) -> bool:
         if not nesting:
             visit(op)
             return is_valid(op)
 
         def selected(child: Any) -> bool:
             if nesting[0] == "any":
-                return self.host.probes.is_isolated(child.context, child.name)
+                return self.is_isolated(child.context, child.name)
             return bool(child.name == nesting[0])
 
         for region in op.regions:
@@ -155,15 +154,15 @@ class PortableBackend(Backend):
                         return False
         return True
 
-    def thread_count(self, context: Any) -> int:
+    def thread_count(self, context: Context) -> int:
         # A Python diagnostic handler gives up the GIL while it holds MLIR's lock on the handlers,
         # for which a second thread would then wait with the GIL.
         return 1
 
-    def is_threaded(self, context: Any) -> bool:
+    def is_threaded(self, context: Context) -> bool:
         return not hasattr(context, "get_num_threads") or bool(context.get_num_threads() > 1)
 
-    def _under(self, op: Any) -> list[Any]:
+    def _under(self, op: Operation) -> list[Any]:
         found: list[Any] = []
         advance = self.host.ir.WalkResult.ADVANCE
 
@@ -174,14 +173,14 @@ class PortableBackend(Backend):
         op.walk(collect, self.host.ir.WalkOrder.PRE_ORDER)
         return found[1:]
 
-    def find(self, op: Any, patterns: Sequence[str]) -> list[Any]:
+    def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:
         prefixes = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
         return [o for o in self._under(op) if o.name in patterns or o.name.startswith(prefixes)]
 
-    def op_counts(self, op: Any) -> dict[str, int]:
+    def op_counts(self, op: Operation) -> dict[str, int]:
         return Counter(inner.name for inner in self._under(op))
 
-    def fingerprint(self, op: Any) -> int:
+    def fingerprint(self, op: Operation) -> int:
         digest = hashlib.sha1(usedforsecurity=False)
         op.write_bytecode(SimpleNamespace(write=digest.update))
         return int.from_bytes(digest.digest()[:8])

@@ -6,13 +6,12 @@ import contextlib
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .. import Host
+from ...model.files import replace_file
+from ..host import Host
 
 _FORMAT = 1
 """Raise this when the contents of a file, or the way they are found, change."""
@@ -67,7 +66,4 @@ class Cache:
         body = json.dumps([self._stamps, self.data]).encode()
         with contextlib.suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._path.parent) as scratch:
-                draft = Path(scratch, self._path.name)
-                draft.write_bytes(_digest(body) + b"\n" + body)
-                draft.replace(self._path)
+            replace_file(str(self._path), _digest(body) + b"\n" + body)

@@ -5,9 +5,8 @@ from __future__ import annotations
 import keyword
 import textwrap
 from dataclasses import dataclass
-from typing import Literal
 
-Kind = Literal["pass", "pipeline"]
+from ..internals.wording import Kind
 
 
 @dataclass(frozen=True)

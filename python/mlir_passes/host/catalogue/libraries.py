@@ -13,10 +13,9 @@ import re
 import struct
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
-if TYPE_CHECKING:
-    from .. import Host
+from ..host import Host
 
 _CHUNK = 1 << 22
 _LONGEST_NAME = 256

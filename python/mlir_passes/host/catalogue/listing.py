@@ -9,14 +9,13 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..host import Host
+from ..internals.wording import Kind
 from .cache import Cache
-from .description import Kind, OptionDescription, PassDescription
+from .description import OptionDescription, PassDescription
 from .libraries import libraries, scan
-
-if TYPE_CHECKING:
-    from .. import Host
 
 _SINGLE_REQUESTS = 3
 """After this many worker processes for one pass each, the next describes all passes."""

@@ -6,14 +6,11 @@ It holds names and types only: summaries are the host's prose, and stay with the
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
-from ...model.syntax.identifiers import identifier
+from ...model.syntax.text import identifier
+from ..host import Host
 from .description import OptionDescription, PassDescription
 from .listing import describe_all
-
-if TYPE_CHECKING:
-    from .. import Host
 
 _HEADER = """\
 # Generated; do not edit. `mlir-passes stubs` writes this file for any MLIR distribution.

@@ -21,25 +21,18 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING
 
+from ..discovery import load_host
+from ..host import Host
+from ..internals import wording
 from ..internals.forking import isolated_map
 from ..internals.help_text import Help, read_help
-from ..known import load_host
+from ..internals.wording import Kind
 from .cache import Cache
-from .description import Kind, OptionDescription, PassDescription
+from .description import OptionDescription, PassDescription
 from .libraries import libraries, scan
 
-if TYPE_CHECKING:
-    from .. import Host
-
 _UNKNOWN = "mlir-passes-no-such-option"
-_TYPE_BY_COMPLAINT = {
-    r"invalid value for boolean": "bool",
-    r"invalid for floating point": "float",
-    r"invalid for (?:u?int|integer|u?l?long)": "int",
-    r"Cannot find option named": "enum",
-}
 
 
 def _split(text: str, separator: str) -> list[str]:
@@ -62,11 +55,6 @@ class _Describer:
         self._errors = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (lives as the process does)
         os.dup2(self._errors.fileno(), 2)
 
-    def print(self, name: str) -> str:
-        """The host's text for `name` with default options. May abort."""
-        text = str(self._host.passmanager.PassManager.parse(f"any({name})", self._context))
-        return text.removeprefix("any(").removesuffix(")")
-
     def _complaint(self, name: str, option: str) -> str:
         """What the parser says about `option`. It always fails, so no pipeline is ever built."""
         self._errors.seek(0)
@@ -81,7 +69,7 @@ class _Describer:
         return self._errors.read().decode(errors="replace") + message
 
     def _accepts(self, name: str, option: str) -> bool:
-        return f"no such option {_UNKNOWN}" in self._complaint(name, option)
+        return wording.lacks_option(self._complaint(name, option), _UNKNOWN)
 
     @functools.cached_property
     def _words(self) -> list[str]:
@@ -102,15 +90,13 @@ class _Describer:
         for (start, low), (end, high) in itertools.pairwise(named):
             if gaps := end - start - 1:
                 words = (word for word in self._words if low < word < high)
-                found = (w for w in words if f"such option {w}\n" not in self._complaint(name, w))
+                found = (w for w in words if not wording.lacks_option(self._complaint(name, w), w))
                 yield from itertools.islice(found, gaps)
 
     def _option(
         self, name: str, key: str, help: Help, default: str | None, is_list: bool
     ) -> OptionDescription:
-        complaint = self._complaint(name, f"{key}=?")
-        matches = (t for pattern, t in _TYPE_BY_COMPLAINT.items() if re.search(pattern, complaint))
-        element = next(matches, "str")
+        element = wording.type_in(self._complaint(name, f"{key}=?"))
         if element != "str":  # A string takes anything, commas included.
             sample = help.choices[0] if help.choices else "1"
             is_list = is_list or self._accepts(name, f"{key}={sample},{sample}")
@@ -143,7 +129,7 @@ class _Describer:
         if kind == "pipeline":
             anchor = self._pipeline_anchor(printed or "")
             # One that has no options refuses any, without naming it.
-            complete = complete or "no such option" not in self._complaint(name, "")
+            complete = complete or not wording.lacks_option(self._complaint(name, ""))
         else:
             anchor = self._host.restriction(name)
         if kind == "pass" and printed is not None:
@@ -188,7 +174,7 @@ def main() -> None:
     names = list(kinds)
     helps = read_help(host, names)
     describer = _Describer(host)
-    printed = dict(zip(names, isolated_map(describer.print, names), strict=True))
+    printed = dict(zip(names, isolated_map(host.probes.printed, names), strict=True))
     descriptions = isolated_map(
         lambda name: describer.describe(name, kinds[name], helps.get(name), printed[name]), names
     )

@@ -14,12 +14,9 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..bindings import Bindings
 from .forking import SECONDS_PER_ITEM, isolated_map
-
-if TYPE_CHECKING:
-    from .. import Host
 
 _LOOKUPS = (
     "_ZN4mlir16PassPipelineInfo6lookupEN4llvm9StringRefE",
@@ -75,7 +72,7 @@ class _StringRef(ctypes.Structure):
     _fields_ = (("data", ctypes.c_char_p), ("size", ctypes.c_size_t))
 
 
-def _from_library(host: Host, names: Sequence[str]) -> str:
+def _from_library(host: Bindings, names: Sequence[str]) -> str:
     """Has the registry print these entries, where the host exports its functions."""
     library = ctypes.CDLL(os.fspath(host.extension_path))
     if not all(hasattr(library, symbol) for symbol in (*_LOOKUPS, _PRINT_HELP)):
@@ -101,7 +98,7 @@ def _from_library(host: Host, names: Sequence[str]) -> str:
         return "Passes:\n" + output.read().decode(errors="replace")
 
 
-def _from_tools(host: Host) -> str:
+def _from_tools(host: Bindings) -> str:
     """The help of each ``opt`` tool that the host ships beside its libraries."""
     texts = []
     for tool in sorted(Path(host.extension_path).parent.glob("*-opt")):
@@ -111,6 +108,6 @@ def _from_tools(host: Host) -> str:
     return "\n".join(texts)
 
 
-def read_help(host: Host, names: Sequence[str]) -> dict[str, Help]:
+def read_help(host: Bindings, names: Sequence[str]) -> dict[str, Help]:
     """The help for as many of `names` as the host has any for."""
     return parse_help(_from_library(host, names) or _from_tools(host))

@@ -7,15 +7,16 @@ operation on the path so far, which orders the files whatever MLIR's threads did
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from .. import Host
+from ..bindings import Bindings
+from .dump_headers import parse_header
 
 ELEMENTS_LIMIT = 64
 """Constants with more elements than this are elided."""
@@ -24,7 +25,7 @@ UNNAMED = "no-symbol-name"
 """Stands for the symbol in the folder name of an operation that has none."""
 
 
-def dump_options(host: Host, directory: str, *, enabled: bool) -> dict[str, Any]:
+def dump_options(host: Bindings, directory: str, *, enabled: bool) -> dict[str, Any]:
     """The arguments of `enable_ir_printing` that write what `read_pass_runs` reads."""
     options = {
         "print_before_all": enabled,
@@ -32,7 +33,7 @@ def dump_options(host: Host, directory: str, *, enabled: bool) -> dict[str, Any]
         "large_elements_limit": ELEMENTS_LIMIT,
         "tree_printing_dir_path": directory,
     }
-    if "large_resource_limit" in host.passmanager.PassManager.enable_ir_printing.__doc__:
+    if host.prints_ir_with("large_resource_limit"):
         options["large_resource_limit"] = 1
     return options
 
@@ -100,19 +101,17 @@ def _read(file: Path, directory: str) -> _Dump | None:
     match = re.fullmatch(rf"((?:\d+_){{{len(folders)}}})(.*)\.mlir", file.name)
     if match is None or not file.is_file():
         return None
-    with file.open(encoding="utf-8", errors="replace") as stream:
-        header = stream.readline()
-    # "IR Dump After CSE (cse)" or "IR Dump After CSEPass: cse", with "Failed" before the colon.
-    title = re.search(r"IR Dump (Before|After) (.*?)( Failed)?(?: \([^ ]*\) //|: )", header)
-    if title is None:
+    with file.open("rb") as stream:
+        header = parse_header(stream.readline())
+    if header is None:
         return None
     return _Dump(
         file,
         folders,
         tuple(int(counter) for counter in match[1].split("_")[:-1]),
-        match[2] or title[2].rpartition("::")[2],  # A pass need not have an argument.
-        title[1] == "Before",
-        title[3] is not None,
+        match[2] or header.name.rpartition("::")[2],  # A pass need not have an argument.
+        header.before,
+        header.failed,
         file.stat().st_mtime,
     )
 
@@ -144,3 +143,33 @@ def _in_order(dumps: Sequence[_Dump], depth: int) -> list[list[_Dump]]:
         for key in sorted(histories, key=lambda key: any(event[2] for event in key)):
             ordered += histories[key]  # A failure comes last.
     return ordered
+
+
+class FailedPass(NamedTuple):
+    """A pass that failed or left invalid IR."""
+
+    argument: str
+    name: str
+    """A native pass's class, or the name that a Python pass was given."""
+    operation: str
+    """What it ran on, such as `func.func @main`."""
+
+
+def read_failure_record(directory: str) -> list[FailedPass]:
+    """Reads and removes the tree of files that IR printing wrote after failures."""
+    failed = []
+    for folder, _, names in os.walk(directory, topdown=False):
+        for name in sorted(names):
+            path = os.path.join(folder, name)
+            with open(path, "rb") as file:
+                header, text = parse_header(file.readline()), file.read(1 << 16)
+            os.remove(path)
+            # In the generic form, an operation's own properties are on its first line.
+            op = re.search(r'^(?:%\S+ = )?"([^"]+)"\(.*', text.decode(errors="replace"), re.M)
+            symbol = op and re.search(r'\bsym_name = "((?:[^"\\]|\\.)*)"', op[0])
+            operation = (op[1] if op else "") + (f" @{symbol[1]}" if symbol else "")
+            # The file's name is less sure: its counters run into an argument with digits first.
+            argument = (header and header.argument) or re.sub(r"^(\d+_)+|\.mlir$", "", name)
+            failed.append(FailedPass(argument, header.name if header else "", operation))
+        os.rmdir(folder)
+    return sorted(failed)

@@ -6,12 +6,10 @@ import functools
 import importlib
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..host import Host
 from ..known import KNOWN_HOSTS, load_torch_dialects
-
-if TYPE_CHECKING:
-    from .. import Host
 
 
 def lazy_context(host: Host) -> Any:

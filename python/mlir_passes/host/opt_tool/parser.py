@@ -10,10 +10,10 @@ import contextlib
 import os
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .. import Host
+from ...model.ir import Context, Operation
+from ..host import Host
 
 _STDIN = "<stdin>"
 _ANONYMOUS = "-"
@@ -22,9 +22,11 @@ _ANONYMOUS = "-"
 class Parser:
     """Parses text that starts at `line` and `column` of the file `name`, or bytecode."""
 
-    def __init__(self, host: Host, context: Any, name: str, line: int = 1, column: int = 1) -> None:
+    def __init__(
+        self, host: Host, context: Context, name: str, line: int = 1, column: int = 1
+    ) -> None:
         self._ir = host.ir
-        self._context = context
+        self._context: Any = context
         self._name = name
         self._padding = b"\n" * (line - 1) + b" " * (column - 1)
         self._origin = (line, column) if self._padding else (0, 0)
@@ -129,7 +131,7 @@ class Parser:
             line, column = text[len(prefix) : -1].split(":")
             return self._location(self._name, int(line), int(column))
 
-        def visit(op: Any) -> Any:
+        def visit(op: Operation) -> Any:
             op.location = renamed(op.location)
             for region in op.regions:
                 for block in region.blocks:
@@ -164,3 +166,8 @@ def _as_stdin(path: str) -> Iterator[None]:
     finally:
         os.dup2(saved, 0)
         os.close(saved)
+
+
+def with_file_name(message: str, name: str) -> str:
+    """Names the input in diagnostics, where the host parsed it without a name (MLIR 19)."""
+    return re.sub(r"(?m)^-(?=:\d+:\d+: )", lambda _: name, message)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import did_you_mean, pipeline_error
-from ..step import Rule, Step
 from ..steps.actions import PythonPass, name_of
-from ..targets import Index, Span, calls_of, inner_steps
+from ..steps.data import Rule, StepData, all_steps
+from .index import Index, Span, calls_of
 
 
 class _Extent(NamedTuple):
@@ -26,15 +26,15 @@ class _Rules:
         self.index = index
         self.extents: dict[str | int, _Extent | None] = {}
         self.inner: dict[str, list[Span]] = defaultdict(list)
-        self.calls: dict[str, list[tuple[Step, Span]]] = defaultdict(list)
+        self.calls: dict[str, list[tuple[StepData, Span]]] = defaultdict(list)
         for position, step in enumerate(index.steps):
             span = Span(position, position + 1)
-            for part in (step, *inner_steps(step)):
+            for part in all_steps([step]):
                 if part is not step:
-                    for name in (part.name, *part.stages):
+                    for name in (part.name, *part.stage_names):
                         self.inner[name].append(span)
-                if isinstance(part._action, PythonPass):
-                    self.calls[name_of(part._action.run)].append((part, span))
+                if isinstance(part.action, PythonPass):
+                    self.calls[name_of(part.action.run)].append((part, span))
 
     def extent(self, rule: Rule) -> _Extent | None:
         key = rule if isinstance(rule, str) else id(rule)
@@ -49,13 +49,15 @@ class _Rules:
             )
         return self.extents[key]
 
-    def of(self, position: int, *, strict: bool = False) -> Iterator[tuple[Step, Rule, bool, bool]]:
+    def of(
+        self, position: int, *, strict: bool = False
+    ) -> Iterator[tuple[StepData, Rule, bool, bool]]:
         """(owner, rule, whether it looks back, whether it holds) for the rules at a position.
 
         With `strict`, what was cut off the pipeline does not count.
         """
         step = self.index.steps[position]
-        parts = [step, *inner_steps(step)]
+        parts = list(all_steps([step]))
         for offset, part in enumerate(parts):
             for earlier, rules in ((True, part.requires), (False, part.followed_by)):
                 for rule in rules:
@@ -66,16 +68,11 @@ class _Rules:
                     if not holds and offset:
                         siblings = parts[1:offset] if earlier else parts[offset + 1 :]
                         holds = bool(Index(siblings).matches(rule))
-                    yield part, rule, earlier, holds or (not strict and rule in step._met)
+                    yield part, rule, earlier, holds or (not strict and rule in step.met)
 
 
 def _has_rules(index: Index) -> bool:
-    for step in index.steps:
-        if step.requires or step.followed_by:
-            return True
-        if step._action and any(s.requires or s.followed_by for s in inner_steps(step)):
-            return True
-    return False
+    return any(step.requires or step.followed_by for step in all_steps(index.steps))
 
 
 def check_ordering(index: Index) -> None:
@@ -103,7 +100,7 @@ def check_ordering(index: Index) -> None:
         raise pipeline_error(f"the pipeline breaks {count}:", None, *broken)
 
 
-def cut(index: Index, positions: range) -> list[Step]:
+def cut(index: Index, positions: range) -> list[StepData]:
     """The steps at these positions. Rules that the steps left out satisfied stay satisfied."""
     steps = [index.steps[position] for position in positions]
     if not _has_rules(index) or positions.step < 0:
@@ -117,18 +114,18 @@ def cut(index: Index, positions: range) -> list[Step]:
                 if before if earlier else extent.last_start >= positions.stop:
                     met.append(rule)
         if met:
-            steps[offset] = steps[offset]._with(_met=(*steps[offset]._met, *met))
+            steps[offset] = steps[offset].replace(met=(*steps[offset].met, *met))
     return steps
 
 
-def rejoin(steps: list[Step]) -> list[Step]:
+def rejoin(steps: list[StepData]) -> list[StepData]:
     """Undoes `cut` for the rules that these steps satisfy again, so that edits can break them."""
-    if not any(step._met for step in steps):
+    if not any(step.met for step in steps):
         return steps
     rules = _Rules(Index(steps))
 
     def unmet(position: int) -> tuple[Rule, ...]:
         broken = (rule for _, rule, _, holds in rules.of(position, strict=True) if not holds)
-        return tuple(rule for rule in broken if rule in steps[position]._met)
+        return tuple(rule for rule in broken if rule in steps[position].met)
 
-    return [step._with(_met=unmet(i)) if step._met else step for i, step in enumerate(steps)]
+    return [step.replace(met=unmet(i)) if step.met else step for i, step in enumerate(steps)]

@@ -1,27 +1,26 @@
-"""Splicing items into a list of steps, at every occurrence of a target, in one sweep."""
+"""Splicing steps into a list of steps, at every occurrence of a target, in one sweep."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Literal
 
-from ..items import Item, steps_of
-from ..step import Stage, Step
-from ..steps.nesting import common_prefix, needs_module, nest
-from ..targets import Index, Span, Target
+from ..steps.data import Stage, StepData
+from ..steps.nesting import common_prefix, needs_module, nest_along
+from ..targets import Target
+from .index import Index, Span
+
+Where = Literal["before", "after", "over"]
 
 
-def _take_over(steps: Sequence[Step], nesting: tuple[str, ...]) -> list[Step]:
+def _take_over(steps: Sequence[StepData], nesting: tuple[str, ...]) -> list[StepData]:
     """Nests replacements as their target was. One with a nesting of its own keeps that."""
-    placed: list[Step] = []
-    plain: list[Step] = []
+    placed: list[StepData] = []
+    plain: list[StepData] = []
 
     def flush() -> None:
-        run = plain[:]
+        placed.extend(nest_along(plain, nesting))
         plain.clear()
-        for op_name in reversed(nesting):
-            run = nest(run, op_name)
-        placed.extend(run)
 
     for step in steps:
         if not step.nesting:
@@ -30,34 +29,31 @@ def _take_over(steps: Sequence[Step], nesting: tuple[str, ...]) -> list[Step]:
         flush()
         if step.nesting[0] in nesting and not needs_module(step):
             outer = nesting[: nesting.index(step.nesting[0])]
-            step = step._with(nesting=outer + step.nesting, _soft=step._soft and not outer)
+            step = step.replace(nesting=outer + step.nesting, soft=step.soft and not outer)
         placed.append(step)
     flush()
     return placed
 
 
-def _for_span(index: Index, span: Span, new: Sequence[Step], replacing: bool) -> list[Step]:
+def _for_span(index: Index, span: Span, new: Sequence[StepData], replacing: bool) -> list[StepData]:
     """The new steps, in the stages that hold the target. A stage's replacement stays that stage."""
     first = index.steps[span.start]
-    stages = first._stages
+    stages = first.stages
     if span.stage is not None:
         stages = stages[: stages.index(span.stage) + replacing]
     if replacing:
         nesting = common_prefix(step.nesting for step in index.steps[span.start : span.stop])
         new = _take_over(new, nesting)
-        if first._soft and nesting:
-            new = [s._with(_soft=True) if s.nesting[0] == nesting[0] else s for s in new]
-    fresh = {stage: Stage(stage.name) for step in new for stage in step._stages}
-    return [step._with(_stages=(*stages, *(fresh[old] for old in step._stages))) for step in new]
+        if first.soft and nesting:
+            new = [s.replace(soft=True) if s.nesting[0] == nesting[0] else s for s in new]
+    fresh = {stage: Stage(stage.name) for step in new for stage in step.stages}
+    return [step.replace(stages=(*stages, *(fresh[old] for old in step.stages))) for step in new]
 
 
-def splice(
-    index: Index, target: Target, items: Sequence[Item], where: Literal["before", "after", "over"]
-) -> list[Step]:
-    """The steps with `items` put before, after or over each occurrence of `target`."""
+def splice(index: Index, target: Target, new: Sequence[StepData], where: Where) -> list[StepData]:
+    """The steps with `new` put before, after or over each occurrence of `target`."""
     spans = index.to_edit(target)
-    new = steps_of(items)
-    steps: list[Step] = []
+    steps: list[StepData] = []
     done = 0
     for span in spans:
         if span.start < done:  # A stage inside another of the same name.

@@ -9,17 +9,15 @@ import sys
 import typing
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..steps.actions import PythonPass, takes_handle
+from ..steps.data import Rule
 from ..syntax.options import Option
 from ..syntax.typed_options import Signature, TypedOption
 
-if TYPE_CHECKING:
-    from ..step import Rule
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Definition:
     """What `@python_pass` registers."""
 

@@ -5,33 +5,29 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from ..errors import did_you_mean, pipeline_error, quoted, warn
-from ..steps.actions import FIXPOINT
-from ..syntax.identifiers import identifier
-from ..syntax.text import is_name
+from ..errors import pipeline_error, quoted, warn
+from ..providers import builtin_entries, native_kind
+from ..steps.data import FIXPOINT, PipelineBase
+from ..syntax.text import identifier, is_name
 from .definition import Definition
-
-if TYPE_CHECKING:
-    from ..pipeline import Pipeline
 
 ENTRY_POINT_GROUP = "mlir_passes.plugins"
 
-# A pipeline is held as a function, so that a built-in one costs nothing until it is used.
-_entries: dict[str, Definition | Callable[[], Pipeline]] = {}
+Entry = Definition | Callable[[], PipelineBase]
+"""A pipeline is held as a function, so that a built-in one costs nothing until it is used."""
+
+_entries: dict[str, Entry] = {}
 _plugin_lock = threading.RLock()
 _plugins_started = _plugins_loaded = False
 
 generation = 0
 """Changes whenever a name changes its meaning, for whatever caches parsed text."""
 
-native_kind: Callable[[str], str | None] = lambda name: None  # noqa: E731
-"""Whether a loaded host has a "pass" or a "pipeline" of this name. The host layer sets it."""
 
-
-def register(name: str, entry: Definition | Callable[[], Pipeline]) -> None:
+def register(name: str, entry: Entry) -> None:
     """Gives `name` a meaning, or replaces the one that an earlier run of the same code gave it."""
     global generation
     if not is_name(name) or "#" in name or name in ("any", FIXPOINT):
@@ -48,6 +44,7 @@ def register(name: str, entry: Definition | Callable[[], Pipeline]) -> None:
             f"{name!r} would take the ID {identifier(name)} from the native {kind} {usual!r}; "
             "choose another name"
         )
+    _load_builtins()
     old = _entries.get(name)
     if isinstance(old, Definition):
         if not isinstance(entry, Definition) or entry.origin != old.origin:
@@ -58,12 +55,7 @@ def register(name: str, entry: Definition | Callable[[], Pipeline]) -> None:
     generation += 1
 
 
-def add_builtin(name: str, entry: Definition | Callable[[], Pipeline]) -> None:
-    """Registers one of the library's own names, without consulting a host."""
-    _entries[name] = entry
-
-
-def lookup(name: str) -> Definition | Callable[[], Pipeline] | None:
+def lookup(name: str) -> Entry | None:
     """What `name` is registered as."""
     if not _plugins_loaded:
         _load_plugins()
@@ -76,37 +68,33 @@ def names() -> list[str]:
     return list(_entries)
 
 
-def register_pipeline(pipeline: Pipeline) -> Pipeline:
-    """Makes a named pipeline usable in text, where it stands for a stage. Returns it.
+@contextmanager
+def temporary_registrations() -> Iterator[None]:
+    """Within this block, what is registered lasts only until the block ends.
 
-    It replaces a pipeline that was registered under the same name.
+    It is for tests, as in an autouse fixture. The registry is that of the whole process, and
+    plug-ins stay. A module that is first imported inside the block loses its passes with it.
     """
-    from ..pipeline import Pipeline
+    global _entries, generation
+    _load_plugins()
+    saved, before = dict(_entries), generation
+    try:
+        yield
+    finally:
+        _entries = saved
+        generation += generation != before
 
-    if not isinstance(pipeline, Pipeline):
-        raise TypeError(f"expected a Pipeline, got {quoted(pipeline)}")
+
+def add_pipeline(pipeline: PipelineBase) -> None:
+    """Registers a pipeline under its own name."""
     if pipeline.name is None:
         raise pipeline_error("only a named pipeline can be registered: Pipeline(items, name=...)")
     register(pipeline.name, lambda: pipeline)
-    return pipeline
 
 
-def get_pipeline(name: str) -> Pipeline:
-    """The pipeline that was registered under `name`, such as the built-in `lower-to-llvm`."""
-    if not isinstance(name, str):
-        raise TypeError(f"expected the name of a pipeline, got {quoted(name)}")
-    entry = lookup(name)
-    if callable(entry):
-        return entry()
-    known = sorted(key for key, value in _entries.items() if callable(value))
-    native = native_kind(name) == "pipeline"
-    raise pipeline_error(
-        f"no pipeline is registered as {quoted(name)}",
-        None,
-        "it is one of the host's: use its name as a step, or expand() it" if native else "",
-        did_you_mean(name, known),
-        f"the registered pipelines are: {', '.join(known)}",
-    )
+def _load_builtins() -> None:
+    if not _entries:
+        _entries.update(builtin_entries())
 
 
 def _may_have_plugins() -> bool:
@@ -130,13 +118,14 @@ def _may_have_plugins() -> bool:
 
 
 def _load_plugins() -> None:
-    """Loads each entry point once: a module, a pass, a named pipeline, or a function to call."""
+    """Loads the library's own names, and then each entry point, once."""
     global _plugins_started, _plugins_loaded
     with _plugin_lock:
         if _plugins_started:
             return
         _plugins_started = True
         try:
+            _load_builtins()
             if _may_have_plugins():
                 from importlib.metadata import entry_points
 
@@ -147,14 +136,13 @@ def _load_plugins() -> None:
 
 
 def _load_plugin(name: str, load: Callable[[], object]) -> None:
-    from ..pipeline import Pipeline
-
+    """An entry point is a module, a pass, a named pipeline, or a function to call."""
     try:
         plugin = load()
         if callable(plugin) and not isinstance(plugin, str):
             plugin = plugin()
-        if isinstance(plugin, Pipeline):
-            register_pipeline(plugin)
+        if isinstance(plugin, PipelineBase):
+            add_pipeline(plugin)
     except Exception as error:
         # One broken package must not stop programs that do not use it.
         warn(f"the plug-in {name!r} was not loaded: {type(error).__name__}: {error}")

@@ -1,18 +1,12 @@
-"""What a step does, when that is not running one native pass."""
+"""What a step does, when that is calling Python."""
 
 from __future__ import annotations
 
 import functools
 import inspect
-import types
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from ..step import Step
-
-FIXPOINT = "until-fixpoint"
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -37,30 +31,6 @@ class Registered:
 
     module: str = field(compare=False)
     """Where it was defined, for unpickling."""
-
-
-@dataclass(frozen=True)
-class Group:
-    """Runs several native passes in one `any` nest, which visits only what they all accept."""
-
-    steps: tuple[Step, ...]
-
-
-@dataclass(frozen=True)
-class Fixpoint:
-    """Repeats steps until the IR stops changing."""
-
-    steps: tuple[Step, ...]
-    max_iterations: int
-
-    @functools.cached_property
-    def depth(self) -> int:
-        """How many fixpoints are inside one another, counting this one."""
-        inner = (step._action for step in self.steps)
-        return 1 + max((each.depth for each in inner if isinstance(each, Fixpoint)), default=0)
-
-
-Action = PythonPass | Registered | Group | Fixpoint
 
 
 def check_mode(parallel: bool, reentrant: bool) -> None:
@@ -94,11 +64,6 @@ def takes_handle(run: Callable[..., object]) -> bool:
             raise TypeError(
                 f"{name_of(run)!r} is a coroutine or a generator, so calling it would run nothing"
             )
-    if type(run) is types.FunctionType and not vars(run) and not run.__code__.co_kwonlyargcount:
-        # `inspect.signature` takes longer than a small run.
-        required = run.__code__.co_argcount - len(run.__defaults__ or ())
-        if required in (1, 2):
-            return required == 2 or bool(run.__code__.co_flags & inspect.CO_VARARGS)
     try:
         signature = inspect.signature(run)
     except ValueError:  # A built-in without a signature, such as `print`.

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
 from ..errors import pipeline_error, quoted
-from ..step import Step, print_nested
 from ..syntax.text import MAX_DEPTH, is_name
-from .actions import Fixpoint, Group
+from .data import Fixpoint, Group, StepData, print_nested
 
 MODULE = "builtin.module"
 
@@ -36,69 +34,80 @@ def common_prefix(paths: Iterable[tuple[_T, ...]]) -> tuple[_T, ...]:
     return tuple(prefix)
 
 
-def needs_module(step: Step) -> bool:
+def needs_module(step: StepData) -> bool:
     """Whether the step has declared that it runs on a module."""
-    return step._soft and step.nesting[0] == MODULE
+    return step.soft and step.nesting[0] == MODULE
 
 
-def settle(step: Step, parent: str) -> Step:
+def settle(step: StepData, parent: str) -> StepData:
     """Decides a soft nest, now that the step is known to be scheduled on `parent`."""
-    if step._soft:
+    if step.soft:
         if needs_module(step) and parent != MODULE:
-            what = step.stages[0] if step._stages else step.name
+            what = step.stage_names[0] if step.stages else step.name
             raise pipeline_error(
                 f"{what!r} runs on {MODULE!r}, not on {parent!r}",
-                step._place,
+                step.place,
                 f"move it out of the {parent}(...) nest",
             )
         inside = step.nesting[0] == parent
-        step = step._with(nesting=step.nesting[1:] if inside else step.nesting, _soft=False)
-    if isinstance(step._action, Fixpoint):
+        step = step.replace(nesting=step.nesting[1:] if inside else step.nesting, soft=False)
+    if isinstance(step.action, Fixpoint):
         runs_on = step.nesting[-1] if step.nesting else parent
         if runs_on != "any":
-            body = tuple(settle(inner, runs_on) for inner in step._action.steps)
-            step = step._with(_action=replace(step._action, steps=body))
+            step = step.with_inner(settle(inner, runs_on) for inner in step.inner)
     return step
 
 
-def _check_depth(steps: Sequence[Step], more: int) -> None:
+def _check_depth(steps: Sequence[StepData], more: int) -> None:
     if any(len(step.nesting) + more > MAX_DEPTH for step in steps):
         raise pipeline_error(f"the pipeline is nested deeper than the limit of {MAX_DEPTH}")
 
 
-def nest_along(steps: Sequence[Step], path: tuple[str, ...], *, soft: bool = False) -> list[Step]:
-    """Puts steps under several operations at once, outermost first. None of them is `any`."""
+def _nest_under(
+    steps: Sequence[StepData], path: tuple[str, ...], *, soft: bool = False
+) -> list[StepData]:
     _check_depth(steps, len(path))
     settled = (settle(step, path[-1]) for step in steps)
-    return [step._with(nesting=path + step.nesting, _soft=soft) for step in settled]
+    return [step.replace(nesting=path + step.nesting, soft=soft) for step in settled]
 
 
-def nest(steps: Sequence[Step], op_name: str, *, soft: bool = False) -> list[Step]:
+def nest(steps: Sequence[StepData], op_name: str, *, soft: bool = False) -> list[StepData]:
     """Puts steps under `op_name`. A soft nest goes away if the pipeline runs on that operation."""
     if op_name != "any":
-        return nest_along(steps, (op_name,), soft=soft)
+        return _nest_under(steps, (op_name,), soft=soft)
 
     _check_depth(steps, 1)
     nested = []
-    for native, run in groupby(steps, lambda s: not s._action or isinstance(s._action, Group)):
+    for native, run in groupby(steps, lambda s: not s.action or isinstance(s.action, Group)):
         members = list(run)
-        if native and len(members) > 1 and not any(member._soft for member in members):
+        if native and len(members) > 1 and not any(member.soft for member in members):
             members = [_group(members)]
         for step in members:
             # A pass that is restricted to one operation narrows `any` down to that one.
-            nesting = step.nesting if step._soft else ("any", *step.nesting)
-            nested.append(step._with(nesting=nesting, _soft=False))
+            nesting = step.nesting if step.soft else ("any", *step.nesting)
+            nested.append(step.replace(nesting=nesting, soft=False))
     return nested
 
 
-def _group(members: Sequence[Step]) -> Step:
+def _group(members: Sequence[StepData]) -> StepData:
     names = print_nested(
-        (() if member._action else member.nesting, member.name) for member in members
+        (() if member.action else member.nesting, member.name) for member in members
     )
-    return Step._make(
+    return StepData(
         f"any({names})",
-        _action=Group(tuple(members)),
-        _stages=common_prefix(member._stages for member in members),
-        _place=members[0]._place,
+        action=Group(tuple(members)),
+        stages=common_prefix(member.stages for member in members),
+        place=members[0].place,
         opt_level=min(member.opt_level for member in members),
     )
+
+
+def nest_along(
+    steps: Sequence[StepData], path: tuple[str, ...], *, soft: bool = False
+) -> list[StepData]:
+    """Puts steps under several operations, outermost first. `soft` is about that one."""
+    if not path:
+        return list(steps)
+    if "any" not in path:
+        return _nest_under(steps, path, soft=soft)  # This copies each step only once.
+    return nest(nest_along(steps, path[1:]), path[0], soft=soft)

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..errors import Place, pipeline_error, quoted
+from ..errors import TextSpan, pipeline_error, quoted
 
 SPACE = " \t\n\r\f\v"
 _BLANKS = re.compile(f"[{SPACE}]*")
@@ -69,7 +69,7 @@ def _scan_value(text: str, start: int) -> tuple[str, int]:
     return " ".join([*parts, text[start:]]).rstrip(SPACE), len(text)
 
 
-def parse_options(place: Place) -> tuple[Option, ...]:
+def parse_options(place: TextSpan) -> tuple[Option, ...]:
     """Splits the inside of an option block."""
     text = place.text[place.start : place.stop]
     options = []
@@ -78,7 +78,9 @@ def parse_options(place: Place) -> tuple[Option, ...]:
         match = _KEY.match(text, position)
         if not match or not match[0]:
             at = place.start + position
-            raise pipeline_error("expected an option's name before '='", Place(place.text, at, at))
+            raise pipeline_error(
+                "expected an option's name before '='", TextSpan(place.text, at, at)
+            )
         position, value = skip_blanks(text, match.end()), None
         if text.startswith("=", position):
             # `key= next` is an empty value, but `key = value` is only loosely spaced.
@@ -151,16 +153,14 @@ def _stands_bare(element: str) -> bool:
 
 
 def _plain_text(key: str, value: object) -> str:
-    from ..pipeline import Pipeline
-
     if isinstance(value, enum.Enum):
         return enum_text(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if isinstance(value, Pipeline):
-        return value._elements_text() if value.anchor == "any" else str(value)
+    if hasattr(value, "anchor"):  # A `Pipeline`.
+        return str(value)[len("any(") : -1] if value.anchor == "any" else str(value)
     if isinstance(value, str | int | float) or hasattr(value, "__float__"):
         return str(value)
     raise pipeline_error(

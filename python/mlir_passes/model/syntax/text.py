@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..errors import PipelineError, Place, pipeline_error, quoted
+from ..errors import PipelineError, TextSpan, pipeline_error, quoted
 from .options import SPACE, Option, parse_options, skip_blanks
 
 MAX_BYTES = 10_000_000
@@ -20,7 +20,7 @@ class Element(NamedTuple):
     """A pass with its options, or a nest with its children."""
 
     name: str
-    place: Place
+    place: TextSpan
     """The name, and the option block if there is one."""
     options: tuple[Option, ...] = ()
     children: list[Element] | None = None
@@ -35,7 +35,7 @@ def _clean(text: str) -> str:
     try:
         too_long = len(text) > MAX_BYTES or len(text.encode()) > MAX_BYTES
     except UnicodeEncodeError as error:
-        place = Place(text, error.start, error.end)
+        place = TextSpan(text, error.start, error.end)
         raise pipeline_error("pipeline text is not valid Unicode", place) from None
     if too_long:
         raise pipeline_error(f"pipeline text is longer than the limit of {MAX_BYTES // 10**6} MB")
@@ -44,14 +44,14 @@ def _clean(text: str) -> str:
     if (nul := text.find("\0")) >= 0:
         raise pipeline_error(
             "pipeline text holds a NUL character",
-            Place(text, nul, nul),
+            TextSpan(text, nul, nul),
             "if it came from a file, save that as UTF-8",
         )
     return text
 
 
 def _too_deep(text: str, position: int) -> PipelineError:
-    place = Place(text, position, position)
+    place = TextSpan(text, position, position)
     return pipeline_error(f"the pipeline is nested deeper than the limit of {MAX_DEPTH}", place)
 
 
@@ -73,13 +73,13 @@ def _closing_brace(text: str, start: int, depth: int) -> int:
             return match.start()
         if depth + len(opened) - 1 > MAX_DEPTH:
             raise _too_deep(text, match.start())
-    raise pipeline_error("this '{' is never closed", Place(text, start, start))
+    raise pipeline_error("this '{' is never closed", TextSpan(text, start, start))
 
 
 def _unexpected(text: str, position: int, expected: str) -> PipelineError:
     name = _NAME.match(text, position)
     found = name[0] if name else text[position]
-    place = Place(text, position, position + len(found))
+    place = TextSpan(text, position, position + len(found))
     return pipeline_error(f"expected {expected}, found {quoted(found)}", place)
 
 
@@ -93,14 +93,14 @@ def parse_elements(text: str) -> list[Element]:
     while position < len(text):
         if text[position] == ")":
             if not open_nests:
-                raise pipeline_error("this ')' closes nothing", Place(text, position, position))
+                raise pipeline_error("this ')' closes nothing", TextSpan(text, position, position))
             current, after_element = open_nests.pop()[0], True
         elif after_element:
             if text[position] != ",":
                 raise _unexpected(text, position, "',' or ')'" if open_nests else "','")
             after_element = False
         elif match := _SPACED_NAME.match(text, position):
-            name, place, position = match[1], Place(text, position, match.end(1)), match.end()
+            name, place, position = match[1], TextSpan(text, position, match.end(1)), match.end()
             if not name.isprintable():
                 raise pipeline_error(f"{quoted(name)} holds an unprintable character", place)
             if text.startswith("(", position):
@@ -112,8 +112,8 @@ def parse_elements(text: str) -> list[Element]:
                 current = children
             elif text.startswith("{", position):
                 start, position = position + 1, _closing_brace(text, position, len(open_nests))
-                options = parse_options(Place(text, start, position))
-                current.append(Element(name, Place(text, place.start, position + 1), options))
+                options = parse_options(TextSpan(text, start, position))
+                current.append(Element(name, TextSpan(text, place.start, position + 1), options))
                 after_element = True
             else:
                 current.append(Element(name, place))
@@ -126,5 +126,10 @@ def parse_elements(text: str) -> list[Element]:
             position = skip_blanks(text, position)
     if open_nests:
         position = open_nests[-1][1]
-        raise pipeline_error("this '(' is never closed", Place(text, position, position))
+        raise pipeline_error("this '(' is never closed", TextSpan(text, position, position))
     return current
+
+
+def identifier(name: str) -> str:
+    """The attribute of `passes` for a pass's name."""
+    return "".join(c if c.isalnum() else "_" for c in name).upper()

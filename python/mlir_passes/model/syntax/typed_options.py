@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from ..errors import Place, did_you_mean, listing, pipeline_error, quoted
+from ..errors import TextSpan, did_you_mean, listing, pipeline_error, quoted
 from .options import Option, enum_text, format_option, split_list, unquote
 
 _BOOLEANS = {"": True, "true": True, "1": True, "false": False, "0": False}
@@ -123,7 +123,7 @@ class Signature:
         self.pass_name = pass_name
         self.options = {option.key: option for option in options}
 
-    def _option(self, key: str, place: Place | None) -> TypedOption:
+    def _option(self, key: str, place: TextSpan | None) -> TypedOption:
         if option := self.options.get(key.strip("_").replace("_", "-")):
             return option
         raise pipeline_error(
@@ -133,7 +133,7 @@ class Signature:
             f"its options are: {listing(list(self.options))}" if self.options else "it takes none",
         )
 
-    def _mismatch(self, option: TypedOption, value: Any, place: Place | None) -> Exception:
+    def _mismatch(self, option: TypedOption, value: Any, place: TextSpan | None) -> Exception:
         return pipeline_error(
             f"option {option.key!r} of pass {self.pass_name!r} got {quoted(value)}, "
             f"expected {option.expected}",
@@ -149,7 +149,7 @@ class Signature:
             raise self._mismatch(option, value, None)
         return option.key, format_option(option.key, value)
 
-    def read(self, options: Iterable[Option], place: Place | None = None) -> Mapping[str, Any]:
+    def read(self, options: Iterable[Option], place: TextSpan | None = None) -> Mapping[str, Any]:
         """The keyword arguments that these options stand for."""
         values: dict[str, Any] = {}
         for written in options:

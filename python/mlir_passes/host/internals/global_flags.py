@@ -11,10 +11,9 @@ import re
 import signal
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .. import Host
+from ..host import Host
 
 _IREE = "iree.compiler"
 # `void mlir::registerAsmPrinterCLOptions()`, which depends on no class's layout.

@@ -1,7 +1,7 @@
-"""``--mlir-print-ir-before=PASS``: the C API prints around all passes or none, so we filter.
+"""The header of an IR dump, and dropping the dumps of unwanted passes.
 
-The filter is another process, this file run as a script, so that the dump before a pass that
-crashes is not lost with us.
+The C API prints around all passes or none, so ``--mlir-print-ir-before=PASS`` needs a filter. That
+is another process, this file run as a script, so that the dump before a crash is not lost with us.
 """
 
 from __future__ import annotations
@@ -11,11 +11,32 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 ALL = "*"
 
-# MLIR 22 writes `After CSE (cse)`, and later ones `After CSEPass: cse`.
-_HEADER = re.compile(rb"// -----// IR Dump (Before|After) .*?(?: \(|: )([\w.-]+)[){ ]")
+# MLIR 22 writes `After CSE Failed (cse)`, and later ones `After CSEPass Failed: cse{options}`.
+_HEADER = re.compile(
+    r"// -----// IR Dump (Before|After) (.*?)( Failed)?"
+    r"(?: \(([\w.-]*)\)|: ([\w.-]*)(?:[{(<].*)?)(?: \('.*\))? //----- //\s*"
+)
+
+
+class Header(NamedTuple):
+    """The first line of a dump."""
+
+    before: bool
+    name: str
+    """A native pass's class, or the name that a Python pass was given."""
+    argument: str
+    failed: bool
+
+
+def parse_header(line: bytes) -> Header | None:
+    """`None` if the line is no header."""
+    if line.startswith(b"// -") and (match := _HEADER.fullmatch(line.decode(errors="replace"))):
+        return Header(match[1] == "Before", match[2], match[4] or match[5] or "", bool(match[3]))
+    return None
 
 
 @contextlib.contextmanager
@@ -64,9 +85,9 @@ def filtered(
     dropping = False
     previous = b""
     for line in lines:
-        if header := _HEADER.match(line):
-            wanted = before if header[1] == b"Before" else after
-            dropping = ALL not in wanted and header[2].decode() not in wanted
+        if header := parse_header(line):
+            wanted = before if header.before else after
+            dropping = ALL not in wanted and header.argument not in wanted
         elif previous == b"\n" and line not in (b"\n", b"{-#\n"):
             dropping = False  # Inside a dump, only resources follow an empty line.
         if not dropping:

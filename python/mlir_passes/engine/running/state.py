@@ -1,0 +1,146 @@
+"""The state of one run."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from ...host.host import Host
+from ...model.diagnostic import Diagnostic
+from ...model.editing.index import Index
+from ...model.ir import Operation
+from ..context import PassContext
+from .blame import blame_call
+from .calls import Call
+from .diagnostics import deliver, pass_failure
+from .native import Fusable, NativeRun, Settings
+
+
+class Runnable(Protocol):
+    """A planned step."""
+
+    def run(self, run: Run) -> None: ...
+
+
+@dataclass(eq=False)
+class Run:
+    """One run of a plan on one operation, in as few native runs as possible.
+
+    What is kept here is apart from the state of other runs and threads.
+    """
+
+    host: Host
+    root: Operation
+    context: PassContext
+    settings: Settings
+    index: Index
+    """That of the whole pipeline."""
+    positions: Sequence[int]
+    """The steps that will be offered to the hooks, in order."""
+    state: dict[object, Any] = field(default_factory=dict)
+    """By instrument."""
+    outer: Run | None = None
+    """The observed run whose reentrant pass, or hook, started this one."""
+    cleanup: ExitStack = field(init=False)
+    """Closed when an observed run ends, however it ends."""
+    _queue: list[Fusable] = field(default_factory=list)
+    _started: bool = False
+
+    def steps(self, steps: Iterable[Runnable]) -> None:
+        """Runs steps to their end."""
+        for step in steps:
+            step.run(self)
+        self.flush()
+
+    def queue(self, step: Fusable, *, alone: bool = False) -> None:
+        """Adds a step to the next native run, or gives it one of its own."""
+        if alone:
+            self.flush()
+        self._queue.append(step)
+        # The host's reports are for one manager each, which also numbers the files that it prints.
+        fuses = self.host.backend.fuses or self.settings.features
+        # If the host cannot name a failed pass, ending the run here keeps invalid IR from a Python
+        # pass apart from a later failure. None of MLIR's analyses survives that pass anyway.
+        if alone or not fuses or not (step.text or self.host.has_tree_printing):
+            self.flush()
+
+    def flush(self) -> None:
+        """Runs what has been queued."""
+        steps, self._queue = self._queue, []
+        if steps:
+            calls = {slot: self._call(step) for slot, step in enumerate(steps) if step.action}
+            self._execute(NativeRun(self.host, self.root, steps, calls))
+
+    def between(self, step: Fusable) -> None:
+        """Calls a Python pass while no native run is active."""
+        self.flush()
+        call = self._call(step)
+        try:
+            succeeded = call.run(self.root, step.nesting)
+        except BaseException:
+            deliver(call.diagnostics, self.context.on_diagnostic)
+            raise
+        if not succeeded:
+            self._fail(*blame_call(call, is_first=False), call.diagnostics)
+        deliver(call.diagnostics, self.context.on_diagnostic)
+        self._execute(NativeRun(self.host, self.root, [step], {0: call}), only_verify=True)
+
+    def keep_managers(self) -> None:
+        """Has steps that run again use the host's manager again."""
+        if self.settings.cache is None:
+            self.settings = self.settings._replace(cache={})
+
+    def _call(self, step: Fusable) -> Call:
+        assert step.action is not None
+        return Call(self.host, step.step.name, step.action, self.context.config)
+
+    def _execute(self, native: NativeRun, *, only_verify: bool = False) -> None:
+        is_first, self._started = not self._started, True
+        try:
+            succeeded = native.execute(self.settings, only_verify=only_verify)
+        except BaseException:
+            deliver(native.diagnostics, self.context.on_diagnostic)
+            raise
+        if not succeeded:
+            self._fail(*native.blame(is_first=is_first), native.diagnostics)
+        if native.diagnostics:
+            deliver(native.diagnostics, self.context.on_diagnostic)
+
+    def _fail(self, name: str | None, what: str, diagnostics: list[Diagnostic]) -> None:
+        try:
+            raise pass_failure(self.host, name, what, diagnostics)
+        finally:
+            # If the handler raises, the failure is that exception's context.
+            if self.context.on_diagnostic is not None:
+                deliver(diagnostics, self.context.on_diagnostic)
+
+    @contextmanager
+    def observed(self) -> Iterator[None]:
+        """Makes this the run that `current_run` gives to the built-in instruments."""
+        self.outer = _current.run
+        with ExitStack() as self.cleanup:
+            try:
+                _current.run = self
+                yield
+            finally:
+                _current.run = self.outer
+
+
+class _Current(threading.local):
+    run: Run | None = None
+
+
+_current = _Current()
+
+
+def current_run() -> Run:
+    """The innermost observed run of this thread."""
+    if _current.run is None:
+        raise RuntimeError(
+            "a built-in instrument's hooks can only be called during a run; "
+            "give it to PassContext(instruments=...) or to run(op, instruments=...)"
+        )
+    return _current.run

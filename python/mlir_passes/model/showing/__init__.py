@@ -1,0 +1,1 @@
+"""How a pipeline looks at a prompt and in a notebook."""
