@@ -27,6 +27,7 @@ __all__ = [
     "op_counts",
     "pass_instrument",
     "passes",
+    "pattern",
     "pattern_pass",
     "python_pass",
     "reduce",
@@ -56,6 +57,7 @@ if _typing.TYPE_CHECKING:
     from .model.registered.registry import get_pipeline, register_pipeline
     from .model.step import Step
     from .rewriting.pairs import pattern_pass
+    from .rewriting.pattern import pattern
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
     _MODULES = {
@@ -71,6 +73,7 @@ else:
         ".engine.instrument": "PassInfo PassInstrument pass_instrument",
         ".engine.manager": "PassManager",
         ".rewriting.pairs": "pattern_pass",
+        ".rewriting.pattern": "pattern",
         ".engine.walk": "find op_counts",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",

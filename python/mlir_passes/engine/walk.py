@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from ..host import host_of
@@ -16,24 +17,34 @@ class _Found(list[Any]):
     owner: Any
 
 
-def find(op: Any, *names: str) -> list[Any]:
+def as_name(wanted: str | type) -> str:
+    """The name that `find` looks for: an operation's, or a prefix and `*`."""
+    name = getattr(wanted, "OPERATION_NAME", None) if isinstance(wanted, type) else wanted
+    if not isinstance(name, str):
+        raise TypeError(f"expected the name or the class of an operation, got {quoted(wanted)}")
+    if "*" in name[:-1] or ("." not in name and name != "*"):
+        raise ValueError(
+            f"{quoted(name)} would match nothing: expected a name such as 'arith.addi', "
+            "or a dialect such as 'arith.*'"
+        )
+    return name
+
+
+def matches(name: str, wanted: Iterable[str]) -> bool:
+    """Whether `find` would return an operation of this name. `wanted` comes from `as_name`."""
+    return any(name.startswith(each[:-1]) if each[-1] == "*" else name == each for each in wanted)
+
+
+def find(op: Any, *names: str | type) -> list[Any]:
     """The operations strictly under `op` that have one of these names, in pre-order.
 
-    `"arith.*"` stands for a dialect, and `"*"` for everything. The results are `ir.Operation`s;
-    `.opview` gives the dialect's class.
+    An op view class stands for its name, `"arith.*"` for a dialect, and `"*"` for everything. The
+    results are `ir.Operation`s; `.opview` gives the dialect's class.
     """
     if not names:
         raise TypeError("find() needs the name of an operation, or '*' for all")
-    for name in names:
-        if not isinstance(name, str):
-            raise TypeError(f"expected the name of an operation, got {quoted(name)}")
-        if "*" in name[:-1] or ("." not in name and name != "*"):
-            raise ValueError(
-                f"{quoted(name)} would match nothing: expected a name such as 'arith.addi', "
-                "or a dialect such as 'arith.*'"
-            )
     host = host_of(op)
-    found = _Found(host.backend.find(host.operation(op), names))
+    found = _Found(host.backend.find(host.operation(op), [as_name(name) for name in names]))
     found.owner = op
     return found
 

@@ -79,12 +79,8 @@ def name_of(run: Any) -> str:
     return str(getattr(run, "__name__", type(run).__name__))
 
 
-def takes_handle(run: Callable[..., object]) -> bool:
-    """Whether `run` is called as `(op, pass_)`, not `(op)`. Raises if it takes neither."""
-    if isinstance(run, type):
-        raise TypeError(
-            f"the class {run.__name__} is not a pass: add an instance, or use @python_pass"
-        )
+def check_runs_when_called(run: Callable[..., object]) -> None:
+    """Refuses a coroutine or a generator."""
     for body in (run, type(run).__call__):
         if (
             inspect.iscoroutinefunction(body)
@@ -94,6 +90,15 @@ def takes_handle(run: Callable[..., object]) -> bool:
             raise TypeError(
                 f"{name_of(run)!r} is a coroutine or a generator, so calling it would run nothing"
             )
+
+
+def takes_handle(run: Callable[..., object]) -> bool:
+    """Whether `run` is called as `(op, pass_)`, not `(op)`. Raises if it takes neither."""
+    if isinstance(run, type):
+        raise TypeError(
+            f"the class {run.__name__} is not a pass: add an instance, or use @python_pass"
+        )
+    check_runs_when_called(run)
     if type(run) is types.FunctionType and not vars(run) and not run.__code__.co_kwonlyargcount:
         # `inspect.signature` takes longer than a small run.
         required = run.__code__.co_argcount - len(run.__defaults__ or ())
