@@ -22,6 +22,7 @@ __all__ = [
     "bisect",
     "expand",
     "find",
+    "find_lowering",
     "get_pipeline",
     "instruments",
     "op_counts",
@@ -50,6 +51,7 @@ if _typing.TYPE_CHECKING:
     from .engine.registration import python_pass
     from .engine.running.calls import ExternalPass
     from .engine.walk import find, op_counts
+    from .lowering.finding import find_lowering
     from .model.diagnostic import Diagnostic
     from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
     from .model.items import until_fixpoint
@@ -75,6 +77,7 @@ else:
         ".rewriting.pairs": "pattern_pass",
         ".rewriting.pattern": "pattern",
         ".engine.walk": "find op_counts",
+        ".lowering.finding": "find_lowering",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",
         ".model.items": "until_fixpoint",
