@@ -20,6 +20,7 @@ __all__ = [
     "Trace",
     "TraceStep",
     "bisect",
+    "constant",
     "expand",
     "find",
     "find_lowering",
@@ -30,10 +31,12 @@ __all__ = [
     "passes",
     "pattern",
     "pattern_pass",
+    "producer",
     "python_pass",
     "reduce",
     "register_pipeline",
     "trace",
+    "type_parameters",
     "until_fixpoint",
 ]
 
@@ -60,6 +63,7 @@ if _typing.TYPE_CHECKING:
     from .model.step import Step
     from .rewriting.pairs import pattern_pass
     from .rewriting.pattern import pattern
+    from .rewriting.queries import constant, producer, type_parameters
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
     _MODULES = {
@@ -76,6 +80,7 @@ else:
         ".engine.manager": "PassManager",
         ".rewriting.pairs": "pattern_pass",
         ".rewriting.pattern": "pattern",
+        ".rewriting.queries": "constant producer type_parameters",
         ".engine.walk": "find op_counts",
         ".lowering.finding": "find_lowering",
         ".model.diagnostic": "Diagnostic",
