@@ -36,6 +36,7 @@ __all__ = [
     "reduce",
     "register_pipeline",
     "trace",
+    "transform",
     "type_parameters",
     "until_fixpoint",
 ]
@@ -64,6 +65,7 @@ if _typing.TYPE_CHECKING:
     from .rewriting.pairs import pattern_pass
     from .rewriting.pattern import pattern
     from .rewriting.queries import constant, producer, type_parameters
+    from .rewriting.schedules import transform
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
     _MODULES = {
@@ -81,6 +83,7 @@ else:
         ".rewriting.pairs": "pattern_pass",
         ".rewriting.pattern": "pattern",
         ".rewriting.queries": "constant producer type_parameters",
+        ".rewriting.schedules": "transform",
         ".engine.walk": "find op_counts",
         ".lowering.finding": "find_lowering",
         ".model.diagnostic": "Diagnostic",

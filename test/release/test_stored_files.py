@@ -24,6 +24,7 @@ PROMISED = {
     "mlir_passes.model.diagnostic": {"Diagnostic"},
     "mlir_passes.engine.patterns": {"Patterns"},
     "mlir_passes.rewriting.pattern": {"Pattern"},
+    "mlir_passes.rewriting.schedules": {"Schedule"},
     "mlir_passes.instruments.timing": {"TimingRecord"},
     "mlir_passes.instruments.op_counts": {"OpCountRecord"},
     "mlir_passes.instruments.dump": {"DumpRecord"},

@@ -1,0 +1,48 @@
+"""The host's interpreter of the transform dialect.
+
+It is called through the C API. The bindings' `apply_named_sequence` flattens every diagnostic into
+one string, and drops or prints the remarks.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..model.ir import Operation
+    from .host import Host
+
+_POINTER = ctypes.c_void_p  # MLIR's handles are structs of one pointer, and are passed as one.
+
+
+def has_interpreter(host: Host) -> bool:
+    """Whether the host was built with it."""
+    return hasattr(ctypes.PyDLL(host.extension_path), "mlirTransformApplyNamedSequence")
+
+
+def interpret(host: Host, payload: Operation, entry: Operation, schedule: Operation) -> bool:
+    """Applies `entry`, a sequence in the module `schedule`, and returns whether that succeeded.
+
+    It keeps the GIL, which transform operations that are written in Python count on.
+    """
+    library = ctypes.PyDLL(host.extension_path)
+
+    def call(name: str, result: Any, *pointers: int) -> Any:
+        return ctypes.PYFUNCTYPE(result, *[_POINTER] * len(pointers))((name, library))(*pointers)
+
+    operations = [_pointer(op) for op in (payload, entry, schedule)]
+    host.invalidate_inside(payload)
+    options = call("mlirTransformOptionsCreate", _POINTER)
+    try:
+        return bool(call("mlirTransformApplyNamedSequence", ctypes.c_int8, *operations, options))
+    finally:
+        call("mlirTransformOptionsDestroy", None, options)
+
+
+def _pointer(handle: Any) -> int:
+    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    pointer_of = ctypes.PYFUNCTYPE(_POINTER, ctypes.py_object, ctypes.c_char_p)
+    capsule = handle._CAPIPtr
+    name = name_of(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    return int(pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name))
