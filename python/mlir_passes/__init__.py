@@ -23,19 +23,25 @@ __all__ = [
     "Trace",
     "TraceStep",
     "bisect",
+    "constant",
     "expand",
     "find",
+    "find_lowering",
     "get_pipeline",
     "instruments",
     "op_counts",
     "pass_instrument",
     "passes",
+    "pattern",
     "pattern_pass",
+    "producer",
     "python_pass",
     "reduce",
     "register_pipeline",
     "temporary_registrations",
     "trace",
+    "transform",
+    "type_parameters",
     "until_fixpoint",
 ]
 
@@ -55,6 +61,7 @@ if _typing.TYPE_CHECKING:
     from .engine.registration import python_pass
     from .engine.running.calls import ExternalPass
     from .engine.walk import find, op_counts
+    from .lowering.finding import find_lowering
     from .model.diagnostic import Diagnostic
     from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
     from .model.items import Item
@@ -63,6 +70,9 @@ if _typing.TYPE_CHECKING:
     from .model.step import Step, until_fixpoint
     from .model.targets import Target
     from .rewriting.pairs import pattern_pass
+    from .rewriting.pattern import pattern
+    from .rewriting.queries import constant, producer, type_parameters
+    from .rewriting.schedules import transform
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
     _MODULES = {
@@ -80,7 +90,11 @@ else:
         ".engine.instrument": "PassInfo PassInstrument pass_instrument",
         ".engine.manager": "PassManager",
         ".rewriting.pairs": "pattern_pass",
+        ".rewriting.pattern": "pattern",
+        ".rewriting.queries": "constant producer type_parameters",
+        ".rewriting.schedules": "transform",
         ".engine.walk": "find op_counts",
+        ".lowering.finding": "find_lowering",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",
         ".model.items": "Item",
