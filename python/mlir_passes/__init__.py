@@ -29,6 +29,7 @@ __all__ = [
     "find_lowering",
     "get_pipeline",
     "instruments",
+    "new_context",
     "op_counts",
     "pass_instrument",
     "passes",
@@ -61,6 +62,7 @@ if _typing.TYPE_CHECKING:
     from .engine.registration import python_pass
     from .engine.running.calls import ExternalPass
     from .engine.walk import find, op_counts
+    from .host.discovery import new_context
     from .lowering.finding import find_lowering
     from .model.diagnostic import Diagnostic
     from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
@@ -94,6 +96,7 @@ else:
         ".rewriting.queries": "constant producer type_parameters",
         ".rewriting.schedules": "transform",
         ".engine.walk": "find op_counts",
+        ".host.discovery": "new_context",
         ".lowering.finding": "find_lowering",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",

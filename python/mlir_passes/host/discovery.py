@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import importlib
 import sys
+from types import ModuleType
 from typing import Any
 
 from ..model.errors import Error, quoted
+from . import known
 from .bindings import EXTENSION
 from .host import Host
 from .known import KNOWN_HOSTS, installed_hosts
@@ -82,10 +84,27 @@ def default_hosts() -> list[Host]:
 def load_host(package: str) -> Host:
     """Imports the host `package`, and whatever else makes all its passes appear."""
     host = host_named(package)
-    known = KNOWN_HOSTS.get(package)
-    if known is not None and known.register_passes is not None:
-        known.register_passes()
+    vendor = KNOWN_HOSTS.get(package)
+    if vendor is not None and vendor.register_passes is not None:
+        vendor.register_passes()
     return host
+
+
+def new_context(host: str | ModuleType | None = None) -> Any:
+    """A new `ir.Context` with all of a host's dialects, whose passes are registered too.
+
+    `host` is a package, such as ``"torch_mlir"``, by name or imported. By default it is the one
+    that has been imported, or else the only one that is installed.
+    """
+    if host is None:
+        first, *others = default_hosts()
+        if others:
+            choices = " or ".join(f"new_context({h.package!r})" for h in (first, *others))
+            raise NoHostError(f"several MLIR distributions are loaded; choose one: {choices}")
+        host = first.package
+    if not isinstance(host, str | ModuleType):
+        raise TypeError(f"host must be a package or its name, got {quoted(host)}")
+    return known.new_context(load_host(host if isinstance(host, str) else host.__name__))
 
 
 def kind_in_loaded_hosts(name: str) -> str | None:

@@ -62,6 +62,7 @@ def load_torch_dialects(context: Any) -> None:
 def _torch_context(ir: Any) -> Any:
     context = ir.Context()
     load_torch_dialects(context)
+    context.load_all_available_dialects()
     return context
 
 
