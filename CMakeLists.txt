@@ -21,12 +21,14 @@ endif()
 nanobind_add_module(
   _native NB_STATIC STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN mlir_passes
   cpp/api.cpp
+  cpp/call.cpp
   cpp/diagnostics.cpp
   cpp/fingerprint.cpp
   cpp/gil.cpp
   cpp/manager.cpp
   cpp/module.cpp
   cpp/nesting.cpp
+  cpp/runner.cpp
   cpp/visitor.cpp
   cpp/walk.cpp)
 target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})

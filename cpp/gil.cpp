@@ -44,9 +44,9 @@ template <typename Call> auto parkIfEnded(Call call) {
 
 } // namespace
 
-ReleaseGil::ReleaseGil() {
+ReleaseGil::ReleaseGil(bool delaysExit) {
   // Py_IsInitialized is false here only on the thread that is finalizing.
-  setInNativeCode(Py_IsInitialized());
+  setInNativeCode(delaysExit && Py_IsInitialized());
   state = PyEval_SaveThread();
 }
 

@@ -15,7 +15,7 @@ namespace mp {
 /// Releases the GIL for a native run, and delays the process's exit meanwhile.
 class ReleaseGil {
 public:
-  ReleaseGil();
+  explicit ReleaseGil(bool delaysExit = true);
   ~ReleaseGil();
   ReleaseGil(const ReleaseGil &) = delete;
 

@@ -1,4 +1,5 @@
 #include "api.h"
+#include "call.h"
 #include "gil.h"
 #include "visitor.h"
 
@@ -9,10 +10,12 @@ NB_MODULE(_native, m) {
 
   mp::initGil(m);
   mp::initApi(m);
+  mp::initCall(m);
   mp::initDiagnostics(m);
   mp::initFingerprint(m);
   mp::initManager(m);
   mp::initNesting(m);
+  mp::initRunner(m);
   mp::initVisitor(m);
   mp::initWalk(m);
 }

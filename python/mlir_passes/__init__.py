@@ -6,6 +6,7 @@ import typing as _typing
 __all__ = [
     "Diagnostic",
     "Error",
+    "Executable",
     "Explorer",
     "ExternalPass",
     "Item",
@@ -29,6 +30,7 @@ __all__ = [
     "find_lowering",
     "get_pipeline",
     "instruments",
+    "jit",
     "new_context",
     "op_counts",
     "pass_instrument",
@@ -62,6 +64,7 @@ if _typing.TYPE_CHECKING:
     from .engine.registration import python_pass
     from .engine.running.calls import ExternalPass
     from .engine.walk import find, op_counts
+    from .execution.executable import Executable, jit
     from .host.discovery import new_context
     from .lowering.finding import find_lowering
     from .model.diagnostic import Diagnostic
@@ -97,6 +100,7 @@ else:
         ".rewriting.schedules": "transform",
         ".engine.walk": "find op_counts",
         ".host.discovery": "new_context",
+        ".execution.executable": "Executable jit",
         ".lowering.finding": "find_lowering",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",

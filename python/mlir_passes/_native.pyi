@@ -13,6 +13,31 @@ class Api:
     def __init__(self, path: str, ir: object) -> None:
         """Raises LookupError if the library hides its C API."""
 
+def call(entry: int, frame: bytes, result_size: int) -> tuple[bytes, list[int], object]:
+    """
+    Calls a packed function, with an argument in each 16 bytes of frame.
+    Returns its result, the memory that it allocated and did not free,
+    and the exception that ended it, or None.
+    """
+
+def print_directly(value: bool) -> None:
+    """Whether compiled code prints through C's streams, or through Python's."""
+
+def allocate(size: int) -> int:
+    """Allocates as the current call's code would."""
+
+def free(address: int) -> None:
+    """Frees what a call left allocated."""
+
+def libc_symbols() -> dict[str, int]:
+    """The addresses of the functions that stand in for the C library's."""
+
+class Memory:
+    """A buffer over an address."""
+
+    def __init__(self, address: int, size: int, allocation: int = 0) -> None:
+        """Frees `allocation` when it is destroyed."""
+
 class Capture:
     """Consumes a context's diagnostics."""
 
@@ -61,6 +86,9 @@ def visit_nested(api: Api, op: object, nesting: Sequence[str], is_isolated: obje
     Calls visit(op) for each operation that the nesting selects. Stops and
     returns False if a visit takes its own operation out of the IR.
     """
+
+def runner_symbols() -> dict[str, int]:
+    """The addresses of the functions of MLIR's runner libraries."""
 
 class Visitor:
     """Calls a pass's body with its location current."""

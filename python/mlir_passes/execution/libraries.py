@@ -1,0 +1,78 @@
+"""Where the functions that a program only declares come from."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Mapping
+
+from .. import _native
+from .errors import ExecutionError
+
+# LLVM emits calls of these for arithmetic that the processor lacks. Python need not export them.
+_COMPILER_RUNTIME = [
+    *(f"__{name}ti3" for name in ("div", "udiv", "mod", "umod", "mul", "ashl", "ashr", "lshr")),
+    *(f"__{name}tf3" for name in ("add", "sub", "mul", "div")),
+    *(f"__{name}tf2" for name in ("eq", "ne", "lt", "le", "gt", "ge", "unord")),
+    *(
+        name
+        for a, b in itertools.product(("hf", "sf", "df", "xf", "tf", "si", "di", "ti"), repeat=2)
+        for name in (
+            *(f"__{verb}{a}{b}2" for verb in ("extend", "trunc")),
+            *(f"__{verb}{a}{b}" for verb in ("fix", "fixuns", "float", "floatun")),
+        )
+    ),
+    *(f"__powi{mode}2" for mode in ("sf", "df", "xf", "tf")),
+]
+
+
+def address_in(library: ctypes.CDLL, name: str) -> int | None:
+    """The address of a symbol of a library, or of one that it depends on."""
+    try:
+        return ctypes.cast(library[name], ctypes.c_void_p).value
+    except AttributeError:
+        return None
+
+
+@functools.cache
+def _compiler_runtime() -> dict[str, int]:
+    extension = ctypes.CDLL(_native.__file__)
+    return {name: at for name in _COMPILER_RUNTIME if (at := address_in(extension, name))}
+
+
+class Libraries:
+    """The user's shared libraries, loaded, and the functions that are built in."""
+
+    def __init__(self, paths: Iterable[str | os.PathLike[str]]) -> None:
+        self._loaded: dict[str, ctypes.CDLL] = {}
+        for path in map(os.path.abspath, paths):
+            try:
+                self._loaded[path] = ctypes.CDLL(path)
+            except OSError as error:
+                raise ExecutionError(f"cannot load a shared library: {error}") from None
+
+    @property
+    def paths(self) -> list[str]:
+        """Each library once."""
+        return list(self._loaded)
+
+    def provide(self, name: str) -> bool:
+        """Whether a library, or else the process, may have a symbol."""
+        # With this hook a library hands its symbols to the engine, and need not export them.
+        names = name, "__mlir_execution_engine_init"
+        return bool(address_in(ctypes.CDLL(None), name)) or any(
+            address_in(library, each) for library in self._loaded.values() for each in names
+        )
+
+    def built_in(self) -> Mapping[str, int]:
+        """The symbols to give the engine, ahead of the libraries.
+
+        A user's library may replace a runner function. MLIR's own would only print elsewhere.
+        """
+        runner = _native.runner_symbols()
+        for path, library in self._loaded.items():
+            if not os.path.basename(path).startswith("libmlir_"):
+                runner = {name: address_in(library, name) or at for name, at in runner.items()}
+        return {**_compiler_runtime(), **_native.libc_symbols(), **runner}

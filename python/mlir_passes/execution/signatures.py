@@ -1,0 +1,136 @@
+"""What a function takes and returns. The LLVM dialect forgets it, so it is read beforehand."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..host import host_of
+from ..host.elements import attribute_of
+from ..model.ir import IR, Operation
+from .value_types import POINTER, ValueType, read_type
+
+_LLVM_FUNCTION = re.compile(r"!llvm\.func<(?:struct<\(([^<>]*)\)>|(\w+)) \(([^<>]*)\)>")
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A function's arguments and results."""
+
+    arguments: tuple[ValueType, ...]
+    results: tuple[ValueType, ...]
+
+    def __str__(self) -> str:
+        arguments, results = (
+            ", ".join(t.text for t in ts) for ts in (self.arguments, self.results)
+        )
+        results = f"({results})" if len(self.results) > 1 else results
+        return f"({arguments}) -> {results}" if results else f"({arguments})"
+
+    @property
+    def llvm_parameters(self) -> list[str]:
+        """The parameter types of the `llvm.func` that it becomes."""
+        return [field for argument in self.arguments for field in argument.llvm_fields]
+
+    @property
+    def llvm_result(self) -> str:
+        """Its result type."""
+        results = [result.llvm_result for result in self.results] or ["void"]
+        return results[0] if len(results) == 1 else f"struct<({', '.join(results)})>"
+
+    def describes(self, function: Operation) -> bool:
+        """Whether an `llvm.func` has the type that MLIR's default convention gives this."""
+        actual = re.sub(r"ptr<\d+>", "ptr", type_text(function))
+        return actual == f"!llvm.func<{self.llvm_result} ({', '.join(self.llvm_parameters)})>"
+
+    def lowered_to(self, later: Signature) -> Signature:
+        """`later`, with what a lowering forgets. A pass may append arguments or drop results."""
+
+        def merged(old: tuple[ValueType, ...], new: tuple[ValueType, ...]) -> tuple[ValueType, ...]:
+            return (*map(ValueType.lowered_to, old, new), *new[len(old) :])
+
+        added = len(later.arguments) - len(self.arguments)
+        if added < 0 or len(later.results) + added != len(self.results):
+            return later
+        results = later.results if added else merged(self.results, later.results)
+        return Signature(merged(self.arguments, later.arguments), results)
+
+
+def top_level(module: IR, *names: str) -> Iterator[Operation]:
+    """The operations of these names that stand directly in a module."""
+    for child in list(module.operation.regions[0].blocks[0].operations):
+        if child.operation.name in names:
+            yield child.operation
+
+
+def attribute(op: Operation, name: str) -> Any:
+    """An operation's attribute, or `None`."""
+    return attribute_of(op, name) if name in op.attributes else None
+
+
+def name_of(symbol: Operation) -> str:
+    """The name of a function or a global."""
+    return str(symbol.attributes["sym_name"].value)
+
+
+def type_text(function: Operation) -> str:
+    """A function's type, as MLIR prints it."""
+    return str(function.attributes["function_type"])
+
+
+def has_body(op: Operation) -> bool:
+    """Whether a function is defined here, or a global has an initializer region."""
+    return bool(len(op.regions[0].blocks))
+
+
+def is_public(function: Operation) -> bool:
+    """Whether a function can be called from outside its module."""
+    visibility, linkage = attribute(function, "sym_visibility"), attribute(function, "linkage")
+    is_local = re.search("internal|private", str(linkage))
+    return has_body(function) and not is_local and (not visibility or visibility.value == "public")
+
+
+def is_writable(function: Operation, position: int) -> bool | None:
+    """An argument's `bufferization.writable`."""
+    attributes = attribute(function, "arg_attrs")
+    if attributes is None or "bufferization.writable" not in attributes[position]:
+        return None
+    return bool(attributes[position]["bufferization.writable"].value)
+
+
+def type_texts(function: Operation) -> tuple[list[str], list[str]]:
+    """The types of a function's arguments and of its results."""
+    if function.name != "llvm.func":
+        kind = host_of(function).ir.FunctionType(function.attributes["function_type"].value)
+        return [*map(str, kind.inputs)], [*map(str, kind.results)]
+    parts = _LLVM_FUNCTION.fullmatch(type_text(function))
+    if not parts:
+        return [type_text(function)], []
+    arguments, results = (
+        [POINTER if text == "ptr" else text for text in re.findall(r"[\w.]+", part)]
+        for part in (parts[3], (parts[1] or parts[2] or "").replace("void", ""))
+    )
+    return arguments, results
+
+
+def read_signature(function: Operation) -> Signature | None:
+    """The signature of a `func.func` or an `llvm.func`. `None` if NumPy lacks one of its types."""
+    texts = type_texts(function)
+    arguments, results = ([t for t in map(read_type, each) if t] for each in texts)
+    if len(arguments) + len(results) < sum(map(len, texts)):
+        return None
+    for position, argument in enumerate(arguments):
+        if argument.kind == "tensor" and is_writable(function, position) is False:
+            arguments[position] = replace(argument, is_read_only=True)
+    return Signature(tuple(arguments), tuple(results))
+
+
+def public_signatures(module: IR) -> dict[str, Signature]:
+    """The signature of each public function whose types NumPy has, in the module's order."""
+    return {
+        name_of(function): signature
+        for function in top_level(module, "func.func", "llvm.func")
+        if is_public(function) and (signature := read_signature(function))
+    }

@@ -1,0 +1,51 @@
+"""A host's `ExecutionEngine`, and the types of a vendor that stand for MLIR's own."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..model.errors import Error
+from .host import Host
+
+_TORCH_SCALARS = {"!torch.int": "i64", "!torch.float": "f64", "!torch.bool": "i1"}
+_TORCH_TENSOR = re.compile(r"!torch\.vtensor<\[([\d?,]*)\],(.+)>")
+
+
+class NoEngineError(Error, ImportError):
+    """The host cannot execute IR."""
+
+
+def engine_class(host: Host) -> Any:
+    """The host's `ExecutionEngine`."""
+    try:
+        return importlib.import_module(f"{host.package}.execution_engine").ExecutionEngine
+    except ImportError:
+        raise NoEngineError(
+            f"the MLIR distribution {host.package!r} has no ExecutionEngine, so it cannot run IR. "
+            "Use the vendor's own runtime, or save the IR in MLIR's own dialects and run it with "
+            'the default host (`pip install "mlir-passes[mlir]"`) or with torch-mlir'
+        ) from None
+
+
+def new_engine(
+    host: Host, module: Any, opt_level: int, libraries: Sequence[str], symbols: Mapping[str, int]
+) -> Any:
+    """An engine for a module that defines none of `symbols`, which would abort.
+
+    The module has no constructors either: MLIR 19 would run them before it knows `symbols`.
+    """
+    engine = engine_class(host)(module, opt_level, list(libraries), enable_object_dump=False)
+    for name, address in symbols.items():
+        engine.raw_register_runtime(name, ctypes.c_void_p(address))
+    return engine
+
+
+def as_builtin_type(text: str) -> str:
+    """The builtin type that a vendor's type is lowered to, or else the type as it is."""
+    if tensor := _TORCH_TENSOR.fullmatch(text):
+        return f"tensor<{'x'.join([*filter(None, tensor[1].split(',')), tensor[2]])}>"
+    return _TORCH_SCALARS.get(text, text)
