@@ -87,6 +87,23 @@ def test_an_irdl_file_that_redefines_a_dialect(tmp_path):
     assert "defines 'func', which is a dialect already" in refusal(opt("--irdl-file", path))
 
 
+@on_one_host
+def test_an_irdl_dialect_that_is_loaded_twice(tmp_path):
+    dialect = "irdl.dialect @toy { irdl.operation @x {} }"
+    (path := tmp_path / "toy.irdl").write_text(dialect)
+    for name, text in {"one": dialect, "two": dialect, "more": dialect.replace("@x", "@y")}.items():
+        (tmp_path / f"{name}.py").write_text(
+            "from mlir import ir\nfrom mlir.dialects.irdl import load_dialects\n"
+            f"def setup_context(context): load_dialects(ir.Module.parse({text!r}))"
+        )
+    one, two, more = (f"--load={tmp_path / name}.py" for name in ("one", "two", "more"))
+    message = refusal(opt("--irdl-file", path, one))
+    assert f"'toy' is loaded twice, by '{path}' and by the setup_context of 'one'" in message
+    assert "of 'one' and by the setup_context of 'two'" in refusal(opt(one, two))
+    both = '"toy.x"() : () -> ()\n// -----\n"toy.y"() : () -> ()'
+    assert opt("--irdl-file", path, more, "-split-input-file", text=both).status == 0
+
+
 @needs_host("iree.compiler")
 def test_a_wrong_vendor_flag_is_refused_by_name():
     assert "'--iree-no-such-flag'" in refusal(opt("--iree-no-such-flag"))

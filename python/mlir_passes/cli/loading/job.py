@@ -14,8 +14,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...engine.planning.checks import has_dialect
-from ...engine.walk import find
 from ...host import Host
 from ...host.internals.global_flags import apply_flags, is_vendor_flag
 from ...host.internals.wording import DROPPED_RESOURCES
@@ -30,6 +28,7 @@ from ..console.flags import Arguments, Flag
 from ..console.messages import Message, Position, Printer, message_from
 from ..console.source import Source, read_source
 from . import hosting
+from .irdl import Definitions
 from .pipeline_flags import PIPELINE_FLAGS, PipelineFlags, PipelineRange, is_pass
 from .resources import Resources, read_resources
 from .split import Chunk
@@ -119,16 +118,18 @@ class Job:
         """A context for one chunk, set up by the flags and by the loaded modules."""
         context = lazy_context(self.host)
         context.enable_multithreading(False)
+        definitions = Definitions(self.host, context)
         if self._irdl is not None:
-            self._load_irdl(context, self._irdl)
+            self._load_irdl(context, self._irdl, definitions)
         context.allow_unregistered_dialects = self.arguments["allow-unregistered-dialect"]
         for module in self.modules:
             if setup := getattr(module, "setup_context", None):
-                with context, self.host.ir.Location.unknown():
+                who = f"the setup_context of '{module.__name__}'"
+                with context, self.host.ir.Location.unknown(), definitions.checking(who):
                     setup(context)
         return context
 
-    def _load_irdl(self, context: Context, source: Source) -> None:
+    def _load_irdl(self, context: Context, source: Source, definitions: Definitions) -> None:
         load_dialects = irdl_loader(self.host)
         assert load_dialects is not None
         parser = Parser(self.host, context, source.name)
@@ -140,10 +141,7 @@ class Job:
         module = parser.parse(source.data, show, on_disk=source.on_disk)
         if module is None:
             raise Reported
-        for dialect in find(module, "irdl.dialect"):
-            name = self.host.ir.StringAttr(dialect.attributes["sym_name"]).value
-            if has_dialect(context, name):  # Defining it again would abort.
-                raise CommandError(f"'{source.name}' defines '{name}', which is a dialect already")
+        definitions.add(module, f"'{source.name}'")
         with context.attach_diagnostic_handler(show):
             try:
                 load_dialects(module)
