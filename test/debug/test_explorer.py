@@ -1,9 +1,12 @@
 """`Explorer`."""
 
+import io
 import os
+import pickle
 import time
 
 import pytest
+import rich
 
 import mlir_passes as mp
 from support import ADD, FAILING, FUNC, MUL, break_ir, ir, needs_default_host, program, run_script
@@ -191,9 +194,25 @@ def test_suggest_leaves_out_what_idles_fails_crashes_or_hangs(module):
     assert found == [("cse", {ADD: -3, MUL: -3}), ("erases", {MUL: -1})]
     assert f"-1 {MUL}" in repr(found)
     assert f"-1 {MUL}" in found._repr_html_()
+    assert list(found.failures) == ["crashes", "hangs", "breaks", FAILING]
+    assert "'crashes' crashed (Aborted)\n'hangs' timed out\n'breaks' failed:\n" in repr(found)
     assert str(explorer.module) == str(module)
     with pytest.raises(mp.PipelineError, match="did you mean 'cse'"):
         explorer.suggest(["csee"])
+
+
+def test_suggest_shows_why_a_named_pass_failed(module):
+    mp.python_pass("raises")(lambda op: {}["<b>[red]"])
+    mp.python_pass("refuses")(lambda op, pass_: pass_.signal_pass_failure("no divider"))
+    found = mp.Explorer(module).suggest(["raises", "refuses"])
+    assert found == []
+    rich.print(found, file=(shown := io.StringIO()))
+    for text in (repr(found), repr(pickle.loads(pickle.dumps(found))), shown.getvalue()):
+        assert "KeyError: '<b>[red]'" in text
+        assert "no divider" in text
+        assert "No pass" not in text
+    assert "&lt;b&gt;" in found._repr_html_()
+    assert repr(mp.Explorer(module).suggest(["symbol-dce"])) == "No pass would change the IR."
 
 
 @needs_default_host

@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from html import escape
 from itertools import groupby
-from typing import NamedTuple
+from textwrap import indent
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..display import formats
 from ..display.tables import Row, Table
 from ..model.errors import listing
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 _HEADS = ("Pass", ">Ops", "Operations", "The same effect")
 _NONE = "No pass would change the IR."
@@ -30,6 +35,9 @@ class Suggestions(list[Suggestion]):
     Dozens of passes fold and remove dead code on the side, and would bury the rest.
     """
 
+    failures: Mapping[str, str] = MappingProxyType({})
+    """How each pass that was asked for by name went wrong."""
+
     def _table(self) -> Table:
         rows = []
         for changes, same in groupby(self, lambda each: each.changes):
@@ -40,11 +48,19 @@ class Suggestions(list[Suggestion]):
             rows.append(Row(cells, markup={3: folded} if len(others) > 2 else None))
         return Table(_HEADS, rows)
 
-    def __rich__(self) -> Table | str:
-        return self._table() if self else _NONE
+    def _notes(self) -> list[str]:
+        """What stands below the table, or in its place."""
+        notes = [indent(f"{name!r} {how}", "  ").lstrip() for name, how in self.failures.items()]
+        return notes or ([] if self else [_NONE])
+
+    def __rich__(self) -> RenderableType:
+        from rich import console, text
+
+        return console.Group(*([self._table()] if self else []), *map(text.Text, self._notes()))
 
     def __repr__(self) -> str:
-        return str(self.__rich__())
+        return "\n".join([str(self._table()), *self._notes()] if self else self._notes())
 
     def _repr_html_(self) -> str:
-        return self._table().html() if self else _NONE
+        notes = "".join(f"<pre>{escape(note)}</pre>" for note in self._notes())
+        return (self._table().html() if self else "") + notes

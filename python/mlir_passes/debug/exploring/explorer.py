@@ -173,7 +173,7 @@ class Explorer:
         """The passes that would change the IR here, as a list of `(name, changes)`.
 
         Each runs in another process, with its default options. One that fails, crashes or hangs is
-        left out.
+        left out. If `among` names it, the result shows why, and has that in its `failures`.
 
         Args:
             among: The pass IDs or texts to try. By default, every pass and pipeline of the host
@@ -194,7 +194,7 @@ class Explorer:
                 if not isinstance(name, str):
                     raise TypeError(f"among takes pass IDs and pipeline text, got {quoted(name)}")
                 check_pipeline(current.op.operation, self._with_inserted([name]))
-        return try_passes(current, map(str, names), isolation)
+        return try_passes(current, map(str, names), isolation, explain=among is not None)
 
     def _may_come_next(self, name: str) -> bool:
         try:

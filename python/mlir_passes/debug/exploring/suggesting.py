@@ -13,7 +13,7 @@ from ...engine.run import run_pipeline
 from ...engine.walk import op_counts
 from ...host import host_of
 from ...model.editing.step_list import StepList
-from ...model.errors import warn
+from ...model.errors import Error, user_traceback, warn
 from ...model.ir import IR
 from ...model.pipeline import as_step_list
 from ...model.registered import registry
@@ -23,9 +23,14 @@ from ...trials.trial import Rules
 from ..suggestions import Suggestion, Suggestions
 
 
-def try_passes(current: ClonedSnapshot, names: Iterable[str], isolation: Isolation) -> Suggestions:
-    """Those of `names` that succeed and change the IR, with the ones that shrink it most first."""
-    found = Suggestions()
+def try_passes(
+    current: ClonedSnapshot, names: Iterable[str], isolation: Isolation, *, explain: bool
+) -> Suggestions:
+    """Those of `names` that succeed and change the IR, with the ones that shrink it most first.
+
+    With `explain`, the result also says why the others failed.
+    """
+    found, failures = Suggestions(), {}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         task = _Try(folder, Rules.current()._replace(required=(), disabled=()))
         with Sandbox(current.op, task, (), isolation, quiet=True) as sandbox:
@@ -36,9 +41,12 @@ def try_passes(current: ClonedSnapshot, names: Iterable[str], isolation: Isolati
                         "another process, such as an MLIR type. Make that inside the function"
                     )
                     continue
-                counts = sandbox.run(name, lambda event: None)
-                if isinstance(counts, Counter):
-                    found.append(Suggestion(name, formats.op_changes(current.op_counts, counts)))
+                outcome = sandbox.run(name, lambda event: None)
+                if isinstance(outcome, Counter):
+                    found.append(Suggestion(name, formats.op_changes(current.op_counts, outcome)))
+                elif outcome is not None and explain:
+                    failures[name] = str(outcome)
+    found.failures = failures
     found.sort(key=_rank)
     return found
 
@@ -57,7 +65,8 @@ class _Try:
     scratch: str
     rules: Rules
 
-    def __call__(self, op: IR, name: str, emit: Emit) -> Counter[str] | None:
+    def __call__(self, op: IR, name: str, emit: Emit) -> Counter[str] | str | None:
+        """The new counts, or how the pass failed, or `None` if it changed nothing."""
         if registry.lookup(name.partition("{")[0]) is None:
             # Some native passes write files: Verilog, dumps, snapshots of locations.
             os.chdir(self.scratch)
@@ -66,8 +75,10 @@ class _Try:
         try:
             pipeline = _without_rules(as_step_list(name))
             self.rules.call(lambda: run_pipeline(op, pipeline, private=True))
-        except BaseException:  # A pass may even raise `SystemExit`.
-            return None
+        except Error as error:
+            return f"failed:\n{error}"
+        except BaseException as error:  # A pass may even raise `SystemExit`.
+            return f"raised an exception:\n{user_traceback(error)}"
         return op_counts(op) if host_of(op).fingerprint(op) != before else None
 
 
