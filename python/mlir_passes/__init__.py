@@ -41,6 +41,7 @@ __all__ = [
     "python_pass",
     "reduce",
     "register_pipeline",
+    "shrink",
     "temporary_registrations",
     "trace",
     "transform",
@@ -53,6 +54,7 @@ if _typing.TYPE_CHECKING:
     from .debug.exploring.explorer import Explorer
     from .debug.searching.bisection import bisect
     from .debug.searching.reduction import reduce
+    from .debug.searching.shrinking import shrink
     from .debug.tracing.record import TraceStep
     from .debug.tracing.recorder import trace
     from .debug.tracing.trace import Trace
@@ -84,6 +86,7 @@ else:
         ".debug.exploring.explorer": "Explorer",
         ".debug.searching.bisection": "bisect",
         ".debug.searching.reduction": "reduce",
+        ".debug.searching.shrinking": "shrink",
         ".debug.tracing.recorder": "trace",
         ".debug.tracing.record": "TraceStep",
         ".debug.tracing.trace": "Trace",

@@ -7,7 +7,7 @@ itself for each job. A job then costs milliseconds, and cannot spoil the next on
 
 from __future__ import annotations
 
-import io
+import contextlib
 import os
 import pickle
 import signal
@@ -19,15 +19,19 @@ from multiprocessing import Pipe
 from typing import Any, Self
 
 from ..host import host_of
+from ..host.internals import scratch
 from ..model.ir import IR
 from ..model.registered import registry
 from ..model.registered.definition import Definition
 from ..model.steps.data import StepData, all_steps
+from .packed import Packed
 
 Setup = Callable[[Any], object]
 Emit = Callable[[Any], object]
 Task = Callable[[Any, Any, Emit], Any]
 """Called as `task(op, argument, emit)` for each job. It may change `op`."""
+Run = Callable[[Any, Emit, Any, float | None], Any]
+"""Has a task done, given its argument, its `emit`, the IR to copy for it, and a time-out."""
 
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -79,8 +83,9 @@ class Start:
     package: str
     modules: list[str]
     """The host's modules that the caller has imported: they may register passes."""
-    bytecode: bytes
-    is_module: bool
+    ir: Packed
+    scratch: str
+    """What the names of its temporary files start with."""
     allow_unregistered: bool
     threaded: bool
     quiet: bool
@@ -103,6 +108,13 @@ def dumps(value: object) -> bytes:
             "It refers to an object that does not pickle, as MLIR's contexts, operations, types "
             "and attributes do not. Make that object inside the function instead."
         ) from error
+
+
+def kill_job(pid: int) -> None:
+    """Kills a job with its group, which holds the commands that it started."""
+    for kill in (os.kill, os.killpg):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            kill(pid, signal.SIGKILL)
 
 
 def _registered(needed: Iterable[StepData]) -> dict[str, str | bytes]:
@@ -140,13 +152,13 @@ class Sandbox:
     ) -> None:
         host = host_of(op)
         operation = host.operation(op)
-        bytecode = io.BytesIO()
-        operation.write_bytecode(bytecode)
+        self._op, self._scratch = op, scratch.new_name()
+        self._job: int | None = None
         start = Start(
             host.package,
             [name for name in list(sys.modules) if name.startswith(f"{host.package}.")],
-            bytecode.getvalue(),
-            operation.name == "builtin.module",
+            Packed.of(op),
+            self._scratch,
             operation.context.allow_unregistered_dialects,
             host.backend.is_threaded(operation.context),
             quiet,
@@ -172,24 +184,32 @@ class Sandbox:
             self.close()
             raise
 
-    def run(self, argument: object, emit: Emit) -> Any:
+    def run(
+        self, argument: object, emit: Emit, op: Any = None, timeout: float | None = None
+    ) -> Any:
         """Returns what the task returns, raises what it raises, and passes on what it emits.
 
-        A job that dies, or emits nothing until the time-out, returns a `Death`.
+        A job that dies, or emits nothing until the time-out, returns a `Death`. `op` and `timeout`
+        replace the sandbox's own for this job.
         """
-        self._send((argument, self._timeout))
+        other = None if op is None or op is self._op else Packed.of(op)
+        self._send((argument, other, timeout or self._timeout))
+        _, self._job = self._receive()
         while (message := self._receive())[0] == "emit":
             emit(message[1])
+        self._job = None
         return message[1]
 
     def close(self) -> None:
-        """Ends the process and its job."""
+        """Ends the process and its job, and removes their temporary files."""
         self._connection.close()  # The worker notices, and kills the job.
         try:
             self._process.wait(2)
         except subprocess.TimeoutExpired:
             self._process.kill()
-            self._process.wait()
+        if self._process.wait() and self._job is not None:
+            kill_job(self._job)
+        scratch.remove_all(self._scratch)
 
     def __enter__(self) -> Self:
         return self
@@ -210,6 +230,7 @@ class Sandbox:
             raise self._lost() from None
         kind, value = pickle.loads(data)
         if kind == "raise":
+            self._job = None
             raise value
         return kind, value
 

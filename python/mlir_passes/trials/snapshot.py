@@ -6,6 +6,7 @@ copied however many there are; bytecode or text would hold them once for each st
 
 from __future__ import annotations
 
+import hashlib
 import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -169,6 +170,11 @@ def checked_copy(op: IR) -> Any:
                 f"give the enclosing module, and nest the pipeline under {name!r}"
             ) from error
     return copy
+
+
+def text_key(op: Any) -> bytes:
+    """A hash of the text, which unlike the bytecode leaves locations out."""
+    return hashlib.sha256(ClonedSnapshot(op).short_text(Form(checksums=True)).encode()).digest()
 
 
 def form_for(before: Snapshot, after: Snapshot) -> Form:

@@ -13,13 +13,16 @@ from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.planning.plan import plan_run
 from ..engine.run import final_pipeline, run_pipeline
 from ..host import host_of
+from ..host.internals.stateful import stateful_pass
+from ..host.known import new_context
 from ..model.editing.step_list import StepList
-from ..model.errors import PassFailure, PipelineWarning, quoted, user_traceback
+from ..model.errors import PassFailure, PipelineWarning, quoted, user_traceback, warn
 from ..model.ir import IR
 from ..model.items import Item
 from ..model.pipeline import as_step_list
 from ..model.targets import WHOLE, Ends, Target
-from .isolation import Emit, Isolation, Sandbox, Task
+from .isolation import Emit, Isolation, Run, Sandbox, Task, dumps
+from .packed import Packed
 from .snapshot import checked_copy
 
 Predicate = Callable[[Any], object]
@@ -82,13 +85,40 @@ class Found(Exception):
 @contextmanager
 def runner(
     op: IR, task: Task, pipeline: StepList, isolation: Isolation | None, *, quiet: bool
-) -> Iterator[Callable[[Any, Emit], Any]]:
-    """Gives a function of (argument, emit) that runs `task` on a new copy of `op`."""
-    if isolation is None:
-        yield lambda argument, emit: task(host_of(op).clone(op), argument, emit)
-    else:
+) -> Iterator[Run]:
+    """Gives a function that runs `task` on a new copy of `op`, or of other IR in its context."""
+    if isolation is not None:
         with Sandbox(op, task, pipeline.steps, isolation, quiet=quiet) as sandbox:
             yield sandbox.run
+        return
+    host, needs_context = host_of(op), _needs_own_context(task, pipeline)
+
+    def run(argument: object, emit: Emit, subject: Any, timeout: float | None) -> Any:
+        if not needs_context:
+            return task(host.clone(subject), argument, emit)
+        with new_context(host) as context:
+            context.allow_unregistered_dialects = subject.context.allow_unregistered_dialects
+            context.enable_multithreading(host.backend.is_threaded(subject.context))
+            return task(Packed.of(subject).unpack_anyhow(host, context), argument, emit)
+
+    yield run
+
+
+def _needs_own_context(task: Task, pipeline: StepList) -> bool:
+    """Whether a trial would see what earlier runs left in the context, and can do without it."""
+    name = stateful_pass(" ".join(step.text() for step in pipeline.steps))
+    if name is None:
+        return False
+    try:
+        dumps(task)
+    except TypeError:
+        warn(
+            f"the answer may be wrong: {name!r} keeps state in the context, and a pass or the test "
+            "refers to an object, such as an MLIR type, that may not outlast a change of context. "
+            "Make that object inside the function"
+        )
+        return False
+    return True
 
 
 def prepare(op: IR, pipeline: Item | Iterable[Item], ends: Ends) -> tuple[Any, StepList, list[int]]:

@@ -9,20 +9,21 @@ import pickle
 import resource
 import signal
 import sys
-import warnings
 from collections.abc import Callable
 from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from typing import Any, NoReturn
 
-from ..host import Host
+from ..host import host_of
 from ..host.discovery import load_host
+from ..host.internals import scratch
+from ..host.internals.forking import die_quickly, fork
 from ..host.known import new_context
 from ..model.errors import user_traceback
-from ..model.ir import IR, Context
 from ..model.registered import registry
-from .isolation import Death, Start, Task, dumps
+from .isolation import Death, Start, Task, dumps, kill_job
+from .packed import Packed
 
 
 def main(descriptor: int) -> NoReturn:
@@ -33,6 +34,7 @@ def main(descriptor: int) -> NoReturn:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Crashes are expected here.
     with contextlib.suppress(EOFError, ConnectionError):
         start = caller.recv()
+        scratch.adopt(start.scratch)
         try:
             op, task = _load(start)
         except Exception as error:
@@ -40,10 +42,11 @@ def main(descriptor: int) -> NoReturn:
         else:
             caller.send(("return", None))
             while True:
-                argument, timeout = caller.recv()
+                argument, other, timeout = caller.recv()
                 if start.quiet or timeout is not None:
-                    _die_quickly()
-                _supervise(caller, partial(_work, start, op, task, argument), timeout)
+                    die_quickly()
+                _supervise(caller, partial(_work, start, op, other, task, argument), timeout)
+    scratch.remove_all()  # The caller may have been killed.
     _exit()
 
 
@@ -67,32 +70,7 @@ def _load(start: Start) -> tuple[Any, Task]:
         else:
             with contextlib.suppress(ImportError):  # A run that needs the pass will say so.
                 importlib.import_module(source)
-    return _parse(host, context, start), pickle.loads(start.task)
-
-
-def _parse(host: Host, context: Context, start: Start) -> Any:
-    def parse() -> Any:
-        # Only a module can be read from bytes. It wraps any other operation.
-        module = host.ir.Module.parse(start.bytecode, context=context)
-        return module if start.is_module else module.body.operations[0].detach_from_parent()
-
-    with contextlib.suppress(host.ir.MLIRError):
-        return parse()
-    # A dialect that the caller loaded at run time, as with IRDL, works as an unregistered one.
-    context.allow_unregistered_dialects = True
-    try:
-        return parse()
-    except host.ir.MLIRError as error:
-        raise ValueError(
-            f"the IR cannot be loaded in another process: {error}\n"
-            "If its context needs dialects registered, pass setup=, a function of the context."
-        ) from None
-
-
-def _die_quickly() -> None:
-    """Some hosts print a stack trace when they crash, which takes seconds and looks like a hang."""
-    for name in ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"):
-        signal.signal(getattr(signal, name), signal.SIG_DFL)
+    return start.ir.unpack_anyhow(host, context), pickle.loads(start.task)
 
 
 def _supervise(
@@ -101,8 +79,7 @@ def _supervise(
     """Runs `job` in a child, and passes its messages on whole even if it dies in mid-message."""
     ours, theirs = Pipe(duplex=False)
     sys.stdout.flush()
-    with warnings.catch_warnings(action="ignore"):  # About threads, such as NumPy's idle ones.
-        child = os.fork()
+    child = fork()
     if child == 0:
         os.setpgid(0, 0)
         caller.close()
@@ -111,6 +88,7 @@ def _supervise(
     theirs.close()
     ending, timed_out = None, False
     try:
+        caller.send(("job", child))  # For the caller to kill, should this process be killed.
         while ending is None:
             ready = wait([ours, caller], timeout)
             if caller in ready:
@@ -127,9 +105,7 @@ def _supervise(
                 caller.send_bytes(message[1:])
     finally:
         ours.close()
-        for kill in (os.kill, os.killpg):  # The group holds the commands that the job started.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                kill(child, signal.SIGKILL)
+        kill_job(child)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if ending is None:
         caller.send(("return", Death(None if timed_out else status)))
@@ -137,7 +113,9 @@ def _supervise(
         caller.send_bytes(ending)
 
 
-def _work(start: Start, op: IR, task: Task, argument: object, parent: Connection) -> NoReturn:
+def _work(
+    start: Start, op: Any, other: Packed | None, task: Task, argument: object, parent: Connection
+) -> NoReturn:
     """Sends what the task emits after a `+`, and its ending after a `.`."""
 
     def emit(value: object) -> None:
@@ -148,8 +126,10 @@ def _work(start: Start, op: IR, task: Task, argument: object, parent: Connection
         if start.quiet:
             for descriptor in (1, 2):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-        op.operation.context.enable_multithreading(start.threaded)
-        with op.operation.context:
+        if other is not None:
+            op = other.unpack_anyhow(host_of(op), op.context)
+        op.context.enable_multithreading(start.threaded)
+        with op.context:
             ending = pickle.dumps(("return", task(op, argument, emit)))
     except BaseException as error:
         ending = _raised(error)

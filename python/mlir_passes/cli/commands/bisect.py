@@ -7,12 +7,12 @@ import warnings
 from collections.abc import Sequence
 
 from ...debug.searching.bisection import first_bad_step
+from ...display.meter import meter
 from ...host.opt_tool.parser import with_file_name
 from ...model.errors import PipelineWarning
 from ...trials.trial import Activity
 from ..console.errors import say
 from ..console.flags import Command
-from ..console.meter import meter
 from ..loading.job import load
 from ..loading.search_flags import SEARCH_FLAGS, check_has_steps, isolation_of, shell_test
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...debug.searching.reduction import shrink
+from ...debug.searching.reduction import reduced_pipeline
+from ...display.meter import meter
 from ...engine.planning.plan import check_pipeline
 from ...engine.replay.references import as_text
 from ...model.pipeline import as_step_list
 from ...model.steps.data import print_nested
 from ..console.errors import say
 from ..console.flags import Command
-from ..console.meter import meter
 from ..loading.job import load
 from ..loading.search_flags import SEARCH_FLAGS, check_has_steps, isolation_of, shell_test
 
@@ -37,7 +37,9 @@ def run(argv: Sequence[str]) -> int:
                 show(f"trial {count + 1}, {left} of {len(loaded.pipeline)} steps left", 0, None)
 
             is_bad = test.is_bad if test else None
-            reduced = shrink(loaded.op, loaded.whole, is_bad, isolation, loaded.ends, progress)
+            reduced = reduced_pipeline(
+                loaded.op, loaded.whole, is_bad, isolation, loaded.ends, progress
+            )
         # `--pass-pipeline` needs the nests that a pass given as a flag adds by itself.
         plan = check_pipeline(loaded.op.operation, as_step_list(reduced))
         steps = [(planned.nesting, as_text(planned.step)) for planned in plan.steps.values()]

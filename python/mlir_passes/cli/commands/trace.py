@@ -11,11 +11,11 @@ from rich.text import Text
 from ...debug.tracing import chrome_trace, html_report
 from ...debug.tracing.recorder import record
 from ...debug.tracing.trace import Trace
+from ...display.meter import meter
 from ...engine.instrument import PassInstrument
 from ...host.opt_tool.parser import with_file_name
 from ..console.errors import CommandError, say
 from ..console.flags import Command, Flag
-from ..console.meter import meter
 from ..console.output import Output
 from ..loading.job import JOB_FLAGS, load
 from ..loading.search_flags import check_has_steps

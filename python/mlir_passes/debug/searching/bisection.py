@@ -63,14 +63,14 @@ def first_bad_step(
 
     task = _Bisect(steps, ends, is_good, Rules.current())
     with trial.runner(copy, task, steps, isolation, quiet=False) as run:
-        finding: Finding | Death | None = run("pipeline", note)
+        finding: Finding | Death | None = run("pipeline", note, copy, None)
         if isinstance(finding, Death):
             if latest.info is None:
                 raise RuntimeError(f"the isolated run {finding} before its first step")
             what = f"left IR on which the test {finding}" if latest.testing else str(finding)
             finding = Finding(latest.info, what)
         suspect = finding is not None and latest.testing and finding.info.index == min(selected)
-        if suspect and run("input", note) is not True:
+        if suspect and run("input", note, copy, None) is not True:
             warn("the test already rejects the input, so the first step may not be to blame")
     return finding
 

@@ -1,6 +1,6 @@
 """Calling host code that may abort or hang, at the cost of one result and not of the process.
 
-This forks, so it is for the catalogue's worker only, which has never run a threaded pipeline.
+This forks, which leaves MLIR's threads behind: the child may use only contexts that have none.
 """
 
 from __future__ import annotations
@@ -8,7 +8,9 @@ from __future__ import annotations
 import contextlib
 import os
 import pickle
+import resource
 import signal
+import warnings
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -18,8 +20,27 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
+def fork() -> int:
+    """`os.fork`, without the warnings about idle threads such as NumPy's."""
+    with warnings.catch_warnings(action="ignore"):
+        return os.fork()
+
+
+def die_quickly() -> None:
+    """Some hosts print a stack trace when they crash, which takes seconds and looks like a hang."""
+    for name in ("SIGABRT", "SIGALRM", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"):
+        signal.signal(getattr(signal, name), signal.SIG_DFL)
+
+
+def die_quietly() -> None:
+    """For a child whose crash is an answer: it leaves no message and no core file."""
+    die_quickly()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def isolated_map(
-    function: Callable[[_Item], _Result], items: Sequence[_Item]
+    function: Callable[[_Item], _Result], items: Sequence[_Item], seconds: int = SECONDS_PER_ITEM
 ) -> list[_Result | None]:
     """`function` of each item, or `None` where it raised, crashed or took too long.
 
@@ -28,22 +49,29 @@ def isolated_map(
     results: list[_Result | None] = []
     while len(results) < len(items):
         reader, writer = os.pipe()
-        child = os.fork()
+        child = fork()
         if child == 0:
             try:
+                signal.set_wakeup_fd(-1)  # The parent would take our signals for its own.
                 os.close(reader)
                 with open(writer, "wb") as output:
                     for item in items[len(results) :]:
-                        signal.alarm(SECONDS_PER_ITEM)
+                        signal.alarm(seconds)
                         pickle.dump(function(item), output)
                         output.flush()
             finally:
                 os._exit(0)
         os.close(writer)
-        with open(reader, "rb") as stream, contextlib.suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                results.append(pickle.load(stream))
-        os.waitpid(child, 0)
+        try:
+            with (
+                open(reader, "rb") as stream,
+                contextlib.suppress(EOFError, pickle.UnpicklingError),
+            ):
+                while True:
+                    results.append(pickle.load(stream))
+        finally:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
         if len(results) < len(items):
             results.append(None)
     return results

@@ -1,4 +1,4 @@
-"""Progress on standard error, for the debugging commands."""
+"""Progress on standard error, for searches and for the debugging commands."""
 
 from __future__ import annotations
 
@@ -7,13 +7,18 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from ...display.formats import one_line
-from .errors import say
+from .formats import one_line
 
 Meter = Callable[[str, int, int | None], None]
 """Takes what is being done, how much is done, and the total if that is known."""
 
 _SECONDS_BETWEEN_LINES = 5
+
+
+def note(kind: str, message: object) -> None:
+    """Writes a line that has no place in a result."""
+    if sys.stderr is not None:
+        print(f"mlir-passes: {kind}: {message}", file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
@@ -49,6 +54,6 @@ def _lines() -> Meter:
         nonlocal last
         if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            say("progress", one_line(text))
+            note("progress", one_line(text))
 
     return show
