@@ -98,6 +98,23 @@ def test_a_pass_on_many_functions_is_one_step(context):
 
 
 @needs_mlir_22
+def test_the_module_of_a_pass_inside(module):
+    t = mp.trace(module, "builtin.module(any(cse,canonicalize))", inside=True)
+    assert isinstance(t[0].module, ir.Module)
+    assert str(t[0].module) == t[0].ir
+
+
+@needs_default_host
+def test_a_module_that_would_lack_its_constants_is_refused(context):
+    weights = f"%0 = arith.constant dense<{list(range(100))}> : tensor<100xi32>"
+    module = ir.Module.parse(source(1) + weights)
+    t = mp.trace(module, "builtin.module(any(cse,canonicalize))", inside=True)
+    with pytest.raises(ValueError, match="lacks its large constants"):
+        t[0].module  # noqa: B018
+    assert "__elided" not in str(t[-1].module)
+
+
+@needs_mlir_22
 def test_a_failure_inside_names_the_pass(module):
     t = mp.trace(module, f"builtin.module(any({FAILING},cse))", inside=True)
     assert isinstance(t.error, mp.PassFailure)

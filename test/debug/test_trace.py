@@ -32,6 +32,15 @@ def test_each_step_has_what_running_up_to_it_gives(module):
         assert step.seconds > 0
 
 
+def test_a_steps_module_is_a_new_copy(module):
+    t = mp.trace(module, "cse,cse")
+    copy = t[0].module
+    assert isinstance(copy, ir.Module)
+    assert str(copy) == t[0].ir
+    mark(copy.operation)
+    assert "test.mark" not in t[0].ir + str(t[0].module) + str(t[1].module)
+
+
 def test_a_diff_holds_the_real_change_only(module):
     t = mp.trace(module, "cse,cse")
     removed = [line for line in t[0].diff().split("\n") if line.startswith("-")]

@@ -9,6 +9,8 @@ from __future__ import annotations
 import ctypes
 from typing import TYPE_CHECKING, Any
 
+from .internals.capsules import address_of
+
 if TYPE_CHECKING:
     from ..model.ir import Operation
     from .host import Host
@@ -31,18 +33,10 @@ def interpret(host: Host, payload: Operation, entry: Operation, schedule: Operat
     def call(name: str, result: Any, *pointers: int) -> Any:
         return ctypes.PYFUNCTYPE(result, *[_POINTER] * len(pointers))((name, library))(*pointers)
 
-    operations = [_pointer(op) for op in (payload, entry, schedule)]
+    operations = [address_of(op) for op in (payload, entry, schedule)]
     host.invalidate_inside(payload)
     options = call("mlirTransformOptionsCreate", _POINTER)
     try:
         return bool(call("mlirTransformApplyNamedSequence", ctypes.c_int8, *operations, options))
     finally:
         call("mlirTransformOptionsDestroy", None, options)
-
-
-def _pointer(handle: Any) -> int:
-    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
-    pointer_of = ctypes.PYFUNCTYPE(_POINTER, ctypes.py_object, ctypes.c_char_p)
-    capsule = handle._CAPIPtr
-    name = name_of(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
-    return int(pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name))

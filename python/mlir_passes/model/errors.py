@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -49,6 +49,8 @@ class PassFailure(Error):
     pass_name: str | None = None
     diagnostics: Sequence[Diagnostic] = ()
     reproducer: Path | None = None
+    _subjects: Collection[int] = ()
+    """The addresses of the operations that were given as `at`, as many may share a location."""
 
     @property
     def error_diagnostics(self) -> list[Diagnostic]:

@@ -26,7 +26,7 @@ class Reached(NamedTuple):
 
 def sequences_of(schedule: Any) -> dict[str, Any]:
     """The named sequences, by name."""
-    found = (view.operation for view in find(schedule, "transform.named_sequence"))
+    found = find(schedule, "transform.named_sequence")
     string = host_of(schedule).ir.StringAttr
     return {string(op.attributes["sym_name"]).value: op for op in found}
 

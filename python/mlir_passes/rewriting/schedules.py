@@ -79,8 +79,7 @@ def _entry(schedule: Any, pass_: ExternalPass) -> Any:
     named = sequences_of(schedule)
     found = [named[_ENTRY]] if _ENTRY in named else list(named.values())
     if not named:
-        unnamed = (view.operation for view in find(schedule, "transform.sequence"))
-        found = [op for op in unnamed if op.parent == schedule]
+        found = [op for op in find(schedule, "transform.sequence") if op.parent == schedule]
     where = schedule
     if schedule.name != MODULE:
         problem = "a schedule is a `module attributes {transform.with_named_sequence} {...}`"

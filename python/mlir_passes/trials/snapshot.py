@@ -50,6 +50,14 @@ class Snapshot(ABC):
     def short_text(self, form: Form = PLAIN) -> str:
         """The IR for a diff: no large constants, no resources, and no aliases to be renumbered."""
 
+    @abstractmethod
+    def operation(self) -> Any:
+        """The root, which is not to be changed. `None` if there is only text that is invalid."""
+
+    @abstractmethod
+    def copy(self) -> Any:
+        """A module or operation that the caller may change."""
+
     def differs_from(self, other: Snapshot) -> bool:
         """Whether the IR is another than in `other`."""
         return self is not other
@@ -102,15 +110,17 @@ class ClonedSnapshot(Snapshot):
             return self is not other
         return self.op_counts != other.op_counts or self._fingerprint != other._fingerprint
 
+    def operation(self) -> Any:
+        return self.host.operation(self.op)
+
     def copy(self) -> Any:
-        """A module or operation that the caller may change."""
         return self.host.clone(self.op)
 
     def text(self) -> str:
         return str(self.op)
 
     def short_text(self, form: Form = PLAIN) -> str:
-        operation = self.host.operation(self.op)
+        operation = self.operation()
         text: str = operation.get_asm(
             large_elements_limit=ELEMENTS_LIMIT,
             use_local_scope=True,
@@ -122,13 +132,13 @@ class ClonedSnapshot(Snapshot):
     def is_valid(self) -> bool:
         """Whether it verifies, which only a failed step's result may not."""
         try:
-            return not self._failed or bool(self.host.operation(self.op).verify())
+            return not self._failed or bool(self.operation().verify())
         except self.host.ir.MLIRError:
             return False
 
 
 class TextSnapshot(Snapshot):
-    """IR of which there is only the short text. `origin` lends its context for counting."""
+    """IR of which there is only the short text. `origin` lends its context for parsing."""
 
     def __init__(self, text: str, origin: ClonedSnapshot) -> None:
         self._packed = zlib.compress(text.encode(), 1)
@@ -136,12 +146,27 @@ class TextSnapshot(Snapshot):
 
     @cached_property
     def op_counts(self) -> Counter[str]:
-        host, text = self._origin.host, self.text()
-        try:
-            op = host.ir.Operation.parse(text, context=self._origin.op.operation.context)
-        except host.ir.MLIRError:  # It is invalid: count the names as they are spelled.
-            return Counter(filter(None, map(ir_text.operation_of, text.split("\n")[1:])))
+        if (op := self.operation()) is None:  # Count the names as they are spelled.
+            return Counter(filter(None, map(ir_text.operation_of, self.text().split("\n")[1:])))
         return op_counts(op)
+
+    def operation(self) -> Any:
+        ir = self._origin.host.ir
+        try:
+            return ir.Operation.parse(
+                self.text(), context=self._origin.operation().context
+            ).operation
+        except ir.MLIRError:
+            return None
+
+    def copy(self) -> Any:
+        op = None if "dense_resource<" in self.text() else self.operation()
+        if op is None:
+            raise ValueError(
+                "the IR inside a host's pipeline is known only as text, and this text is invalid "
+                "or lacks its large constants; read `ir`, or trace expand(pipeline) instead"
+            )
+        return self._origin.host.clone(op)
 
     def text(self) -> str:
         return zlib.decompress(self._packed).decode() + "\n"

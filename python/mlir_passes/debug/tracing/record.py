@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
+from typing import Any
 
 from ...display import formats
 from ...model.errors import PassFailure, user_traceback
@@ -52,6 +53,11 @@ class TraceStep:
     def ir(self) -> str:
         """The text of the IR after it. It is printed anew each time."""
         return self._after.text()
+
+    @property
+    def module(self) -> Any:
+        """A new copy of the IR after it, which is yours to change."""
+        return self._after.copy()
 
     def diff(self) -> Diff:
         """What it changed, as a unified diff that ignores the renumbering of values."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...host import Host
 from ...host.backends.base import Capture, is_valid, visitor
+from ...host.internals.capsules import address_of
 from ...model.diagnostic import Diagnostic
 from ...model.errors import add_note, quoted
 from ...model.ir import Operation
@@ -66,6 +67,8 @@ class ExternalPass:
         if location.context is not self._op.context:
             raise ValueError("`at` belongs to another context than the pass's operation")
         call.fail(self._op)
+        if subject := getattr(getattr(at, "owner", at), "operation", None):
+            call.subjects.add(address_of(subject))
         if message is not None or at is not None:
             text = f"pass {call.name!r} failed" if message is None else str(message)
             location.emit_error(printable(text))
@@ -86,6 +89,8 @@ class Call:
         self.config = config
         self.failed = False
         self.failed_on: dict[str, None] = {}
+        self.subjects: set[int] = set()
+        """The addresses of the operations that it complained of. Their handles may not last."""
         self.diagnostics: list[Diagnostic] = []
         self.outer = _CALL.get()
         self.active = False

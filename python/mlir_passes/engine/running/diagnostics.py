@@ -6,7 +6,7 @@ import codecs
 import itertools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ...display.source import excerpt
 from ...host import Host
@@ -56,10 +56,15 @@ def deliver(
 
 
 def pass_failure(
-    host: Host, pass_name: str | None, what: str, diagnostics: Sequence[Diagnostic]
+    host: Host,
+    pass_name: str | None,
+    what: str,
+    diagnostics: Sequence[Diagnostic],
+    subjects: Collection[int],
 ) -> PassFailure:
     """The exception for a failed run."""
     failure = failure_class(host)(f"{PassFailure.message}: {what}\n{render(diagnostics)}".rstrip())
     failure.pass_name = pass_name
     failure.diagnostics = list(diagnostics)
+    failure._subjects = subjects
     return failure

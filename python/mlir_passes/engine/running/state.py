@@ -84,7 +84,7 @@ class Run:
             deliver(call.diagnostics, self.context.on_diagnostic)
             raise
         if not succeeded:
-            self._fail(*blame_call(call, is_first=False), call.diagnostics)
+            self._fail(*blame_call(call, is_first=False), call.diagnostics, call)
         deliver(call.diagnostics, self.context.on_diagnostic)
         self._execute(NativeRun(self.host, self.root, [step], {0: call}), only_verify=True)
 
@@ -105,13 +105,16 @@ class Run:
             deliver(native.diagnostics, self.context.on_diagnostic)
             raise
         if not succeeded:
-            self._fail(*native.blame(is_first=is_first), native.diagnostics)
+            last = native.calls.get(native.reached)
+            self._fail(*native.blame(is_first=is_first), native.diagnostics, last)
         if native.diagnostics:
             deliver(native.diagnostics, self.context.on_diagnostic)
 
-    def _fail(self, name: str | None, what: str, diagnostics: list[Diagnostic]) -> None:
+    def _fail(
+        self, name: str | None, what: str, diagnostics: list[Diagnostic], last: Call | None
+    ) -> None:
         try:
-            raise pass_failure(self.host, name, what, diagnostics)
+            raise pass_failure(self.host, name, what, diagnostics, last.subjects if last else ())
         finally:
             # If the handler raises, the failure is that exception's context.
             if self.context.on_diagnostic is not None:

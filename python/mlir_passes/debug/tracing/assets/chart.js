@@ -12,12 +12,13 @@ function svgElement(tag, attributes) {
 }
 
 // Each dialect's count after each step. The rarest share the last colour.
-function dialectSeries() {
+function dialectSeries(parts) {
   const series = new Map();
   steps.forEach((step, x) => {
-    for (const [dialect, count] of report.listings[step.after].dialects) {
+    for (const [name, count] of parts[step.after].ops) {
+      const [dialect] = name.split(".");
       if (!series.has(dialect)) series.set(dialect, steps.map(() => 0));
-      series.get(dialect)[x] = count;
+      series.get(dialect)[x] += count;
     }
   });
   if (series.size <= COLOURS.length) return [...series];
@@ -27,10 +28,11 @@ function dialectSeries() {
   return [...series, [`${rare.length} others`, others]];
 }
 
-// Draws the chart, and returns a function that moves its cursor to a step.
-function drawChart(onSelect) {
+// Draws the chart of each listing's part, and returns a function that moves its cursor to a step.
+function drawChart(parts, chosen, onSelect) {
   const chart = byId("chart");
-  const series = dialectSeries();
+  chart.replaceChildren();
+  const series = dialectSeries(parts);
   const totals = steps.map((_, x) => sum(series.map(([, counts]) => counts[x])));
   const peak = Math.max(1, ...totals);
   const gap = steps.length <= 100 ? 0.05 : 0;
@@ -39,7 +41,8 @@ function drawChart(onSelect) {
   const steep = peak > 8 * Math.min(...totals.filter(Boolean));
   const heights = totals.map((total) => 98 * (total / peak) ** (steep ? 0.5 : 1));
   const scale = `peak ${number(peak)}${steep ? ", heights on a square-root scale" : ""}`;
-  byId("plot-title").textContent = `Operations per dialect after each step (${scale})`;
+  const where = chosen === null ? "" : ` in @${report.functions[chosen]}`;
+  byId("plot-title").textContent = `Operations per dialect${where} after each step (${scale})`;
 
   const floor = steps.map(() => 100);
   series.forEach(([, counts], index) => {

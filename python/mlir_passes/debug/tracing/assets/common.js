@@ -14,6 +14,7 @@ function element(tag, className, ...children) {
 }
 
 const number = (n) => n.toLocaleString("en-US");
+const signed = (n) => `${n > 0 ? "+" : n < 0 ? "−" : "±"}${number(Math.abs(n))}`;
 const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 
@@ -22,21 +23,25 @@ function duration(seconds) {
   return `${(seconds * 1e3).toFixed(seconds < 0.01 ? 2 : seconds < 0.1 ? 1 : 0)} ms`;
 }
 
-// Listings and diffs stay compressed until they are looked at.
-function inflate(base64) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  return new Response(stream).text();
+// A pass inside a host's pipeline goes by its own name, and the pipeline by its label.
+const titleOf = (step) => (step.inside ? step.label : step.title);
+const culprit = steps.findIndex((step) => step.failed);
+
+// Runs slow work of which only the latest call counts. `work` gets a function that tells whether it
+// has been overtaken, and `node` is marked as busy until the latest call has ended.
+function latestOnly(node, work) {
+  let latest = 0;
+  return async (...args) => {
+    const turn = ++latest;
+    node.setAttribute("aria-busy", "true");
+    try {
+      await work(() => turn !== latest, ...args);
+    } finally {
+      if (turn === latest) node.setAttribute("aria-busy", "false");
+    }
+  };
 }
 
-async function linesOf(listing) {
-  return (await inflate(report.listings[listing].text)).split("\n");
-}
-
-// The first and the last-plus-one line of the chosen function, or of the whole listing.
-async function extentOf(listing, chosen) {
-  if (chosen === null) return [0, Infinity];
-  return JSON.parse(await inflate(report.listings[listing].sections))[chosen] ?? [0, 0];
+function announce(text) {
+  byId("notice").textContent = text;
 }

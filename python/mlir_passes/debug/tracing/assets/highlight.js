@@ -46,11 +46,6 @@ function markOperands(tokens, positions) {
   for (const position of positions) if (values[position]) values[position].changed = true;
 }
 
-// A pattern that finds `query` literally, in either case.
-function searchPattern(query) {
-  return query ? new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi") : null;
-}
-
 function codeCell(line, tokens, className, pattern) {
   const cell = element("span", `code ${className}`);
   cell.style.setProperty("--hang", `${Math.min(line.search(/\S|$/), 24) + 4}ch`);

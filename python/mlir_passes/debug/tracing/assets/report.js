@@ -1,121 +1,85 @@
-// The list of steps, the controls and the keys.
+// The view: which step, function and search are shown, and the controls and keys that change it.
 
-const view = new DiffView(byId("diff"));
-const moveCursor = drawChart(select);
-const buttons = [];
-const headings = []; // {node, members}: a stage, and the indices of its steps.
-const culprit = steps.findIndex((step) => step.failed);
-let selected = 0;
-let chosen = null; // The index of the function to show, in report.functions.
-let pattern = null;
-let hits = new Map(); // Matches by listing.
-let drawing = 0; // Counters by which slow work notices that it is out of date.
-let searching = 0;
+const view = { selected: 0 }; // See `readAddress`. The page and the address follow from it alone.
+const select = (selected) => selected >= 0 && change({ selected });
+const list = new StepList(select);
+const diff = new DiffView(byId("diff"));
+let parts = null; // Each listing's part that is in view, once they are all read.
+let search = new Search("", null);
+let surveyed = Promise.resolve();
+let moveCursor = null;
+let typing = false; // Whether the last change was to the search, so that a word is one Back.
+let held = false; // Whether a key repeats. Browsers limit how often the address may change.
 
-const changes = (step) => step.changed && (chosen === null || step.functions.includes(chosen));
-const titleOf = (step) => (step.whole ? step.label : step.title);
-const named = (step) => pattern !== null && step.label.search(pattern) >= 0;
-const found = (step) => named(step) || hits.get(step.after) > 0;
-
-// Vendors start a pipeline's passes with its name, which leaves no room for what tells them apart.
-function shortTitle({ title, stages }) {
-  const [words, stage] = [title.split("-"), (stages.at(-1) ?? "").split("-")];
-  const shared = words.findIndex((word, index) => word !== stage[index]);
-  return title.length > 28 && shared > 1 ? `…${words.slice(shared).join("-")}` : title;
+function change(changes) {
+  const wasTyping = typing;
+  typing = "query" in changes && changes.query !== "";
+  show(changes);
+  if (!held) writeAddress(view, typing && wasTyping);
 }
 
-function buildList() {
-  const longest = Math.max(1e-9, ...steps.filter((step) => !step.whole).map((step) => step.seconds));
-  const open = [];
-  let holder = byId("steps"); // An outermost stage has its own, which its heading sticks within.
-  steps.forEach((step, index) => {
-    let shared = 0;
-    while (shared < open.length && open[shared].name === step.stages[shared]) shared++;
-    open.length = shared;
-    if (!shared) byId("steps").append((holder = element("div")));
-    for (const name of step.stages.slice(shared)) {
-      const node = element("div", open.length ? "stage" : "stage outermost", element("span", "name", name));
-      node.style.setProperty("--depth", open.length);
-      holder.append(node);
-      open.push({ name, node, members: [] });
-      headings.push(open.at(-1));
-    }
-    for (const heading of open) heading.members.push(index);
-
-    const bar = element("span");
-    bar.style.width = `${Math.min(100, (100 * step.seconds) / longest)}%`;
-    const button = element(
-      "button", "step",
-      element("span", "sign"), element("span", "name", shortTitle(step)), element("span", "hits"),
-    );
-    if (index) button.append(element("span", "time", duration(step.seconds)));
-    if (index && !step.whole) button.append(element("span", "track", bar));
-    button.style.setProperty("--depth", open.length);
-    button.addEventListener("click", () => select(index));
-    buttons.push(button);
-    holder.append(button);
-  });
-  for (const { node, members } of headings) {
-    const seconds = sum(members.map((index) => (steps[index].whole ? 0 : steps[index].seconds)));
-    node.append(element("span", "time", duration(seconds)));
+function show(changes) {
+  const old = { ...view };
+  const differs = (...keys) => keys.some((key) => view[key] !== old[key]);
+  Object.assign(view, changes);
+  byId("function").value = view.chosen ?? "";
+  byId("search").value = view.query;
+  byId("hide-unchanged").checked = view.hideUnchanged;
+  byId("whole").checked = view.allLines;
+  announce("");
+  if (differs("chosen")) parts = null;
+  if (differs("chosen", "query")) {
+    search = new Search(view.query, view.chosen);
+    surveyed = survey();
   }
+  refresh();
+  if (differs("selected")) list.reveal(view.selected);
+  if (differs("selected", "chosen", "query", "allLines")) drawStep();
 }
 
-function refreshList() {
-  steps.forEach((step, index) => {
-    const state = !index ? "input" : step.failed ? "failed" : changes(step) ? "changed" : "unchanged";
-    const button = buttons[index];
-    button.className = `step ${state}`;
-    button.title = index ? `${step.label}: ${state}` : "The IR before the first step";
-    button.children[0].textContent = { input: "▸", failed: "✗", changed: "●", unchanged: "=" }[state];
-    button.children[2].textContent = hits.get(step.after) || (named(step) ? "name" : "");
-    button.hidden = state === "unchanged" && byId("hide-unchanged").checked;
-  });
-  for (const { node, members } of headings) node.hidden = members.every((i) => buttons[i].hidden);
-  const shown = steps.filter((_, index) => index && !buttons[index].hidden);
-  byId("shown").textContent = pattern
-    ? `matches in ${plural(shown.filter(found).length, "step")}`
-    : `${shown.length} of ${steps.length - 1} shown`;
+function refresh() {
+  if (!parts) return;
+  list.refresh(view, parts, search);
+  moveCursor(view.selected);
 }
 
-function select(index) {
-  buttons[selected].removeAttribute("aria-current");
-  selected = index;
-  buttons[index].setAttribute("aria-current", "true");
-  buttons[index].scrollIntoView({ block: "nearest" });
-  if (document.activeElement.classList.contains("step")) buttons[index].focus();
-  moveCursor(index);
-  const step = steps[index];
-  byId("step-title").textContent = titleOf(step);
-  byId("step-text").textContent = step.text === titleOf(step).replace(/#\d+$/, "") ? "" : step.text;
-  const [before, after] = [step.before, step.after].map((listing) =>
-    sum(report.listings[listing].dialects.map(([, count]) => count)),
-  );
-  const size = (before === after ? "" : `${number(before)} → `) + plural(after, "operation");
-  byId("step-facts").textContent = index ? `${duration(step.seconds)} · ${size}` : size;
-  byId("op-changes").replaceChildren(
-    ...step.ops.map(([name, by]) =>
-      element("span", by > 0 ? "plus" : "minus", `${by > 0 ? "+" : "−"}${number(Math.abs(by))} ${name}`),
-    ),
-  );
-  byId("failure").hidden = !(step.failed || (culprit < 0 && report.error && index === steps.length - 1));
-  drawDiff();
-}
+// What needs every listing: the chosen function's operations, and the search's matches.
+const survey = latestOnly(byId("steps"), async (overtaken) => {
+  if (!parts) {
+    const read = [];
+    for (const listing of report.listings.keys()) {
+      read.push(await partOf(listing, view.chosen));
+      if (overtaken()) return;
+    }
+    parts = read;
+    moveCursor = drawChart(parts, view.chosen, select);
+    refresh();
+    list.reveal(view.selected);
+  }
+  for (const listing of search.pattern ? report.listings.keys() : []) {
+    await search.count(listing);
+    if (overtaken()) return;
+    if (listing % 10 === 0) refresh();
+  }
+  refresh();
+});
 
-async function drawDiff() {
-  const turn = ++drawing;
+const drawStep = latestOnly(byId("diff"), async (overtaken) => {
+  const { selected, chosen, allLines } = view;
+  const { pattern } = search;
   const step = steps[selected];
-  byId("diff").setAttribute("aria-busy", "true");
-  const [old, now, oldExtent, newExtent, packed] = await Promise.all([
-    step.runs && linesOf(step.before),
-    linesOf(step.after),
-    extentOf(step.before, chosen),
-    extentOf(step.after, chosen),
-    step.runs && inflate(step.runs),
+  const read = async (listing, culprits = []) => {
+    const [lines, part] = await Promise.all([linesOf(listing), partOf(listing, chosen)]);
+    return { lines, ...part, culprits: new Set(culprits), unspelled: await unspelledMatches(listing, lines, pattern) };
+  };
+  const [old, now, stored] = await Promise.all([
+    step.runs && read(step.before, step.culprits?.[0]),
+    read(step.after, step.culprits?.[1]),
+    step.runs && unpack(step.runs),
   ]);
-  if (turn !== drawing) return;
-  const runs = packed ? JSON.parse(packed) : [["same", 0, now.length, 0, now.length]];
-  const rows = rowsOf(runs, oldExtent, newExtent);
+  if (overtaken()) return;
+  describeStep(selected, old ?? now, now);
+  const rows = rowsOf(stored ?? [["same", 0, now.lines.length, 0, now.lines.length]], old ?? now, now);
   const differs = rows.some((row) => row.kind !== "same");
   let note = "";
   if (!rows.length) note = `@${report.functions[chosen]} does not exist at this step.`;
@@ -125,48 +89,45 @@ async function drawDiff() {
     else note = report.invisible;
   }
   const after = step.failed ? `As ${titleOf(step)} left it` : `After ${titleOf(step)}`;
-  view.show({
+  diff.show({
     old: differs ? old : null,
     now,
     rows: differs ? rows : rows.filter((row) => row.j >= 0),
     heads: differs ? ["Before", after] : [selected ? after : "Before the first step"],
     note,
-    whole: !differs || byId("whole").checked,
+    whole: !differs || allLines,
     pattern,
   });
-  byId("diff").setAttribute("aria-busy", "false");
+});
+
+function describeStep(index, before, after) {
+  const step = steps[index];
+  byId("step-title").textContent = titleOf(step);
+  byId("step-text").textContent = step.text === titleOf(step).replace(/#\d+$/, "") ? "" : step.text;
+  byId("time-inside").textContent = step.inside ? timeInside(index) : "";
+  const size = (before.size === after.size ? "" : `${number(before.size)} → `) + plural(after.size, "operation");
+  const where = view.chosen === null ? "" : ` in @${report.functions[view.chosen]}`;
+  byId("step-facts").textContent = (index ? `${duration(step.seconds)} · ` : "") + size + where;
+  byId("op-changes").replaceChildren(
+    ...opChanges(before, after).map(([name, by]) => element("span", by > 0 ? "plus" : "minus", `${signed(by)} ${name}`)),
+  );
+  byId("failure").hidden = !(step.failed || (culprit < 0 && report.error && index === steps.length - 1));
 }
 
-// Counts the matches in one listing at a time, so that typing and scrolling go on meanwhile.
-async function search() {
-  const turn = ++searching;
-  pattern = searchPattern(byId("search").value);
-  hits = new Map();
-  refreshList();
-  drawDiff();
-  byId("steps").setAttribute("aria-busy", "true");
-  for (let listing = 0; pattern && listing < report.listings.length; listing++) {
-    const text = chosen === null
-      ? await inflate(report.listings[listing].text)
-      : (await linesOf(listing)).slice(...(await extentOf(listing, chosen))).join("\n");
-    await new Promise((resume) => setTimeout(resume));
-    if (turn !== searching) return;
-    hits.set(listing, text.match(pattern)?.length ?? 0);
-    if (listing % 10 === 0) refreshList();
-  }
-  refreshList();
-  byId("steps").setAttribute("aria-busy", "false");
+// Each Enter waits for the search to end, and is then taken in turn.
+async function goToMatch(direction, mayStay) {
+  const asked = search;
+  await surveyed;
+  if (asked !== search || !search.pattern) return;
+  const index = search.next(view.selected, direction, mayStay);
+  if (index < 0) announce("Nothing matches.");
+  else select(index);
 }
 
-// Selects the nearest listed step from `from` on that is `wanted`.
-function walk(from, direction, wanted = () => true) {
-  for (let index = from; index >= 0 && index < steps.length; index += direction) {
-    if (!buttons[index].hidden && wanted(steps[index])) {
-      select(index);
-      return true;
-    }
-  }
-  return false;
+// Shows the failure's operation, also if the view was on another function or on a match.
+function showFailure() {
+  change({ selected: culprit < 0 ? steps.length - 1 : culprit, chosen: null, query: "" });
+  drawStep();
 }
 
 function switchTheme() {
@@ -176,17 +137,19 @@ function switchTheme() {
 }
 
 const KEYS = {
-  j: () => walk(selected + 1, 1),
-  k: () => walk(selected - 1, -1),
+  j: () => select(list.nearest(view.selected + 1, 1)),
+  k: () => select(list.nearest(view.selected - 1, -1)),
   ArrowDown: () => KEYS.j(),
   ArrowUp: () => KEYS.k(),
-  Home: () => walk(0, 1),
-  End: () => walk(steps.length - 1, -1),
-  n: () => view.move(1),
-  p: () => view.move(-1),
+  Home: () => select(0),
+  End: () => select(list.nearest(steps.length - 1, -1)),
+  n: () => diff.move(1),
+  p: () => diff.move(-1),
   u: () => byId("hide-unchanged").click(),
   a: () => byId("whole").click(),
   f: () => byId("function").focus(),
+  c: () => copyIR(view.selected),
+  d: () => downloadIR(view.selected),
   t: switchTheme,
   "/": () => byId("search").select(),
   "?": () => byId("keys").showModal(),
@@ -194,52 +157,58 @@ const KEYS = {
 
 function onKey(event) {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || byId("keys").open) return;
-  if (target === byId("search") || target === byId("function")) {
-    if (key === "Escape" && target === byId("search")) {
-      target.value = "";
-      search();
-    } else if (key === "Enter" && target === byId("search")) {
-      if (!walk(selected + 1, 1, found)) walk(0, 1, found);
-    }
-    if (key === "Escape" || key === "Enter") {
-      event.preventDefault();
-      target.blur();
-    }
-  } else if (pattern && key === "Enter" && target === document.body) {
-    if (!walk(selected + 1, 1, found)) walk(0, 1, found);
-  } else if (pattern && key === "Escape") {
-    byId("search").value = "";
-    search();
-  } else if (Object.hasOwn(KEYS, key) && !(target === byId("diff") && key.length > 1)) {
-    event.preventDefault(); // With the focus on the diff, the arrow keys scroll it instead.
-    KEYS[key]();
-  }
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || byId("keys").open) return;
+  held = event.repeat;
+  const inSearch = target === byId("search");
+  // On any other button, Enter presses it.
+  const isFree = inSearch || target.matches("body, #diff, .step[aria-current=true]");
+  if (target === byId("function")) {
+    if (key !== "Escape" && key !== "Enter") return;
+    target.blur();
+  } else if (key === "Escape") {
+    if (inSearch) target.blur();
+    change({ query: "" });
+  } else if (key === "Enter" && isFree) {
+    if (inSearch) target.blur();
+    goToMatch(event.shiftKey ? -1 : 1, inSearch);
+  } else if (!inSearch && Object.hasOwn(KEYS, key) && !(target === byId("diff") && key.length > 1)) {
+    KEYS[key](); // With the focus on the diff, the arrow keys scroll it instead.
+  } else return;
+  event.preventDefault();
+}
+
+function followAddress() {
+  const { view: wanted, missing } = readAddress();
+  typing = false;
+  show(wanted);
+  if (missing.length) announce(`This report has no ${missing.join(" and no ")}.`);
 }
 
 byId("totals").textContent = report.summary;
+showExtremes(select);
 report.functions.forEach((name, index) => byId("function").append(new Option(`@${name}`, index)));
 if (report.error) {
-  const at = culprit < 0 ? steps.length - 1 : culprit;
-  const headline = culprit < 0 ? "The run failed" : `${steps[at].label} failed`;
+  const headline = culprit < 0 ? "The run failed" : `${steps[culprit].label} failed`;
   byId("failure").children[0].textContent = headline;
   byId("failure").children[1].textContent = report.error;
   Object.assign(byId("show-failure"), { hidden: false, textContent: `✗ ${headline}` });
-  byId("show-failure").addEventListener("click", () => select(at));
 }
-byId("function").addEventListener("change", ({ target }) => {
-  chosen = target.value === "" ? null : Number(target.value);
-  search();
-});
-byId("search").addEventListener("input", search);
-byId("hide-unchanged").addEventListener("change", refreshList);
-byId("whole").addEventListener("change", drawDiff);
-byId("theme").addEventListener("click", switchTheme);
-byId("help").addEventListener("click", KEYS["?"]);
-byId("next-change").addEventListener("click", KEYS.n);
-byId("previous-change").addEventListener("click", KEYS.p);
+const on = (id, type, listener) => byId(id).addEventListener(type, ({ target }) => listener(target));
+on("function", "change", ({ value }) => change({ chosen: value === "" ? null : Number(value) }));
+on("search", "input", ({ value }) => change({ query: value }));
+on("hide-unchanged", "change", ({ checked }) => change({ hideUnchanged: checked }));
+on("whole", "change", ({ checked }) => change({ allLines: checked }));
+on("show-failure", "click", showFailure);
+on("theme", "click", switchTheme);
+on("help", "click", KEYS["?"]);
+on("copy", "click", KEYS.c);
+on("download", "click", KEYS.d);
+on("next-change", "click", KEYS.n);
+on("previous-change", "click", KEYS.p);
 document.addEventListener("keydown", onKey);
-
-buildList();
-refreshList();
-select(culprit >= 0 ? culprit : Math.max(0, steps.findIndex((step) => step.changed)));
+document.addEventListener("keyup", () => {
+  if (held) writeAddress(view, true);
+  held = false;
+});
+addEventListener("hashchange", followAddress);
+followAddress();
