@@ -25,6 +25,8 @@ nanobind_add_module(
   cpp/diagnostics.cpp
   cpp/fingerprint.cpp
   cpp/gil.cpp
+  cpp/hook.cpp
+  cpp/links.cpp
   cpp/manager.cpp
   cpp/module.cpp
   cpp/nesting.cpp

@@ -50,6 +50,18 @@ public:
     return {text.data, text.length};
   }
 
+  /// Calls `visit` for `root` and each operation under it.
+  template <typename Visit>
+  void walk(MlirOperation root, MlirWalkOrder order, Visit visit) const {
+    mlirOperationWalk(
+        root,
+        [](MlirOperation op, void *data) noexcept {
+          (*static_cast<Visit *>(data))(op);
+          return MlirWalkResultAdvance;
+        },
+        &visit, order);
+  }
+
 private:
   void *unwrap(nb::handle object, std::string_view kind);
 
@@ -69,6 +81,8 @@ nb::str decode(std::string_view text);
 void initApi(nb::module_ &m);
 void initDiagnostics(nb::module_ &m);
 void initFingerprint(nb::module_ &m);
+void initHook(nb::module_ &m);
+void initLinks(nb::module_ &m);
 void initManager(nb::module_ &m);
 void initNesting(nb::module_ &m);
 void initWalk(nb::module_ &m);

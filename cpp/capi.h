@@ -32,6 +32,9 @@ struct MlirIdentifier {
 struct MlirLocation {
   const void *ptr;
 };
+struct MlirOpOperand {
+  void *ptr;
+};
 struct MlirOpPassManager {
   void *ptr;
 };
@@ -50,7 +53,13 @@ struct MlirPassManager {
 struct MlirRegion {
   void *ptr;
 };
+struct MlirType {
+  const void *ptr;
+};
 struct MlirTypeID {
+  const void *ptr;
+};
+struct MlirValue {
   const void *ptr;
 };
 
@@ -88,8 +97,13 @@ struct MlirExternalPassCallbacks {
 // Expands X(name, result, parameters) for each function.
 // clang-format off
 #define MP_CAPI_FUNCTIONS(X)                                                   \
+  X(mlirBlockAddArgument, MlirValue, (MlirBlock, MlirType, MlirLocation))      \
+  X(mlirBlockArgumentGetOwner, MlirBlock, (MlirValue))                         \
+  X(mlirBlockGetArgument, MlirValue, (MlirBlock, intptr_t))                    \
   X(mlirBlockGetFirstOperation, MlirOperation, (MlirBlock))                    \
   X(mlirBlockGetNextInRegion, MlirBlock, (MlirBlock))                          \
+  X(mlirBlockGetNumArguments, intptr_t, (MlirBlock))                           \
+  X(mlirBlockGetParentOperation, MlirOperation, (MlirBlock))                   \
   X(mlirContextAttachDiagnosticHandler, uint64_t,                              \
     (MlirContext, MlirLogicalResult (*)(MlirDiagnostic, void *), void *,       \
      void (*)(void *)))                                                        \
@@ -105,6 +119,9 @@ struct MlirExternalPassCallbacks {
     (MlirDiagnostic, void (*)(MlirStringRef, void *), void *))                 \
   X(mlirExternalPassSignalFailure, void, (MlirExternalPass))                   \
   X(mlirIdentifierStr, MlirStringRef, (MlirIdentifier))                        \
+  X(mlirOpOperandGetNextUse, MlirOpOperand, (MlirOpOperand))                   \
+  X(mlirOpOperandGetOperandNumber, unsigned, (MlirOpOperand))                  \
+  X(mlirOpOperandGetOwner, MlirOperation, (MlirOpOperand))                     \
   X(mlirOpPassManagerAddOwnedPass, void, (MlirOpPassManager, MlirPass))        \
   X(mlirOpPassManagerGetNestedUnder, MlirOpPassManager,                        \
     (MlirOpPassManager, MlirStringRef))                                        \
@@ -114,11 +131,22 @@ struct MlirExternalPassCallbacks {
     (MlirOpPrintingFlags, intptr_t))                                           \
   X(mlirOpPrintingFlagsPrintGenericOpForm, void, (MlirOpPrintingFlags))        \
   X(mlirOpPrintingFlagsSkipRegions, void, (MlirOpPrintingFlags))               \
+  X(mlirOpResultGetOwner, MlirOperation, (MlirValue))                          \
   X(mlirOperationGetBlock, MlirBlock, (MlirOperation))                         \
+  X(mlirOperationGetLocation, MlirLocation, (MlirOperation))                   \
   X(mlirOperationGetName, MlirIdentifier, (MlirOperation))                     \
   X(mlirOperationGetNextInBlock, MlirOperation, (MlirOperation))               \
+  X(mlirOperationGetNumOperands, intptr_t, (MlirOperation))                    \
   X(mlirOperationGetNumRegions, intptr_t, (MlirOperation))                     \
+  X(mlirOperationGetNumResults, intptr_t, (MlirOperation))                     \
+  X(mlirOperationGetNumSuccessors, intptr_t, (MlirOperation))                  \
+  X(mlirOperationGetOperand, MlirValue, (MlirOperation, intptr_t))             \
+  X(mlirOperationGetParentOperation, MlirOperation, (MlirOperation))           \
   X(mlirOperationGetRegion, MlirRegion, (MlirOperation, intptr_t))             \
+  X(mlirOperationGetResult, MlirValue, (MlirOperation, intptr_t))              \
+  X(mlirOperationGetSuccessor, MlirBlock, (MlirOperation, intptr_t))           \
+  X(mlirOperationSetOperand, void, (MlirOperation, intptr_t, MlirValue))       \
+  X(mlirOperationSetSuccessor, void, (MlirOperation, intptr_t, MlirBlock))     \
   X(mlirOperationWalk, void,                                                   \
     (MlirOperation, MlirWalkResult (*)(MlirOperation, void *), void *,         \
      MlirWalkOrder))                                                           \
@@ -131,5 +159,8 @@ struct MlirExternalPassCallbacks {
   X(mlirPassManagerRunOnOp, MlirLogicalResult,                                 \
     (MlirPassManager, MlirOperation))                                          \
   X(mlirRegionGetFirstBlock, MlirBlock, (MlirRegion))                          \
-  X(mlirTypeIDCreate, MlirTypeID, (const void *))
+  X(mlirTypeIDCreate, MlirTypeID, (const void *))                              \
+  X(mlirValueGetFirstUse, MlirOpOperand, (MlirValue))                          \
+  X(mlirValueGetType, MlirType, (MlirValue))                                   \
+  X(mlirValueIsAOpResult, bool, (MlirValue))
 // clang-format on

@@ -13,6 +13,8 @@ NB_MODULE(_native, m) {
   mp::initCall(m);
   mp::initDiagnostics(m);
   mp::initFingerprint(m);
+  mp::initHook(m);
+  mp::initLinks(m);
   mp::initManager(m);
   mp::initNesting(m);
   mp::initRunner(m);

@@ -18,8 +18,11 @@ Visitor::Visitor(nb::object passBody, nb::object errorCounter,
 
 void Visitor::operator()(nb::handle op) {
   try {
+    current = op;
     callAtLocation(op);
+    current = {};
   } catch (const nb::python_error &error) {
+    current = {};
     callPython(raised, op, error.value());
     throw;
   }
@@ -73,7 +76,13 @@ void initVisitor(nb::module_ &m) {
            "counter"_a, "on_error"_a, "on_exception"_a,
            "After a call that raised counter.error_count, calls on_error(op).\n"
            "Before an exception leaves, calls on_exception(op, exception).")
-      .def("__call__", &Visitor::operator(), "op"_a);
+      .def("__call__", &Visitor::operator(), "op"_a)
+      .def_prop_ro(
+          "op",
+          [](const Visitor &self) {
+            return self.current ? nb::borrow(self.current) : nb::none();
+          },
+          "The operation that the body is on, or None.");
 }
 
 } // namespace mp

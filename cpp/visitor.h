@@ -18,6 +18,9 @@ public:
   /// The body may hold its own exception, whose frames hold this object.
   static int traverse(PyObject *self, visitproc visit, void *arg);
 
+  /// The operation that the body is on, if it is running.
+  nanobind::handle current;
+
 private:
   void callAtLocation(nanobind::handle op);
 

@@ -41,6 +41,7 @@ __all__ = [
     "python_pass",
     "reduce",
     "register_pipeline",
+    "replace",
     "shrink",
     "temporary_registrations",
     "trace",
@@ -79,6 +80,7 @@ if _typing.TYPE_CHECKING:
     from .rewriting.pairs import pattern_pass
     from .rewriting.pattern import pattern
     from .rewriting.queries import constant, producer, type_parameters
+    from .rewriting.replace import replace
     from .rewriting.schedules import transform
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
@@ -99,6 +101,7 @@ else:
         ".engine.manager": "PassManager",
         ".rewriting.pairs": "pattern_pass",
         ".rewriting.pattern": "pattern",
+        ".rewriting.replace": "replace",
         ".rewriting.queries": "constant producer type_parameters",
         ".rewriting.schedules": "transform",
         ".engine.walk": "find op_counts",

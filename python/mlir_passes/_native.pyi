@@ -57,6 +57,41 @@ class Capture:
 def fingerprint(api: Api, op: object) -> int:
     """A 64-bit hash of the operation's bytecode."""
 
+def hook(original: object, handler: object, min_arguments: int) -> Any:
+    """
+    A method that calls `original`. On a thread with a guard, and given
+    enough arguments, it calls handler(guard, original, ...) instead,
+    during which the thread has no guard.
+    """
+
+def get_guard() -> Any:
+    """This thread's guard, or None."""
+
+def set_guard(guard: object | None) -> None:
+    """Gives this thread a guard, or none."""
+
+def address(handle: object) -> int:
+    """Where an operation, a block or a value is in memory."""
+
+class Links:
+    """See `mlir_passes.host.changing.links.Links`."""
+
+    def __init__(self, api: Api) -> None: ...
+
+    def homes(self, handle: object) -> list[int]: ...
+
+    def block_of(self, op: object) -> int: ...
+
+    def owner_of(self, block: object) -> object: ...
+
+    def following(self, op: object) -> object: ...
+
+    def outside_uses(self, op: object) -> list[tuple[Any, int]]: ...
+
+    def borrowed(self, op: object) -> list[tuple[Any, int]]: ...
+
+    def disconnect(self, op: object, spare: object) -> None: ...
+
 class Manager:
     """Drives a host's PassManager."""
 
@@ -101,8 +136,18 @@ class Visitor:
 
     def __call__(self, op: object) -> None: ...
 
+    @property
+    def op(self) -> object:
+        """The operation that the body is on, or None."""
+
 def find(api: Api, op: object, patterns: Sequence[str]) -> list[Any]:
     """The operations under `op` that match a name, or a prefix and `*`."""
+
+def find_shapes(api: Api, op: object, shapes: Sequence[object]) -> list[Any]:
+    """
+    The operations under `op`, in post-order, that match a pair of
+    names and, for each operand, the name of its producer or None.
+    """
 
 def op_counts(api: Api, op: object) -> dict[str, int]:
     """The number of operations of each name under `op`."""

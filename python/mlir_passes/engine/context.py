@@ -63,6 +63,7 @@ class PassContext:
         on_diagnostic: Gets each `Diagnostic`, after the native run and on the caller's thread.
             Without it, those that are not in a `PassFailure` go to `sys.stderr`.
         reproducer_dir: Where a failing run leaves a file that replays it.
+        guard: Whether the host's methods that change the IR are checked inside Python passes.
     """
 
     __module__ = "mlir_passes"
@@ -79,6 +80,7 @@ class PassContext:
         edit: Callable[[Pipeline, Any], Pipeline] | None = None,
         on_diagnostic: Callable[[Diagnostic], object] | None = None,
         reproducer_dir: str | os.PathLike[str] | None = None,
+        guard: bool = True,
     ) -> None:
         for name, function in (("edit", edit), ("on_diagnostic", on_diagnostic)):
             if function is not None and not callable(function):
@@ -91,6 +93,7 @@ class PassContext:
         self.edit = edit
         self.on_diagnostic = on_diagnostic
         self.reproducer_dir = None if reproducer_dir is None else os.fspath(reproducer_dir)
+        self.guard = guard
         self._pipeline = None if pipeline is None else as_pipeline(pipeline)
 
     @staticmethod

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from ..host.changing.mutators import get_guard
 from ..host.discovery import host_of
 from ..model.editing.step_list import StepList, anchor_as_nest
 from ..model.errors import quoted, warn
@@ -18,6 +19,7 @@ from ..model.steps.actions import name_of
 from ..model.targets import WHOLE, Ends
 from . import environment
 from .context import PassContext
+from .guard import unguarded
 from .instrument import Hooks, PassInfo, as_instruments, enter_all, exit_all, inside_hook, own_clock
 from .planning.kind import PlannedStep
 from .planning.plan import Plan, plan_run
@@ -83,6 +85,10 @@ def run_pipeline(
     host = host_of(op)
     root = host.operation(op)
     check_may_run(root)
+    if get_guard() is not None:  # A reentrant pass is the caller.
+        options = {"ends": ends, "instruments": instruments, "settings": settings}
+        unguarded(run_pipeline, op, pipeline, private=private, **options)
+        return
     context = PassContext.current()
     own = as_instruments(instruments) if instruments != () else ()
     private = private or inside_hook() or is_editing()

@@ -13,6 +13,7 @@ from ...model.diagnostic import Diagnostic
 from ...model.errors import add_note, quoted
 from ...model.ir import Operation
 from ...model.steps.actions import PythonPass
+from ..guard import guarded
 from .threads import in_parallel
 
 _CALL: contextvars.ContextVar[Call | None] = contextvars.ContextVar("call", default=None)
@@ -82,11 +83,14 @@ def printable(text: str) -> str:
 class Call:
     """One run of one Python pass, over all its operations."""
 
-    def __init__(self, host: Host, name: str, action: PythonPass, config: Mapping[str, Any]):
+    def __init__(
+        self, host: Host, name: str, action: PythonPass, config: Mapping[str, Any], guard: bool
+    ):
         self.host = host
         self.name = name
         self.action = action
         self.config = config
+        self.guard = guard
         self.failed = False
         self.failed_on: dict[str, None] = {}
         self.subjects: set[int] = set()
@@ -109,13 +113,14 @@ class Call:
         try:
             self.active = True
             _CALL.set(self)
-            if not nesting:
-                self._visitor(capture)(root)
-                intact = is_valid(root)
-            elif self.action.parallel and (n := self.host.backend.thread_count(root.context)) > 1:
+            if (
+                nesting
+                and self.action.parallel
+                and (n := self.host.backend.thread_count(root.context)) > 1
+            ):
                 intact = self._run_in_parallel(root, nesting, n)
             else:
-                intact = self.host.backend.visit(root, nesting, self._visitor(capture))
+                intact = self._visit(root, nesting, capture)
         finally:
             self.active, self.op = False, None
             _CALL.set(self.outer)
@@ -127,6 +132,25 @@ class Call:
             )
         self.failed |= capture.counter.error_count > 0
         return not self.failed
+
+    def _visit(self, root: Any, nesting: tuple[str, ...], capture: Capture) -> bool:
+        """Calls the pass on this thread. Returns whether its operations are still in place."""
+        visit, intact = self._visitor(capture), True
+
+        def run() -> bool:
+            nonlocal intact
+            if nesting:
+                intact = self.host.backend.visit(root, nesting, visit)
+            else:
+                visit(root)
+                intact = is_valid(root)
+            return intact and not self.failed
+
+        if self.guard:
+            guarded(self.host, root, self.name, run, visit)
+        else:
+            run()
+        return intact
 
     def _visitor(self, capture: Capture) -> Callable[[Any], None]:
         run, takes_handle = self.action.run, self.action.takes_handle
@@ -160,7 +184,7 @@ class Call:
         def visit(position: int) -> None:
             capture = backend.capture(root.context, this_thread_only=True)
             try:
-                self._visitor(capture)(targets[position])
+                self._visit(targets[position], (), capture)
             finally:
                 emitted[position] = capture.close()
 

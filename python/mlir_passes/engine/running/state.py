@@ -95,7 +95,7 @@ class Run:
 
     def _call(self, step: Fusable) -> Call:
         assert step.action is not None
-        return Call(self.host, step.step.name, step.action, self.context.config)
+        return Call(self.host, step.step.name, step.action, self.context.config, self.context.guard)
 
     def _execute(self, native: NativeRun, *, only_verify: bool = False) -> None:
         is_first, self._started = not self._started, True

@@ -1,0 +1,113 @@
+"""Freeing what the guard has kept, without leaving a link to it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...host.changing.links import Use, source_of
+from .graveyard import placeholder
+from .guard import Guard
+from .wording import located
+
+
+def settle(guard: Guard) -> None:
+    """Frees what the pass has dropped, before native code runs that must not come across it."""
+    for cursor in guard.cursors:
+        cursor.forget()
+    _update_tables(guard)
+    dropped = [home for home in guard.loose if guard.is_dropped(home)]
+    for home in dropped:
+        if guard.links.borrowed(guard.loose[home].op):
+            guard.graveyard.disconnect(guard.loose[home].op)
+    for home in dropped:
+        if not guard.links.outside_uses(guard.loose[home].op):
+            del guard.loose[home]
+
+
+def close(guard: Guard, has_failed: bool) -> None:
+    """Ends the pass. A link from live IR to what must be freed is cut, and raised as its mistake.
+
+    If the pass has failed anyway, nothing is raised. After either, what it erased or dropped lasts
+    as long as the guard, which a traceback holds, so that a debugger can show the pass's variables.
+    """
+    if not (guard.opened or guard.loose or guard.is_tangled):
+        return
+    mistake = _cut_stray_uses(guard)
+    _cut_loose(guard, has_failed or mistake is not None)
+    _update_tables(guard)
+    if guard.opened:
+        guard.opened.close()
+    if not has_failed:
+        if mistake:
+            raise guard.error(*mistake)
+        guard.loose.clear()
+        guard.opened = None
+
+
+def _update_tables(guard: Guard) -> None:
+    while guard.tables:
+        guard.tables.popitem()[1].catch_up(guard.ir, guard.graveyard)
+
+
+def _used(user: Any, position: int) -> Any:
+    """The value or the block."""
+    count = len(user.operands)
+    return user.operands[position] if position < count else user.successors[position - count]
+
+
+def _cut_stray_uses(guard: Guard) -> tuple[str, str] | None:
+    """Cuts the links between one piece of IR and another, but for those that the loose make."""
+    links = guard.links
+    uses = [use for loose in guard.loose.values() for use in links.outside_uses(loose.op)]
+    if guard.opened:
+        uses += links.outside_uses(guard.opened.op)
+    if guard.is_tangled:
+        uses += links.borrowed(guard.root) + links.outside_uses(guard.root)
+    mistake = None
+    for use in uses:
+        home = links.homes(use[0])[0]
+        if home not in guard.loose and home != links.homes(_used(*use))[0]:
+            mistake = mistake or _explain(guard, use)
+            _cut(guard, use)
+    return mistake
+
+
+def _explain(guard: Guard, use: Use) -> tuple[str, str]:
+    used = _used(*use)
+    source = source_of(guard.host, used)
+    is_result = any(used == result for result in source.results)
+    what = f"left {located(use[0])} using {'' if is_result else 'a part of '}{located(source)}"
+    loose = guard.loose.get(guard.links.homes(used)[0])
+    if loose and loose.how != "module":
+        around = "" if loose.op == source else f" inside {located(loose.op)}"
+        return f"{what}{around}, which {loose.story}", loose.advice
+    if guard.is_erased(used):
+        return f"{what}, which was erased", "move that part out before erasing the rest"
+    return f"{what}, which is in another module", "clone or move that too, and use the copy"
+
+
+def _cut(guard: Guard, use: Use) -> None:
+    """Gives an operation a harmless operand or successor of its own."""
+    user, position = use
+    operands, before = user.operands, guard.ir.InsertionPoint(user)
+    if position < len(operands):
+        types = [operands[position].type]
+        operands[position] = placeholder(guard.ir, types, user.location, before).results[0]
+    else:
+        user.successors[position - len(operands)] = before.block
+
+
+def _cut_loose(guard: Guard, has_failed: bool) -> None:
+    """Cuts the links that the loose make. A pass that succeeds may keep some, to insert later."""
+    links, loose = guard.links, guard.loose
+    going = {home for home in loose if guard.is_dropped(home)}
+    borrowed = {home: uses for home in loose if (uses := links.borrowed(loose[home].op))}
+    kept = (_used(*use) for home in borrowed.keys() - going for use in borrowed[home])
+    cuts_all = has_failed or any(guard.is_erased(v) or links.homes(v)[0] in going for v in kept)
+    for home, uses in borrowed.items():
+        if cuts_all or home in going:
+            if loose[home].how == "module":
+                for use in uses:
+                    _cut(guard, use)
+            else:
+                guard.bury(loose[home].op)

@@ -1,0 +1,61 @@
+"""Where erased operations wait until the pass has returned."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...host import Host
+from ...host.changing.links import address, links_of
+from ...host.changing.mutators import invalidate
+
+
+class Graveyard:
+    """A spare module. What is buried in it stays readable, and has no link to the live IR.
+
+    The arguments of its block stand in for the operands of what is buried. They also make it
+    invalid, so the host prints its contents generically and runs no verifier on them.
+    """
+
+    def __init__(self, host: Host, context: Any) -> None:
+        ir, self._host, self._links = host.ir, host, links_of(host)
+        self._location = ir.Location.unknown(context)
+        self._module = ir.Module.create(self._location)
+        self.op = self._module.operation
+        self.address = address(self.op)
+        self.block = self._module.body
+        self.add_dummy(ir.NoneType.get(context))
+        self._end = self.new_marker()
+        self._handles: list[Any] = []
+
+    def add_dummy(self, type_: Any) -> Any:
+        """Adds a value that counts as erased."""
+        return self.block.add_argument(type_, self._location)
+
+    def new_marker(self) -> Any:
+        """An operation that does nothing."""
+        ir = self._host.ir
+        return placeholder(ir, [], self._location, ir.InsertionPoint(self.block))
+
+    def disconnect(self, op: Any) -> None:
+        """Makes `op`, and all in it, let go of the values and blocks outside it."""
+        self._links.disconnect(op, self.block)
+
+    def bury(self, op: Any, *, is_detached: bool) -> None:
+        """Takes an operation in. Of a detached one, `op` must be the handle that owns it."""
+        self.disconnect(op)
+        if is_detached:
+            self._host.ir.InsertionPoint(self._end).insert(op)
+        else:
+            op.move_before(self._end)
+        self._handles.append(op)
+
+    def close(self) -> None:
+        """Invalidates the handles, as erasing does. The memory goes when this object does."""
+        invalidate(self._host, self.op, self._handles)
+        self._handles.clear()
+
+
+def placeholder(ir: Any, types: list[Any], location: Any, where: Any) -> Any:
+    """An operation that makes values of these types out of nothing."""
+    name = "builtin.unrealized_conversion_cast"
+    return ir.Operation.create(name, types, loc=location, ip=where).operation

@@ -1,0 +1,49 @@
+"""What the host's methods do under the guard.
+
+Each handler gets the guard and the host's own method, and then that method's arguments under the
+host's names. What is of the wrong type, or of another context, it leaves to the host.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import building, moving, tables, traversing, values
+
+HANDLERS: dict[str, Callable[..., Any]] = {
+    "Operation.create": building.build,
+    "OpView.__init__": building.build,
+    "OpView.build_generic": building.build,
+    "_OperationBase.clone": building.clone,
+    "Operation.parse": building.parse,
+    "OpView.parse": building.parse,
+    "Module.create": building.make_module,
+    "Module.parse": building.make_module,
+    "Module.parseFile": building.make_module,
+    "_OperationBase.erase": moving.erase,
+    "_OperationBase.detach_from_parent": moving.detach,
+    "_OperationBase.move_after": moving.move,
+    "_OperationBase.move_before": moving.move,
+    "InsertionPoint.insert": moving.insert,
+    "Block.append": moving.append,
+    "Block.append_to": moving.move_block,
+    "InsertionPoint.after": moving.place_of,
+    "Operation.block": moving.place_of,
+    "_OperationBase.is_before_in_block": moving.is_before,
+    "Value.replace_all_uses_with": values.replace_uses,
+    "Value.replace_all_uses_except": values.replace_uses,
+    "Operation.replace_uses_of_with": values.replace_operand,
+    "OpOperandList.__setitem__": values.set_operand,
+    "OpSuccessors.__setitem__": values.set_successor,
+    "Block.erase_argument": values.erase_argument,
+    "Value.uses": values.uses,
+    "SymbolTable.__contains__": tables.contains,
+    "SymbolTable.__delitem__": tables.delete,
+    "SymbolTable.__getitem__": tables.look_up,
+    "SymbolTable.erase": tables.erase,
+    "SymbolTable.insert": tables.insert,
+    "SymbolTable.walk_symbol_tables": traversing.walk_tables,
+    "_OperationBase.walk": traversing.walk,
+    "Block.__iter__": traversing.loop,
+    "OperationList.__iter__": traversing.loop,
+    "PassManager.run": traversing.run_native,
+}

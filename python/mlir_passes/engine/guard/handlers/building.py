@@ -1,0 +1,73 @@
+"""Making operations and modules."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....host.changing.links import address
+from ....host.changing.mutators import current_insertion_point
+from ..guard import Guard
+from .checks import Method, check_insertion_point, check_not_erased, check_usable, guarded_op
+
+
+def build(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:
+    """Any call that makes an operation and inserts it at `ip`, or else at the current point."""
+    if guard.has_displaced and (point := _insertion_point(guard, args, kwargs)):
+        check_insertion_point(guard, point)
+    for cursor in guard.cursors:
+        cursor.look_ahead()
+    made = original(*args, **kwargs)
+    _adopt(guard, args[0] if made is None else made)
+    return made
+
+
+def _insertion_point(guard: Guard, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    kind, point = guard.ir.InsertionPoint, kwargs.get("ip")
+    if "ip" not in kwargs:
+        point = next((each for each in args if each is False or isinstance(each, kind)), None)
+    if point is None:
+        return current_insertion_point(guard.host)
+    return point if isinstance(point, kind) else None
+
+
+def _adopt(guard: Guard, made: Any) -> None:
+    op = made.operation
+    if op.context is not guard.context:
+        return
+    homes = guard.links.homes(op)
+    if homes != [guard.home]:
+        if homes[0] == address(op):
+            guard.hold(op, "built")
+        if guard.opened and guard.opened.address in homes:
+            used = [*op.operands, *op.successors]
+            guard.bury(op)
+            for each in used:
+                check_usable(guard, each)
+        guard.note(op)
+    if len(op.successors):
+        guard.is_tangled = True
+    if guard.changes:
+        guard.changes.built.append(op)
+
+
+def clone(guard: Guard, original: Method, op: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The copy uses whatever `op` uses from outside itself."""
+    if source := guarded_op(guard, op):
+        check_not_erased(guard, source, "clone")
+        guard.note(source)
+    return build(guard, original, op, *args, **kwargs)
+
+
+def parse(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:
+    """A parsed operation is detached."""
+    made = original(*args, **kwargs)
+    _adopt(guard, made)
+    return made
+
+
+def make_module(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:
+    """Keeps the module, which the handles of its contents do not."""
+    module = original(*args, **kwargs)
+    if module.context is guard.context:
+        guard.hold(module, "module")
+    return module

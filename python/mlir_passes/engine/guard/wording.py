@@ -1,0 +1,28 @@
+"""The pieces of the guard's messages."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+from ...model.diagnostic import file_positions
+
+_PACKAGE = __file__.rsplit(os.sep, 3)[0] + os.sep
+
+
+def located(op: Any) -> str:
+    """An operation's name and source line: `'arith.addi' at f.mlir:3:8`."""
+    position = next(file_positions(op.location), None)
+    return repr(op.name) + (" at {}:{}:{}".format(*position) if position and position[1] else "")
+
+
+def calling_line(host_package: str) -> str:
+    """The innermost line of Python that is neither the library's nor the host's."""
+    frame = sys._getframe()
+    while frame.f_back and (
+        frame.f_code.co_filename.startswith(_PACKAGE)
+        or frame.f_globals.get("__name__", "").startswith(host_package + ".")
+    ):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"

@@ -1,0 +1,119 @@
+"""How operations hang together: what lies inside what, and what uses what."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from typing import Any, cast
+
+from ... import _native
+from ..backends.capi import CApiBackend
+from ..host import Host
+
+address = _native.address
+"""The key for an operation. From MLIR 22 on, its own hash changes with its operands."""
+
+Use = tuple[Any, int]
+"""An operation and the position of an operand. Its successors are numbered after its operands."""
+
+
+def enclosing(op: Any) -> Iterator[Any]:
+    """`op`, and the operations around it from the inside out."""
+    while op is not None:
+        yield op
+        try:
+            op = op.parent
+        except ValueError:  # A detached operation.
+            return
+
+
+class Links:
+    """Asks through the host's Python classes. The extension has the same methods in C++."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._ir = host.ir
+
+    def homes(self, handle: Any) -> list[int]:
+        """The address of the outermost operation around a value, a block or an operation.
+
+        For an operation, those of its operands and successors follow, if they are others.
+        """
+        if isinstance(handle, self._ir.Value):
+            ops = [self._definer(self._ir.Value._CAPICreate(handle._CAPIPtr))]
+        elif isinstance(handle, self._ir.Block):
+            ops = [self.owner_of(handle)]
+        else:
+            ops = [handle.operation, *self._sources(handle.operation)]
+        return list(dict.fromkeys(address([*enclosing(op)][-1]) for op in ops))
+
+    def block_of(self, op: Any) -> int:
+        """The address of the block that holds `op`, or 0."""
+        return address(op.block) if len([*enclosing(op)]) > 1 else 0
+
+    def owner_of(self, block: Any) -> Any:
+        """The operation that holds `block`. Its handle remembers the one that once did."""
+        for op in block.operations:
+            return op.operation.parent
+        for argument in block.arguments:
+            return self._definer(self._ir.Value._CAPICreate(argument._CAPIPtr))
+        return block.owner.operation
+
+    def following(self, op: Any) -> Any:
+        """The next operation in the block of `op`, or `None`."""
+        return self._ir.InsertionPoint.after(op).ref_operation if self.block_of(op) else None
+
+    def outside_uses(self, op: Any) -> list[Use]:
+        """The uses, outside `op`, of the values that it defines or holds."""
+        inside = self._inside(op)
+        values = [value for inner in inside.values() for value in inner.results]
+        for inner in inside.values():
+            values += [v for region in inner.regions for b in region.blocks for v in b.arguments]
+        uses = [(use.owner.operation, use.operand_number) for v in values for use in v.uses]
+        return [use for use in uses if address(use[0]) not in inside]
+
+    def borrowed(self, op: Any) -> list[Use]:
+        """The uses, by `op` or inside it, of values and blocks that are outside it."""
+        inside = self._inside(op)
+        return [
+            (user, position)
+            for user in inside.values()
+            for position, source in enumerate(self._sources(user))
+            if address(source) not in inside
+        ]
+
+    def disconnect(self, op: Any, spare: Any) -> None:
+        """Points what `op` has borrowed at the block `spare`, and at new arguments of it."""
+        for user, position in self.borrowed(op):
+            operands = user.operands
+            if position < len(operands):
+                operands[position] = spare.add_argument(operands[position].type, user.location)
+            else:
+                user.successors[position - len(operands)] = spare
+
+    def _inside(self, op: Any) -> dict[int, Any]:
+        ops = [op, *self._host.backend.find(op, ["*"])] if len(op.regions) else [op]
+        return {address(each): each for each in ops}
+
+    def _definer(self, value: Any) -> Any:
+        owner = value.owner
+        return (owner.owner if isinstance(owner, self._ir.Block) else owner).operation
+
+    def _sources(self, op: Any) -> list[Any]:
+        return [*map(self._definer, op.operands), *map(self.owner_of, op.successors)]
+
+
+@functools.cache
+def links_of(host: Host) -> Links:
+    """The quickest way to ask this host."""
+    if isinstance(host.backend, CApiBackend):
+        return cast(Links, _native.Links(host.backend.api))
+    return Links(host)
+
+
+def source_of(host: Host, used: Any) -> Any:
+    """The operation that defines a value, or that holds a block or the block of an argument."""
+    source = used if isinstance(used, host.ir.Block) else used.owner
+    return (
+        links_of(host).owner_of(source) if isinstance(source, host.ir.Block) else source.operation
+    )

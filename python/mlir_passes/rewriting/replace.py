@@ -1,0 +1,70 @@
+"""Replacing an operation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..engine.guard import located
+from ..host import Host, host_of
+from ..host.changing.links import enclosing, links_of, source_of
+from ..host.changing.mutators import get_guard
+from ..model.errors import quoted
+from ..model.ir import IR
+
+
+def as_values(host: Host, new: Any) -> list[Any]:
+    """A value, an operation's results, or a sequence of either, as a list of values."""
+    ir = host.ir
+    if isinstance(new, ir.Value):
+        return [new]
+    if isinstance(new, (ir.Operation, ir.OpView)):
+        return list(new.operation.results)
+    if isinstance(new, str | ir.Attribute) or not hasattr(new, "__len__"):
+        is_constant = isinstance(new, ir.Attribute | int | float)
+        raise TypeError(
+            f"expected a value, an operation or a sequence of values, got {quoted(new)}"
+            + "; build a constant operation from it" * is_constant
+        )
+    return [value for each in new for value in as_values(host, each)]
+
+
+def replace(op: IR, new: Any) -> None:
+    """Replaces the uses of `op`'s results, and erases it. A mistake raises before anything changes.
+
+    Args:
+        op: An operation or an op view.
+        new: A value, an operation that stands for its results, or a sequence of values.
+    """
+    host = host_of(op)
+    old, values = host.operation(op), as_values(host, new)
+    results = list(old.results)
+    if len(values) != len(results):
+        raise ValueError(
+            f"cannot replace the {len(results)} result(s) of {located(old)} "
+            f"by {len(values)} value(s)"
+        )
+    links = links_of(host)
+    home = links.homes(old)[0]
+    is_op = isinstance(new, (host.ir.Operation, host.ir.OpView))
+    for source in [new.operation] if is_op else [source_of(host, value) for value in values]:
+        if source == old or (len(old.regions) and old in enclosing(source)):
+            raise ValueError(
+                f"cannot replace {located(old)} by itself, or by what it holds; "
+                "build a new operation, or change this one in place"
+            )
+        if links.homes(source)[0] != home:
+            raise _apart(old, source)
+    for result, value in zip(results, values, strict=True):
+        result.replace_all_uses_with(value)
+    old.erase()
+
+
+def _apart(old: Any, source: Any) -> ValueError:
+    """The error for a replacement that is not in the same IR."""
+    what = f"cannot replace {located(old)} by {located(source)}"
+    if (guard := get_guard()) and (guard.is_erased(old) or guard.is_erased(source)):
+        return ValueError(f"{what}: the {'first' if guard.is_erased(old) else 'second'} was erased")
+    return ValueError(
+        f"{what}, which was never inserted, or is in another module; "
+        "build it inside `with ir.InsertionPoint(op):`"
+    )

@@ -1,0 +1,34 @@
+"""The guard. The passes are in `guard_cases.py`, and all run in one process, which must live."""
+
+import json
+
+import pytest
+
+from guard_cases import CORRECT, MISTAKES
+from support import run_script
+
+
+@pytest.fixture(scope="module")
+def process():
+    return run_script("import guard_cases; guard_cases.main()", check=False)
+
+
+@pytest.fixture(scope="module")
+def outcomes(process):
+    return {name: rest for name, *rest in map(json.loads, process.stdout.splitlines())}
+
+
+def test_the_process_exits_cleanly(process):
+    assert (process.returncode, process.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_a_mistake_is_an_error_that_names_the_pass(outcomes, name):
+    error, _ = outcomes[name]
+    for fragment in (f"pass {name!r}", *MISTAKES[name][1]):
+        assert fragment in error
+
+
+@pytest.mark.parametrize("name", CORRECT)
+def test_it_simply_works(outcomes, name):
+    assert outcomes[name] == [None, CORRECT[name][1]]
