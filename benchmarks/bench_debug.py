@@ -69,6 +69,18 @@ def explorer_time(module: Any) -> Row:
     return ratio("running again / the explorer, after editing step 20 of 20", *times, at_least=5)
 
 
+def explorer_growth() -> Row:
+    module = ir.Module.parse(arithmetic(10, 10))
+
+    def apply(count: int) -> None:
+        explorer = mp.Explorer(module)
+        for _ in range(count):
+            explorer.apply("cse")
+
+    times = compare(lambda _: apply(800), lambda _: apply(200), rounds=5)
+    return ratio("`Explorer.apply`: 800 calls / 200", *times, at_most=5)
+
+
 def trace_weights() -> None:
     """Prints the memory of a module with weights, and the peak with a trace of it."""
     import numpy as np
@@ -102,6 +114,7 @@ def measure() -> Iterator[Row]:
         module = ir.Module.parse(arithmetic(OPERATIONS))
         yield trace_time(module)
         yield explorer_time(module)
+        yield explorer_growth()
     yield trace_memory()
 
 

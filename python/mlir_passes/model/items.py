@@ -109,10 +109,13 @@ def _steps_of_element(element: Element) -> list[StepData]:
     return _steps_of_pipeline(entry())
 
 
-def refreshed(pipeline: StepList) -> StepList:
-    """The pipeline, with the names that were registered only after it was made read again."""
+def refreshed(pipeline: StepList, known: int = 0) -> StepList:
+    """The pipeline, with the names that were registered only after it was made read again.
+
+    Its first `known` steps are taken to be up to date.
+    """
     if pipeline.generation != registry.generation:
-        if any(map(_is_stale, all_steps(pipeline.steps))):
+        if any(map(_is_stale, all_steps(pipeline.steps[known:]))):
             return pipeline.with_steps(_reread_all(pipeline.steps))
         pipeline.plans, pipeline.generation = {}, registry.generation
     return pipeline

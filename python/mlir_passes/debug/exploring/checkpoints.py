@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -16,15 +18,29 @@ class Checkpoints:
 
     def __init__(self, start: ClonedSnapshot, budget: int) -> None:
         self.budget = budget
+        self.memory = 0
+        """The estimated bytes of all snapshots but the input."""
         self._held = {0: start}
+        self._uses = Counter([start])
+        self._last = 0
 
     def __setitem__(self, position: int, snapshot: ClonedSnapshot) -> None:
-        self._held[position] = snapshot
+        self._drop(position)
+        self._held[position], self._last = snapshot, max(position, self._last)
+        self.memory += 0 if self._uses[snapshot] else snapshot.memory
+        self._uses[snapshot] += 1
+
+    def _drop(self, position: int) -> None:
+        if snapshot := self._held.pop(position, None):
+            self._uses[snapshot] -= 1
+            if not self._uses[snapshot]:
+                del self._uses[snapshot]
+                self.memory -= snapshot.memory
 
     def copy(self) -> Checkpoints:
         """Another store of the same snapshots."""
-        other = Checkpoints(self._held[0], self.budget)
-        other._held.update(self._held)
+        other = copy.copy(self)
+        other._held, other._uses = self._held.copy(), self._uses.copy()
         return other
 
     def nearest(self, position: int) -> tuple[int, ClonedSnapshot]:
@@ -35,12 +51,9 @@ class Checkpoints:
 
     def truncate(self, position: int) -> None:
         """Forgets everything after `position`."""
-        self._held = {at: held for at, held in self._held.items() if at <= position}
-
-    @property
-    def memory(self) -> int:
-        """The estimated bytes of all snapshots but the input."""
-        return sum(held.memory for held in set(self._held.values()) - {self._held[0]})
+        while self._last > position:
+            self._drop(self._last)
+            self._last -= 1
 
     def trim(self, keep: int, seconds: Sequence[float]) -> None:
         """Drops snapshots until the rest fit, but not the one at `keep`.
@@ -62,4 +75,5 @@ class Checkpoints:
             _, index = min((times[i + 1] - times[i - 1], i) for i in spare)
             excess -= order.pop(index).memory
         kept = set(order)
-        self._held = {at: held for at, held in self._held.items() if held in kept}
+        for position in [at for at, held in self._held.items() if held not in kept]:
+            self._drop(position)

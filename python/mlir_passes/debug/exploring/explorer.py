@@ -9,8 +9,6 @@ from ...display import formats
 from ...display.tables import Row, Table
 from ...engine.planning.plan import check_pipeline
 from ...host import catalogue
-from ...model.editing.ordering import rejoin
-from ...model.editing.splicing import splice
 from ...model.editing.step_list import StepList, anchor_as_nest
 from ...model.errors import PipelineError, quoted, warn
 from ...model.ir import IR
@@ -136,7 +134,7 @@ class Explorer:
         If one raises, the pipeline, the position and the IR are as they were.
         """
         position, attempt = self.position, self._history.fork()
-        attempt.follow(self._with_inserted([item, *items]))
+        attempt.follow(self._with_inserted([item, *items]), position)
         stop = position + len(attempt.pipeline) - len(self.pipeline)
         for at in range(position, stop):
             attempt.advance(at)
@@ -159,9 +157,7 @@ class Explorer:
         old = self._history.pipeline
         if old.anchor not in ("any", self._history.start.op.operation.name):
             old = anchor_as_nest(old)
-        if position < len(old):
-            return old.with_steps(splice(old.index, position, new, "before"))
-        return old.with_steps(rejoin([*old.steps, *new]))
+        return old.inserted(position, new)
 
     def suggest(
         self,

@@ -19,7 +19,7 @@ from ...model.items import refreshed
 from ...model.registered import registry
 from ...model.steps.actions import Registered
 from ...model.steps.data import all_steps
-from ...model.targets import Ends
+from ...model.targets import WHOLE, Ends
 from ...trials.snapshot import ClonedSnapshot
 from .checkpoints import Checkpoints
 
@@ -54,15 +54,20 @@ class History:
         self._keys: list[object] = []
         self._generation = registry.generation
 
-    def follow(self, pipeline: StepList | None = None) -> None:
-        """Takes a new pipeline, or new definitions, and forgets what they make out of date."""
+    def follow(self, pipeline: StepList | None = None, known: int = 0) -> None:
+        """Takes a new pipeline, or new definitions, and forgets what they make out of date.
+
+        The first `known` steps of the new pipeline are those of the old one, and are up to date.
+        """
         if pipeline is None and self._generation == registry.generation:
             return
-        pipeline = refreshed(self.pipeline if pipeline is None else pipeline)
-        keys = [*map(_key, check_pipeline(self.start.op.operation, pipeline).steps.values())]
-        pairs = zip(self._keys, keys, strict=False)
-        same = next((i for i, (a, b) in enumerate(pairs) if a != b), len(keys))
-        self.pipeline, self._keys, self._generation = pipeline, keys, registry.generation
+        pipeline = refreshed(self.pipeline if pipeline is None else pipeline, known)
+        rest = Ends(after=known - 1) if known else WHOLE
+        keys = [*map(_key, check_pipeline(self.start.op.operation, pipeline, rest).steps.values())]
+        pairs = zip(self._keys[known:], keys, strict=False)
+        same = known + next((i for i, (a, b) in enumerate(pairs) if a != b), len(keys))
+        self._keys = self._keys[:known] + keys
+        self.pipeline, self._generation = pipeline, registry.generation
         self._truncate(same)
 
     def _truncate(self, position: int) -> None:

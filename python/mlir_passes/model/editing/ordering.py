@@ -71,13 +71,14 @@ class _Rules:
                     yield part, rule, earlier, holds or (not strict and rule in step.met)
 
 
-def _has_rules(index: Index) -> bool:
+def has_rules(index: Index) -> bool:
+    """Whether any step has a rule."""
     return any(step.requires or step.followed_by for step in all_steps(index.steps))
 
 
 def check_ordering(index: Index) -> None:
     """Raises one error that lists every broken rule."""
-    if not _has_rules(index):
+    if not has_rules(index):
         return
     rules = _Rules(index)
     broken: list[str] = []
@@ -103,7 +104,7 @@ def check_ordering(index: Index) -> None:
 def cut(index: Index, positions: range) -> list[StepData]:
     """The steps at these positions. Rules that the steps left out satisfied stay satisfied."""
     steps = [index.steps[position] for position in positions]
-    if not _has_rules(index) or positions.step < 0:
+    if not has_rules(index) or positions.step < 0:
         return steps
     rules = _Rules(index)
     for offset, position in enumerate(positions):

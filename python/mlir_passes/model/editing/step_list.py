@@ -10,7 +10,8 @@ from ..registered.records import Records, dump_steps, load_steps
 from ..steps.data import StepData, print_steps
 from ..steps.nesting import MODULE, needs_module, nest, settle
 from .index import Index
-from .ordering import check_ordering, cut
+from .ordering import check_ordering, cut, has_rules
+from .splicing import splice
 
 
 class StepList:
@@ -48,6 +49,19 @@ class StepList:
     def with_steps(self, steps: Sequence[StepData]) -> StepList:
         """Other steps under the same name and anchor."""
         return StepList(steps, self.name, self.anchor)
+
+    def inserted(self, position: int, new: Sequence[StepData]) -> StepList:
+        """The list with `new` at `position`. The steps before it are not looked at again."""
+        tail = self.steps[position:]
+        rest = self.with_steps(splice(Index(tail), 0, new, "before") if tail else new)
+        if rest.anchor != self.anchor:
+            return self.with_steps([*self.steps[:position], *rest.steps])
+        whole = self.with_steps(())
+        whole.steps = self.steps[:position] + rest.steps
+        whole.index = Index(whole.steps)
+        # More steps break no rule of the others.
+        whole._is_ordered = self._is_ordered and not has_rules(rest.index)
+        return whole
 
     def part(self, positions: range) -> StepList:
         """A slice. It keeps the ordering rules that the steps left out have met."""
