@@ -3,10 +3,25 @@
 #include "gil.h"
 #include "visitor.h"
 
+#include <cstdlib>
+
 NB_MODULE(_native, m) {
   m.doc() = "The private bridge from mlir_passes to a host's C API.";
   // A parked daemon thread keeps its objects for ever, which is not a leak.
   nanobind::set_leak_warnings(false);
+
+  m.def(
+      "any_variable_set",
+      [](nanobind::tuple names) {
+        for (nanobind::handle name : names)
+          if (std::getenv(nanobind::cast<const char *>(name)))
+            return true;
+        return false;
+      },
+      nanobind::arg("names"),
+      nanobind::sig("def any_variable_set(names: tuple[str, ...]) -> bool"),
+      "Whether the environment has any of these. Every run asks, and\n"
+      "os.environ takes a tenth of the time of a small one to say no.");
 
   mp::initGil(m);
   mp::initApi(m);

@@ -89,9 +89,34 @@ private:
   std::unordered_map<const void *, bool> isolatedByName;
 };
 
+/// Whether a nesting without `any` selects an operation, from `depth` on.
+bool selects(const Api &api, MlirOperation parent,
+             const std::vector<std::string> &nesting, size_t depth) {
+  if (depth == nesting.size())
+    return true;
+  for (intptr_t i = 0; i < api.mlirOperationGetNumRegions(parent); ++i) {
+    MlirRegion region = api.mlirOperationGetRegion(parent, i);
+    for (MlirBlock block = api.mlirRegionGetFirstBlock(region); block.ptr;
+         block = api.mlirBlockGetNextInRegion(block))
+      for (MlirOperation op = api.mlirBlockGetFirstOperation(block); op.ptr;
+           op = api.mlirOperationGetNextInBlock(op))
+        if (api.str(api.mlirOperationGetName(op)) == nesting[depth] &&
+            selects(api, op, nesting, depth + 1))
+          return true;
+  }
+  return false;
+}
+
 } // namespace
 
 void initNesting(nb::module_ &m) {
+  m.def(
+      "selects",
+      [](Api &api, nb::handle op, const std::vector<std::string> &nesting) {
+        return selects(api, api.operation(op), nesting, 0);
+      },
+      "api"_a, "op"_a, "nesting"_a,
+      "Whether a nesting without `any` selects an operation.");
   m.def(
       "visit_nested",
       [](Api &api, nb::handle op, std::vector<std::string> nesting,

@@ -78,12 +78,12 @@ def break_ir(op):
     mp.find(op, "func.return", "hw.output")[0].move_before(first)
 
 
-def run_script(text, *, timeout=90, check=True, env=None, cwd=None):
+def run_script(text, *, timeout=90, check=True, env=None, cwd=None, launcher=()):
     """Runs Python in a new process, with `mp`, `passes` and this module's names imported."""
     prelude = "import mlir_passes as mp\nfrom mlir_passes import passes\nfrom support import *\n"
     path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
     result = subprocess.run(
-        [sys.executable, "-c", prelude + textwrap.dedent(text)],
+        [*launcher, sys.executable, "-c", prelude + textwrap.dedent(text)],
         env={**os.environ, "PYTHONPATH": path, "MLIR_PASSES_TEST_HOST": HOST, **(env or {})},
         cwd=cwd,
         capture_output=True,

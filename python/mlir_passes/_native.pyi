@@ -4,6 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 
+def any_variable_set(names: tuple[str, ...]) -> bool:
+    """
+    Whether the environment has any of these. Every run asks, and
+    os.environ takes a tenth of the time of a small one to say no.
+    """
+
 def call_until_exit(function: object) -> None:
     """Calls function(). If the interpreter exits first, parks the thread."""
 
@@ -115,6 +121,9 @@ class Manager:
     @property
     def cloned(self) -> bool:
         """Whether MLIR has copied a pass for its threads."""
+
+def selects(api: Api, op: object, nesting: Sequence[str]) -> bool:
+    """Whether a nesting without `any` selects an operation."""
 
 def visit_nested(api: Api, op: object, nesting: Sequence[str], is_isolated: object, visit: object) -> bool:
     """

@@ -2,6 +2,8 @@
 
 import os
 import pickle
+import shutil
+import subprocess
 import traceback
 
 import pytest
@@ -21,6 +23,7 @@ from support import (
     needs_passes,
     new_context,
     program,
+    run_script,
     source,
     symbol,
 )
@@ -164,7 +167,7 @@ def test_a_native_failure_between_python_passes_is_named(module):
 @needs_mlir_22
 def test_a_python_pass_that_shares_a_native_ones_name(module):
     pm = mp.PassManager().add(len_of, "canonicalize").add(FAILING)
-    with pytest.raises(mp.PassFailure, match=r"'canonicalize' failed on builtin\.module"):
+    with pytest.raises(mp.PassFailure, match=r"'canonicalize#2' failed on builtin\.module"):
         pm.run(module)
 
 
@@ -258,3 +261,75 @@ def test_a_context_works_after_failures(module):
     for _ in range(3):
         failure_of(ir.Module.parse(source()), FAILING)
     assert mp.op_counts(passes.pipeline(module, "cse"))[ADD] == 3
+
+
+def check(op, pass_):
+    if mp.op_counts(op)[ADD] == 3:
+        pass_.signal_pass_failure("too few")
+
+
+@pytest.mark.parametrize("wrap", [list, mp.until_fixpoint])
+def test_the_use_of_a_python_pass_is_named(module, wrap):
+    failure = failure_of(module, mp.Pipeline(wrap([check, "cse", check])))
+    assert failure.pass_name == "check"
+    assert "pass 'check#2' failed on builtin.module" in str(failure)
+
+
+def test_the_use_that_raised_is_named(module):
+    def divide(op):
+        return 1 / (mp.op_counts(op)[ADD] - 3)
+
+    with pytest.raises(ZeroDivisionError) as caught:
+        passes.pipeline(module, [divide, "cse", divide])
+    assert caught.value.__notes__ == ["in pass 'divide#2', on builtin.module"]
+
+
+def test_the_use_of_a_native_pass_is_named_as_far_as_the_host_tells(context):
+    text = f"canonicalize{{region-simplify=disabled top-down=false}},{FUNC}({FAILING})"
+    whole = mp.Pipeline(text)
+    with pytest.raises(mp.PassFailure, match="pass 'canonicalize#2' failed"):
+        passes.pipeline(program(), whole, from_=1)
+    watched = mp.PassInstrument(run_after_pass=print)
+    with pytest.raises(mp.PassFailure, match="pass 'canonicalize#1' failed"):
+        passes.pipeline(program(), [FAILING, "canonicalize"], instruments=[watched])
+    doubt = "(it is one of canonicalize#1, canonicalize#2;" if host.backend.fuses else "#1' failed"
+    assert doubt in str(failure_of(program(), FAILING, "canonicalize"))
+    if host.has_tree_printing:
+        failure = failure_of(program(1), f"{FUNC}({FAILING})", "canonicalize")
+        assert f"pass 'canonicalize#1' failed on {FUNC} @f0" in str(failure)
+
+
+def test_a_name_that_starts_with_a_digit_is_blamed_whole(module):
+    pm = mp.PassManager().add(break_ir, "2_to_3").add("cse")
+    with pytest.raises(mp.PassFailure, match="pass '2_to_3' left invalid IR") as caught:
+        pm.run(module)
+    assert caught.value.pass_name == "2_to_3"
+
+
+@needs_mlir_22
+def test_an_unnamed_module_does_not_take_the_name_of_a_child(module):
+    assert str(failure_of(module, FAILING, "symbol-dce")).endswith("failed on builtin.module")
+    named = ir.Module.parse(f"module {{ module {{ {program(1)} }} }}")
+    failure = failure_of(named, f"builtin.module({FAILING})")
+    assert str(failure).endswith("failed on builtin.module")
+
+
+@pytest.mark.parametrize("folders", ["$TMPDIR", "$TMPDIR /dev/shm"])
+def test_a_failure_while_the_temporary_folder_is_full(folders, tmp_path):
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-m", "true"]).returncode:
+        pytest.skip("needs a mount namespace, to fill a small file system of its own")
+    fill = (
+        f"for d in {folders}; do mount -t tmpfs -o size=4k x $d && head -c 4k /dev/zero >$d/x; done"
+    )
+    result = run_script(
+        """
+        try:
+            with new_context():
+                passes.pipeline(program(), f"{FUNC}({FAILING},cse)")
+        except mp.PassFailure as failure:
+            print(failure)
+        """,
+        env={"TMPDIR": str(tmp_path)},
+        launcher=["unshare", "-m", "sh", "-ec", f'{fill}; exec "$@"', "sh"],
+    )
+    assert "canonicalize" in result.stdout and "failed" in result.stdout

@@ -14,6 +14,7 @@ from support import (
     program,
     run_script,
     sample,
+    source,
 )
 
 MISSPELLED = FUNC[:-2] + FUNC[-1] + FUNC[-2]
@@ -218,3 +219,36 @@ def test_without_a_host_the_error_says_how_to_get_one():
     """)
     assert result.stdout.count("any(cse)") == 3
     assert result.stdout.count('pip install "mlir-passes[mlir]"') == 3
+
+
+@pytest.mark.parametrize("step", [f"{FUNC}(cse)", mp.Step(print, op_name=FUNC)])
+def test_functions_in_an_inner_module_are_pointed_out(context, step):
+    module = ir.Module.parse(f"module {{ module {{ module @inner {{ {source()} }} }} }}")
+    with pytest.warns(mp.PipelineWarning) as caught:
+        passes.pipeline(module, [step])
+    (message,) = (str(warning.message) for warning in caught)
+    assert "there is in the inner builtin.module @inner" in message
+    assert message.endswith(f"write builtin.module(builtin.module({FUNC}(...)))")
+    passes.pipeline(module, [step, f"builtin.module(builtin.module({FUNC}(cse)))"])
+    passes.pipeline(ir.Module.parse("module { module {} }"), [step])
+
+
+def test_a_list_in_square_brackets(module):
+    @mp.python_pass
+    def listed(op, *, names: list[str] = (), sizes: list[int] = (), text: str = ""):
+        pass
+
+    for text in ("canonicalize{disable-patterns=[a,b]}", "listed{names=[a,b]}"):
+        with pytest.warns(mp.PipelineWarning, match=r"as one element; .* write [\w-]+=a,b$"):
+            passes.pipeline(module, text)
+    with pytest.raises(
+        mp.PipelineError, match="no square brackets, and no blanks: write sizes=4,8"
+    ):
+        passes.pipeline(module, "listed{sizes=[4,8]}")
+    passes.pipeline(module, ["listed{text=[a,b] names=[a],[b]}", listed(names=["[a,b]"])])
+
+
+@needs_passes("scf-parallel-loop-tiling")
+def test_a_native_list_of_numbers_in_square_brackets(module):
+    with pytest.raises(mp.PipelineError, match="write parallel-loop-tile-sizes=4,8"):
+        passes.pipeline(module, "scf-parallel-loop-tiling{parallel-loop-tile-sizes=[4,8]}")

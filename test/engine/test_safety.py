@@ -483,3 +483,19 @@ def test_two_hosts_at_once():
             mp.PassManager().run(modules[0])
     """)
     assert result.stdout == "3\n3\n"
+
+
+def test_no_context_outlives_its_users():
+    result = run_script("""
+        import gc
+
+        before = ir.Context._get_live_count()  # A vendor may keep one of its own.
+        with new_context():
+            pm = mp.PassManager.parse(f"builtin.module({FUNC}(cse),canonicalize{{top-down=false}})")
+            pm.add(lambda op: None).run(program())
+            mp.trace(program(), "cse")
+        del pm
+        gc.collect()
+        print(ir.Context._get_live_count() - before)
+    """)
+    assert result.stdout == "0\n"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from ..host.backends.base import any_variable_set
+
 BEFORE = "MLIR_PASSES_PRINT_BEFORE"
 AFTER = "MLIR_PASSES_PRINT_AFTER"
 CHANGED = "MLIR_PASSES_PRINT_CHANGED"
@@ -18,7 +20,7 @@ _OFF = ("", "0", "false", "no", "off")
 
 def has_requests() -> bool:
     """The quick look that every run takes: whether any variable may ask to observe it."""
-    return any(map(os.environ.get, _REQUESTS))
+    return any_variable_set(_REQUESTS)
 
 
 def setting(variable: str) -> str:

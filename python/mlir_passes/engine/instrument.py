@@ -197,7 +197,8 @@ class Hooks:
         return any(self._hooks.values())
 
     @contextmanager
-    def _off_the_clock(self) -> Iterator[None]:
+    def off_the_clock(self) -> Iterator[None]:
+        """Stops `pass_clock` for the block."""
         # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
         _state.stopped_at = started = time.perf_counter()
         was_inside, _state.inside = _state.inside, True
@@ -226,7 +227,7 @@ class Hooks:
 
     def start(self, op: Operation, info: PassInfo, required: bool) -> bool:
         """Asks every `should_run`, and unless one objects, calls every `run_before_pass`."""
-        with self._off_the_clock():
+        with self.off_the_clock():
             votes = [] if required else [ask() for ask in self._calls("should_run", op, info)]
             if not all(votes):
                 return False
@@ -236,11 +237,11 @@ class Hooks:
 
     def succeeded(self, op: Operation, info: PassInfo) -> None:
         """Calls every `run_after_pass`."""
-        with self._off_the_clock():
+        with self.off_the_clock():
             for call in self._calls("run_after_pass", op, info):
                 call()
 
     def failed(self, op: Operation, info: PassInfo, error: BaseException) -> None:
         """Calls every `run_after_pass_failed`, even if one raises."""
-        with self._off_the_clock():
+        with self.off_the_clock():
             _call_all(self._calls("run_after_pass_failed", op, info, error))

@@ -10,7 +10,7 @@ from typing import Any
 from ..host.changing.mutators import get_guard
 from ..host.discovery import host_of
 from ..model.editing.step_list import StepList, anchor_as_nest
-from ..model.errors import quoted, warn
+from ..model.errors import quoted
 from ..model.ir import IR, Operation
 from ..model.items import Item, refreshed
 from ..model.pipeline import Pipeline, as_step_list, public_pipeline
@@ -23,7 +23,8 @@ from .guard import unguarded
 from .instrument import Hooks, PassInfo, as_instruments, enter_all, exit_all, inside_hook, own_clock
 from .planning.kind import PlannedStep
 from .planning.plan import Plan, plan_run
-from .running.calls import check_may_run
+from .running.calls import check_may_run, drop_callers_analyses
+from .running.idle_nests import idle_nests, warn_of_idle_nests
 from .running.native import Settings
 from .running.state import Run
 
@@ -85,6 +86,7 @@ def run_pipeline(
     host = host_of(op)
     root = host.operation(op)
     check_may_run(root)
+    drop_callers_analyses(root)
     if get_guard() is not None:  # A reentrant pass is the caller.
         options = {"ends": ends, "instruments": instruments, "settings": settings}
         unguarded(run_pipeline, op, pipeline, private=private, **options)
@@ -96,25 +98,18 @@ def run_pipeline(
     pipeline = refreshed(pipeline) if private else final_pipeline(pipeline, root, context)
     plan = plan_run(root, pipeline, ends)
     steps = [step.instance() for step in plan.steps.values()]
-    run = Run(host, root, context, settings, pipeline.index, list(plan.steps))
-    idle = plan.doubtful_nests and _idle_nests(run, plan.doubtful_nests)
+    run = Run(host, root, context, settings, pipeline.index, steps, list(plan.steps))
+    idle = plan.nests and idle_nests(run, plan.nests)
     if own or (
         not private
         and (context.instruments or context.reproducer_dir or environment.has_requests())
     ):
         _run_observed(run, plan, steps, own, private)
     else:
-        run.steps(steps)
+        run.run(steps)
 
-    for nesting in idle and _idle_nests(run, idle):
-        outer = nesting[-2] if len(nesting) > 1 else root.name
-        advice = f"To run passes on {outer!r} itself, leave the wrapper out"
-        if nesting == (pipeline.anchor,):
-            advice = f"This pipeline is for a {pipeline.anchor!r}: give it one"
-        warn(
-            f"nothing ran under {nesting[-1]}(...): it nests, and there is no {nesting[-1]!r} "
-            f"inside {outer!r}. {advice}"
-        )
+    if idle:
+        warn_of_idle_nests(run, idle, plan.nests, pipeline.anchor)
 
 
 def _run_observed(
@@ -143,12 +138,18 @@ def _run_with_hooks(
     run: Run, plan: Plan, steps: Sequence[PlannedStep], own: tuple[Any, ...], private: bool
 ) -> None:
     """Runs each step by itself, with the hooks between. Without pass hooks there is no need to."""
-    context, root = run.context, run.root
+    context, root, analyses = run.context, run.root, run.analyses
     shared = () if private else context._entered_instruments()
     hooks = Hooks(shared + own)
     if not hooks:
-        run.steps(steps)
+        run.run(steps)
         return
+
+    def state() -> int:
+        with hooks.off_the_clock():
+            return run.host.fingerprint(root)
+
+    left = None
     for position, planned in zip(run.positions, steps, strict=True):
         if not private and (now := context._entered_instruments()) is not shared:
             shared = now  # After `override_instruments`.
@@ -159,19 +160,12 @@ def _run_with_hooks(
         if not hooks.start(root, info, position in plan.required):
             continue
         try:
-            run.steps([planned])
+            if analyses.results and state() != left:
+                analyses.results.clear()  # A hook has changed the IR.
+            analyses.computations.clear()
+            run.run([planned])
+            left = state() if analyses.results else None
         except BaseException as error:
             hooks.failed(root, info, error)
             raise
         hooks.succeeded(root, info)
-
-
-def _idle_nests(run: Run, nests: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
-    """Those of `nests` that select nothing, although the nest around them does."""
-
-    def selects(nesting: tuple[str, ...]) -> bool:
-        found: list[Operation] = []
-        run.host.backend.visit(run.root, nesting, found.append)
-        return bool(found)
-
-    return {nesting for nesting in nests if selects(nesting[:-1]) and not selects(nesting)}

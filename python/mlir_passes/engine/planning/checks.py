@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ...host import Host, host_of
 from ...host.internals import wording
-from ...model.errors import PipelineError, TextSpan, did_you_mean, listing, pipeline_error, quoted
+from ...model.errors import (
+    PipelineError,
+    TextSpan,
+    did_you_mean,
+    listing,
+    pipeline_error,
+    quoted,
+    warn,
+)
 from ...model.ir import Context, Operation
 from ...model.registered import registry
 from ...model.steps.data import FIXPOINT, StepData, all_steps
 from ...model.steps.nesting import MODULE
-from ...model.syntax.options import Option, is_balanced, unquote, with_options
+from ...model.syntax.options import Option, bracket_advice, is_balanced, unquote, with_options
 from ...model.syntax.text import Element, parse_elements
 
 COMMON_ANCHORS = (
@@ -84,7 +92,7 @@ def _bad_option(host: Host, step: StepData) -> PipelineError:
             f"option {option.key!r} of pass {step.name!r} cannot be {quoted(value)}",
             _find_place(step, rf"{key}\s*=\s*{re.escape(option.value or '')}"),
             wording.complaint_about_value(reason)[:500],
-            did_you_mean(value, choices),
+            bracket_advice(option) or did_you_mean(value, choices),
             f"its values are: {listing(choices)}" if choices else "",
         )
     reason = host.probes.refusal(step.text())
@@ -95,10 +103,22 @@ def _would_hang(host: Host, name: str, option: Option) -> bool:
     """Hosts before MLIR 22 may loop for ever on a list with an open quote or bracket."""
     if not host.is_before_22 or is_balanced(option.value or ""):
         return False
+    return takes_list(host, name, option.key)
+
+
+def takes_list(host: Host, name: str, key: str) -> bool:
+    """Whether a native pass's option is a list, or may be one as far as the host tells."""
     from ...host import catalogue
 
     types = {known.name: known.type for known in catalogue.describe(host, name).options}
-    return types.get(option.key, "list").startswith("list")
+    return types.get(key, "list").startswith("list")
+
+
+def warn_of_brackets(step: StepData, is_list: Callable[[str], bool]) -> None:
+    """Warns of `[a,b]` as the value of a list of strings, which takes it for one element."""
+    for option in step.options:
+        if (advice := bracket_advice(option)) and is_list(option.key):
+            warn(f"pass {step.name!r} takes {option.value} as one element; {advice}")
 
 
 def native_text(host: Host, step: StepData) -> str:

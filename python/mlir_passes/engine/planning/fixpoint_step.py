@@ -31,7 +31,7 @@ class FixpointStep(PlannedStep):
         run.keep_managers()
         states = [run.host.fingerprint(run.root)]
         for _ in range(rounds):
-            run.steps(self.body)
+            run.run(self.body)
             states.append(run.host.fingerprint(run.root))
             if states[-1] == states[-2]:
                 return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Self
 
 from ...model.errors import PipelineError, pipeline_error
@@ -20,6 +21,7 @@ class NativeStep(PlannedStep):
     def check(cls, site: Site, step: StepData, parent: str) -> Self:
         _check_values(site, step.options, step)
         text = checks.native_text(site.host, step)
+        checks.warn_of_brackets(step, partial(checks.takes_list, site.host, step.name))
         site.earlier.append(text)
         runs_on = step.nesting[-1] if step.nesting else parent
         if runs_on == "any" or _accepts(site, step, text, runs_on):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from ...host.discovery import host_of
@@ -12,7 +13,7 @@ from ...model.editing.step_list import StepList
 from ...model.ir import Context, Operation
 from ...model.steps.actions import PythonPass, Registered
 from ...model.steps.data import Fixpoint, Group, StepData, all_steps
-from ...model.steps.nesting import MODULE, nest
+from ...model.steps.nesting import nest
 from ...model.targets import WHOLE, Ends
 from ..context import current_block
 from ..running.calls import check_may_run
@@ -41,8 +42,8 @@ class Plan(NamedTuple):
     adds_nests: bool
     level: int
     """The highest `opt_level` of any step."""
-    doubtful_nests: set[tuple[str, ...]]
-    """Those that were probably meant as an anchor."""
+    nests: set[tuple[str, ...]]
+    """Every nest that a step is in, as far as the first `any`."""
     required: Collection[int] = ()
 
 
@@ -73,7 +74,7 @@ def check_steps(
     by_position = dict(zip(span, planned, strict=True))
     if len(pipeline.plans) >= _PLANS_KEPT:
         pipeline.plans.clear()
-    plan = Plan(by_position, site.anchors, site.adds_nests, level, _doubtful_nests(planned, parent))
+    plan = Plan(by_position, site.anchors, site.adds_nests, level, _nests(planned))
     pipeline.plans[key] = plan
     return plan
 
@@ -98,8 +99,7 @@ def plan_run(root: Operation, pipeline: StepList, ends: Ends) -> Plan:
             steps[position] = check_steps(host_of(root), root.context, alone, root.name).steps[0]
         if is_required:
             required.add(position)
-    doubtful = _doubtful_nests(steps.values(), root.name)
-    return plan._replace(steps=steps, required=required, doubtful_nests=doubtful)
+    return plan._replace(steps=steps, required=required, nests=_nests(steps.values()))
 
 
 def _choose(
@@ -128,12 +128,9 @@ def _choose(
             yield position, step, required
 
 
-def _doubtful_nests(steps: Iterable[PlannedStep], root: str) -> set[tuple[str, ...]]:
+def _nests(steps: Iterable[PlannedStep]) -> set[tuple[str, ...]]:
     found = set()
     for planned in steps:
-        for depth, name in enumerate(nesting := planned.nesting):
-            if name == MODULE or name == (nesting[depth - 1] if depth else root) != "any":
-                found.add(nesting[: depth + 1])
-        if planned.body:
-            found |= _doubtful_nests(planned.body, root)
+        named = tuple(takewhile(lambda name: name != "any", planned.nesting))
+        found |= {named[: depth + 1] for depth in range(len(named))} | _nests(planned.body)
     return found

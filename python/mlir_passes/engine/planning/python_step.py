@@ -41,6 +41,7 @@ class RegisteredStep(PythonStep):
     def check(cls, site: Site, step: StepData, parent: str) -> Self:
         definition = definition_of(step)
         definition.signature.read(step.options, step.place)
+        checks.warn_of_brackets(step, definition.signature.is_list)
         if kind := site.host.kind_of(step.name):
             raise pipeline_error(
                 f"the Python pass {step.name!r} has the name of a native {kind} of "

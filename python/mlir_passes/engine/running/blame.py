@@ -14,6 +14,8 @@ from .calls import Call
 if TYPE_CHECKING:
     from ...host.internals.pass_dumps import FailedPass
 
+_ONE_BY_ONE = "with an instrument attached, they run one by one and the error names it"
+
 
 def argument_of(call: Call) -> str:
     """What MLIR knows a Python pass by. IR printing makes file names of it."""
@@ -33,27 +35,29 @@ def _on(operations: Sequence[str]) -> str:
 def blame_call(call: Call, *, is_first: bool) -> tuple[str, str]:
     """(name, description) for a Python pass that failed, or after which the verifier did."""
     if call.failed:
-        return call.name, f"pass {call.name!r} failed{_on(list(call.failed_on))}"
+        return call.name, f"pass {call.label()!r} failed{_on(list(call.failed_on))}"
     doubt = " (or was given it)" if is_first else ""
-    return call.name, f"pass {call.name!r} left invalid IR{doubt}"
+    return call.name, f"pass {call.label()!r} left invalid IR{doubt}"
 
 
 def blame(
     host: Host,
+    root: str,
     last: Call | None,
-    after: Sequence[StepData],
+    after: Sequence[tuple[StepData, str]],
     record: Sequence[FailedPass],
     first: bool,
 ) -> tuple[str | None, str]:
     """(name, description) of the failure.
 
     Args:
+        root: The name of the operation that was run on.
         last: The last Python pass that started.
-        after: The native steps between that one and the next.
+        after: The native steps between that one and the next, with their labels.
         record: What the host noted, which is nothing if it cannot, or if no pass is to blame.
         first: Whether nothing ran before `last`.
     """
-    names = [step.name for step in all_steps(after) if step.action is None]
+    names = [step.name for step in all_steps(step for step, _ in after) if step.action is None]
     if last and (last.failed or not names or any(_is_of(host, last, f) for f in record)):
         return blame_call(last, is_first=first)
     pipelines = [name for name in dict.fromkeys(names) if host.kind_of(name) == "pipeline"]
@@ -65,11 +69,26 @@ def blame(
             f" of the pipeline {' or '.join(map(repr, pipelines))}" if name not in names else ""
         )
         operations = list(dict.fromkeys(e.operation for e in record if e.argument == name))
-        return name, f"pass {name!r}{inside if pipelines else ''} failed{_on(operations)}"
+        label, doubt = _use_of(name, root, after, operations)
+        return name, f"pass {label!r}{inside if pipelines else ''} failed{_on(operations)}{doubt}"
     suspects = list(dict.fromkeys(names))
     if len(suspects) == 1:
-        return suspects[0], f"{'pipeline' if pipelines else 'pass'} {suspects[0]!r} failed"
-    return None, (
-        f"one of these passes failed: {listing(suspects)} "
-        "(with an instrument attached, they run one by one and the error names it)"
-    )
+        label, doubt = _use_of(suspects[0], root, after, ())
+        return suspects[0], f"{'pipeline' if pipelines else 'pass'} {label!r} failed{doubt}"
+    return None, f"one of these passes failed: {listing(suspects)} ({_ONE_BY_ONE})"
+
+
+def _use_of(
+    name: str, root: str, after: Sequence[tuple[StepData, str]], operations: Sequence[str]
+) -> tuple[str, str]:
+    """The label of the failed use of a native pass, or else its name and a word on the doubt.
+
+    The host tells the pass and its operation, but not its place in the run.
+    """
+    uses = [(step, label) for step, label in after if step.name == name]
+    kinds = {"any", *(operation.partition(" ")[0] for operation in operations)}
+    fitting = [use for use in uses if (use[0].nesting or [root])[-1] in kinds]
+    labels = [label for _, label in (fitting if operations else []) or uses]
+    if len(labels) > 1:
+        return name, f" (it is one of {listing(labels, 5)}; {_ONE_BY_ONE})"
+    return labels[0] if labels else name, ""

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import contextvars
-from collections.abc import Callable, Mapping
-from typing import Any
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Protocol, TypeVar
 
 from ...host import Host
 from ...host.backends.base import Capture, is_valid, visitor
+from ...host.changing.links import enclosing
 from ...host.internals.capsules import address_of
 from ...model.diagnostic import Diagnostic
 from ...model.errors import add_note, quoted
-from ...model.ir import Operation
-from ...model.steps.actions import PythonPass
+from ...model.ir import IR, Operation
+from ...model.steps.actions import PythonPass, name_of, takes_handle
 from ..guard import guarded
+from .analyses import Analyses
 from .threads import in_parallel
 
+_T = TypeVar("_T")
 _CALL: contextvars.ContextVar[Call | None] = contextvars.ContextVar("call", default=None)
 
 
@@ -54,6 +58,37 @@ class ExternalPass:
         """The `config` of the current `PassContext`."""
         return self._active().config
 
+    def analysis(self, function: Callable[..., _T], op: IR | None = None) -> _T:
+        """`function(op)`, computed once for each operation, by default the pass's.
+
+        It is kept for the rest of this pass, and past each pass that preserves it. An analysis that
+        asks for others takes `(op, pass_)`, as a pass does.
+        """
+        call = self._active()
+        subject = self._op if op is None else op
+        operation = call.host.operation(subject)
+        _check_analysis(function)
+
+        def compute() -> _T:
+            if operation.context is not self._op.context:
+                raise ValueError("`op` belongs to another context than the pass's operation")
+            arguments = (subject, self) if takes_handle(function, "an analysis") else (subject,)
+            try:
+                return function(*arguments)
+            except BaseException as error:
+                add_note(error, f"in analysis {name_of(function)!r}, of {describe(operation)}")
+                raise
+
+        result: _T = call.analyses.get(function, operation, compute, own=operation == self._op)
+        return result
+
+    def preserve(self, *functions: Callable[..., object]) -> None:
+        """Keeps these analyses, or all if none is named, past this pass. Others are dropped."""
+        call = self._active()
+        for function in functions:
+            _check_analysis(function)
+        call.analyses.preserve(self._op, functions)
+
     def signal_pass_failure(self, message: str | None = None, *, at: Any = None) -> None:
         """Fails the pass. This does not raise: the body goes on, and no later pass starts.
 
@@ -75,22 +110,45 @@ class ExternalPass:
             location.emit_error(printable(text))
 
 
+def _check_analysis(function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"an analysis is named by its function, got {quoted(function)}")
+
+
 def printable(text: str) -> str:
     """Text that survives the trip through a C string in UTF-8."""
     return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+class CallSettings(Protocol):
+    """What a call needs of the `PassContext`."""
+
+    config: Mapping[str, Any]
+    guard: bool
 
 
 class Call:
     """One run of one Python pass, over all its operations."""
 
     def __init__(
-        self, host: Host, name: str, action: PythonPass, config: Mapping[str, Any], guard: bool
+        self,
+        host: Host,
+        name: str,
+        action: PythonPass,
+        context: CallSettings,
+        label: Callable[[], str],
+        analyses: Analyses,
     ):
         self.host = host
         self.name = name
         self.action = action
-        self.config = config
-        self.guard = guard
+        self.config = context.config
+        self.guard = context.guard
+        self.label = label
+        """Gives `check#2`, where the pipeline has several. Only a message needs it."""
+        self.analyses = analyses
+        self.handles = itertools.count()
+        """Counts the calls that were given a `pass_`, on any thread."""
         self.failed = False
         self.failed_on: dict[str, None] = {}
         self.subjects: set[int] = set()
@@ -130,6 +188,7 @@ class Call:
                 f"pass {self.name!r} erased or moved the operation that it runs on; "
                 "to do that, run the pass on the parent operation"
             )
+        self.analyses.end_pass(self.host, root, next(self.handles))
         self.failed |= capture.counter.error_count > 0
         return not self.failed
 
@@ -153,26 +212,27 @@ class Call:
         return intact
 
     def _visitor(self, capture: Capture) -> Callable[[Any], None]:
-        run, takes_handle = self.action.run, self.action.takes_handle
+        run, handles = self.action.run, self.handles
 
         def with_handle(op: Operation) -> None:
             handle = ExternalPass()
             handle._call = self
             handle._op = op
+            next(handles)
             try:
                 run(op, handle)
             finally:
                 handle._call = None
                 del handle._op
 
-        body = with_handle if takes_handle else run
+        body = with_handle if self.action.takes_handle else run
 
         def reentrant(op: Operation) -> None:
             self.op = op
             body(op)
 
         def raised(op: Operation, error: BaseException) -> None:
-            add_note(error, f"in pass {self.name!r}, on {describe(op)}")
+            add_note(error, f"in pass {self.label()!r}, on {describe(op)}")
 
         return visitor(reentrant if self.action.reentrant else body, capture, self.fail, raised)
 
@@ -212,26 +272,35 @@ def check_outside_native_run() -> None:
         )
 
 
-def check_may_run(root: Operation) -> None:
-    """Refuses a run that a running pass makes unsafe."""
-    check_outside_native_run()
+def _reentrant_callers(root: Operation) -> Iterator[Call]:
+    """The running passes that could see a run on `root`, from the innermost out."""
     call = _CALL.get()
     while call:
         if call.active and call.op is not None and call.op.context is root.context:
-            parent = parent_of(call.op)
-            while parent is not None and parent != root:
-                parent = parent_of(parent)
-            if parent is not None:
-                raise RuntimeError(
-                    f"pass {call.name!r} runs on {describe(call.op)}, so it cannot run a pipeline "
-                    f"on the enclosing {describe(root)}, which might erase it"
-                )
+            yield call
         call = call.outer
+
+
+def check_may_run(root: Operation) -> None:
+    """Refuses a run that a running pass makes unsafe."""
+    if _CALL.get() is None:
+        return
+    check_outside_native_run()
+    for call in _reentrant_callers(root):
+        if call.op != root and root in enclosing(call.op):
+            raise RuntimeError(
+                f"pass {call.name!r} runs on {describe(call.op)}, so it cannot run a pipeline "
+                f"on the enclosing {describe(root)}, which might erase it"
+            )
+
+
+def drop_callers_analyses(root: Operation) -> None:
+    """For a run that a pass has started on its own IR, and not on a copy."""
+    for call in _reentrant_callers(root):
+        if [*enclosing(call.op)][-1] == [*enclosing(root)][-1]:
+            call.analyses.results.clear()
 
 
 def parent_of(op: Operation) -> Any:
     """The operation around `op`, or `None`."""
-    try:
-        return op.parent
-    except ValueError:  # A detached operation.
-        return None
+    return next(itertools.islice(enclosing(op), 1, None), None)

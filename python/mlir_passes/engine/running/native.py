@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ...host.backends.base import NativeManager, is_valid
 from ...host.host import Host
+from ...host.internals.record_folder import record_folder
 from ...model.diagnostic import Diagnostic
 from ...model.ir import Operation
 from ...model.steps.actions import PythonPass
@@ -17,6 +19,8 @@ from .calls import Call, describe, printable
 
 if TYPE_CHECKING:
     from ...host.internals.pass_dumps import FailedPass
+
+_IDENTITY = operator.attrgetter("nesting", "text", "step.name")
 
 
 class Settings(NamedTuple):
@@ -51,7 +55,7 @@ class NativeRun:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     record: Sequence[FailedPass] = ()
 
-    def _build(self, settings: Settings) -> NativeManager:
+    def _build(self, settings: Settings, folder: str | None) -> NativeManager:
         native = self.host.backend.manager(self.root.context, self.root.name)
         texts: list[tuple[tuple[str, ...], str]] = []
         for slot, step in enumerate(self.steps):
@@ -67,8 +71,8 @@ class NativeRun:
             native.manager.enable_verifier(False)
         for method, arguments, keywords in settings.features:
             getattr(native.manager, method)(*arguments, **keywords)
-        if len(self.calls) < len(self.steps) and not self._is_one_pass:
-            native.record_failures()
+        if folder:
+            native.record_failures(folder)
         return native
 
     @property
@@ -87,6 +91,8 @@ class NativeRun:
             if only_verify:
                 return True
             self.diagnostics += capture.take()
+            if slot and slot - 1 not in calls:
+                calls[slot].analyses.results.clear()  # A native pass preserves none.
             try:
                 return calls[slot].run(root, steps[slot].nesting)
             finally:
@@ -97,12 +103,15 @@ class NativeRun:
 
         # Reports are printed when a manager is destroyed, so one that reports is never kept.
         cache = None if settings.features else settings.cache
-        key = cache is not None and (root.name, *((s.nesting, s.text, s.step.name) for s in steps))
+        has_native = len(calls) < len(steps)
+        records = has_native and host.has_tree_printing and not self._is_one_pass
+        folder = record_folder() if records else None
+        key = cache is not None and (root.name, folder, *map(_IDENTITY, steps))
         native, succeeded = None, False
         try:
             with host.backend.exclusive(context):
-                native = (cache and cache.pop(key, None)) or self._build(settings)
-                if len(calls) < len(steps):
+                native = (cache and cache.pop(key, None)) or self._build(settings, folder)
+                if has_native:
                     host.invalidate_inside(root)
                 if calls and not only_verify:
                     # Loading one inside the run, as parsing may, aborts a host with assertions.
@@ -120,11 +129,13 @@ class NativeRun:
                 native.close()
         return succeeded
 
-    def blame(self, *, is_first: bool) -> tuple[str | None, str]:
+    def blame(self, label: Callable[[Fusable], str], *, is_first: bool) -> tuple[str | None, str]:
         """(name, description) of the failure. `is_first` says that nothing ran before."""
         end = next((slot for slot in self.calls if slot > self.reached), len(self.steps))
-        after = [each.step for each in self.steps[self.reached + 1 : end]]
+        after = [(each.step, label(each)) for each in self.steps[self.reached + 1 : end]]
         last = self.calls.get(self.reached)
         if not self.calls and self._is_one_pass:
-            return after[0].name, f"pass {after[0].name!r} failed on {describe(self.root)}"
-        return blame(self.host, last, after, self.record, is_first and not self.reached)
+            return after[0][0].name, f"pass {after[0][1]!r} failed on {describe(self.root)}"
+        return blame(
+            self.host, self.root.name, last, after, self.record, is_first and not self.reached
+        )

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
 from ...host.host import Host
@@ -13,15 +14,18 @@ from ...model.diagnostic import Diagnostic
 from ...model.editing.index import Index
 from ...model.ir import Operation
 from ..context import PassContext
+from .analyses import Analyses
 from .blame import blame_call
 from .calls import Call
 from .diagnostics import deliver, pass_failure
 from .native import Fusable, NativeRun, Settings
 
 
-class Runnable(Protocol):
+class Runnable(Fusable, Protocol):
     """A planned step."""
 
+    @property
+    def body(self) -> Sequence[Runnable]: ...
     def run(self, run: Run) -> None: ...
 
 
@@ -38,10 +42,13 @@ class Run:
     settings: Settings
     index: Index
     """That of the whole pipeline."""
+    steps: Sequence[Runnable]
+    """Those that will be offered to the hooks, in order."""
     positions: Sequence[int]
-    """The steps that will be offered to the hooks, in order."""
+    """Theirs in the whole pipeline."""
     state: dict[object, Any] = field(default_factory=dict)
     """By instrument."""
+    analyses: Analyses = field(default_factory=Analyses)
     outer: Run | None = None
     """The observed run whose reentrant pass, or hook, started this one."""
     cleanup: ExitStack = field(init=False)
@@ -49,7 +56,7 @@ class Run:
     _queue: list[Fusable] = field(default_factory=list)
     _started: bool = False
 
-    def steps(self, steps: Iterable[Runnable]) -> None:
+    def run(self, steps: Iterable[Runnable]) -> None:
         """Runs steps to their end."""
         for step in steps:
             step.run(self)
@@ -73,6 +80,8 @@ class Run:
         if steps:
             calls = {slot: self._call(step) for slot, step in enumerate(steps) if step.action}
             self._execute(NativeRun(self.host, self.root, steps, calls))
+            if not steps[-1].action:
+                self.analyses.results.clear()
 
     def between(self, step: Fusable) -> None:
         """Calls a Python pass while no native run is active."""
@@ -93,9 +102,21 @@ class Run:
         if self.settings.cache is None:
             self.settings = self.settings._replace(cache={})
 
+    def label(self, step: Fusable) -> str:
+        """What tells this use of a pass from the others, in the pipeline or in its fixpoint."""
+        lists = [(self.steps, [self.index.labels[position] for position in self.positions])]
+        for steps, labels in lists:
+            for each, label in zip(steps, labels, strict=True):
+                if each is step:
+                    return label
+                if each.body:
+                    lists.append((each.body, [*Index([inner.step for inner in each.body]).labels]))
+        raise LookupError(step)
+
     def _call(self, step: Fusable) -> Call:
         assert step.action is not None
-        return Call(self.host, step.step.name, step.action, self.context.config, self.context.guard)
+        label = partial(self.label, step)
+        return Call(self.host, step.step.name, step.action, self.context, label, self.analyses)
 
     def _execute(self, native: NativeRun, *, only_verify: bool = False) -> None:
         is_first, self._started = not self._started, True
@@ -106,7 +127,7 @@ class Run:
             raise
         if not succeeded:
             last = native.calls.get(native.reached)
-            self._fail(*native.blame(is_first=is_first), native.diagnostics, last)
+            self._fail(*native.blame(self.label, is_first=is_first), native.diagnostics, last)
         if native.diagnostics:
             deliver(native.diagnostics, self.context.on_diagnostic)
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 Callback = Callable[[int, Any], bool]
 """Runs the Python pass in a slot on an operation, and returns whether it succeeded."""
 
+any_variable_set = _native.any_variable_set
+
 
 class ErrorCounter(Protocol):
     """Counts a capture's errors."""
@@ -63,13 +65,11 @@ class NativeManager(ABC):
     def __del__(self) -> None:
         self.close()
 
-    def record_failures(self) -> None:
-        """Has the host note which pass fails, if it can. That costs a successful run nothing."""
-        if self.host.has_tree_printing:
-            # MLIR makes the directory only when it has a failure to write.
-            parent = os.environ.get("TMPDIR") or "/tmp"
-            self._record = f"{parent}/mlir-passes-{os.urandom(8).hex()}"
-            self._print_failures_to(self._record)
+    def record_failures(self, folder: str) -> None:
+        """Has the host note which pass fails, under `folder`. That costs a success nothing."""
+        # MLIR makes the directory only when it has a failure to write.
+        self._record = f"{folder}/mlir-passes-{os.urandom(8).hex()}"
+        self._print_failures_to(self._record)
 
     def take_failures(self) -> list[FailedPass]:
         """The passes that failed in the last run. Removes the record."""
@@ -148,6 +148,13 @@ class Backend(ABC):
 
         Stops and returns `False` if a visit takes its own operation out of the IR.
         """
+
+    def selects(self, op: Operation, nesting: Sequence[str]) -> bool:
+        """Whether `visit` would find anything. The nesting has no `any`."""
+        children = (c.operation for r in op.regions for b in r.blocks for c in b.operations)
+        return not nesting or any(
+            child.name == nesting[0] and self.selects(child, nesting[1:]) for child in children
+        )
 
     def call_on_helper(self, function: Callable[[], None]) -> None:
         """Calls the body of a daemon thread that will enter locations."""

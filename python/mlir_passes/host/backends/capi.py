@@ -81,6 +81,9 @@ class CApiBackend(Backend):
         is_isolated = partial(self.is_isolated, op.context)
         return _native.visit_nested(self.api, op, nesting, is_isolated, visit)
 
+    def selects(self, op: Operation, nesting: Sequence[str]) -> bool:
+        return _native.selects(self.api, op, nesting)
+
     def call_on_helper(self, function: Callable[[], None]) -> None:
         # A thread that the exiting interpreter ended inside a `with location` would have the
         # host release that location without the GIL.

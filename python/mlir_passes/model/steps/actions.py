@@ -23,6 +23,10 @@ class PythonPass:
 
     def __post_init__(self) -> None:
         check_mode(self.parallel, self.reentrant)
+        if isinstance(self.run, type):
+            raise TypeError(
+                f"the class {self.run.__name__} is not a pass: add an instance, or use @python_pass"
+            )
         object.__setattr__(self, "takes_handle", takes_handle(self.run))
 
 
@@ -63,12 +67,8 @@ def check_runs_when_called(run: Callable[..., object]) -> None:
             )
 
 
-def takes_handle(run: Callable[..., object]) -> bool:
+def takes_handle(run: Callable[..., object], what: str = "a pass") -> bool:
     """Whether `run` is called as `(op, pass_)`, not `(op)`. Raises if it takes neither."""
-    if isinstance(run, type):
-        raise TypeError(
-            f"the class {run.__name__} is not a pass: add an instance, or use @python_pass"
-        )
     check_runs_when_called(run)
     if type(run) is types.FunctionType and not vars(run) and not run.__code__.co_kwonlyargcount:
         # `inspect.signature` takes longer than a small run.
@@ -86,7 +86,7 @@ def takes_handle(run: Callable[..., object]) -> bool:
         signature.bind(*[None] * (2 if handle else 1))
     except TypeError as error:
         raise TypeError(
-            f"a pass is called as (op) or (op, pass_), "
+            f"{what} is called as (op) or (op, pass_), "
             f"but {name_of(run)}{signature} cannot be: {error}"
         ) from None
     return handle

@@ -180,7 +180,7 @@ def format_option(key: str, value: object) -> Option:
         plain = [_plain_text(key, element) for element in value]
         elements = [element if _stands_bare(element) else _quote(element) for element in plain]
         text = ",".join(elements)
-        if not plain or elements != plain or _NEEDS_QUOTES.search(text):
+        if not plain or elements != plain or _NEEDS_QUOTES.search(text) or text[0] == "[":
             text = f"{{{text}}}"
         faithful = split_list(text) == plain
     else:
@@ -201,3 +201,15 @@ def format_option(key: str, value: object) -> Option:
             "MLIR's syntax has no escapes: braces must balance, and quotes of both kinds must pair",
         )
     return Option(key, text)
+
+
+def bracket_advice(option: Option) -> str:
+    """How to write a list that was written as in Python, or nothing if it was not."""
+    value = option.tidied().value or ""
+    if not value.startswith("["):
+        return ""
+    # `[a, b]` has been cut at its blank.
+    if value.endswith("]") and len(split_list(value)) > 1:
+        return ""
+    right = value[1:-1] if value.endswith("]") else "a,b"
+    return f"a list has no square brackets, and no blanks: write {option.key}={right or '{}'}"

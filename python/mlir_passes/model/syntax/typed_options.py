@@ -13,7 +13,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..errors import TextSpan, did_you_mean, listing, pipeline_error, quoted
-from .options import Option, enum_text, format_option, split_list, unquote
+from .options import Option, bracket_advice, enum_text, format_option, split_list, unquote
 
 _BOOLEANS = {"": True, "true": True, "1": True, "false": False, "0": False}
 
@@ -133,12 +133,19 @@ class Signature:
             f"its options are: {listing(list(self.options))}" if self.options else "it takes none",
         )
 
-    def _mismatch(self, option: TypedOption, value: Any, place: TextSpan | None) -> Exception:
+    def _mismatch(
+        self, option: TypedOption, value: Any, place: TextSpan | None, advice: str = ""
+    ) -> Exception:
         return pipeline_error(
             f"option {option.key!r} of pass {self.pass_name!r} got {quoted(value)}, "
             f"expected {option.expected}",
             place,
+            advice,
         )
+
+    def is_list(self, key: str) -> bool:
+        """Whether the option with this key takes a list."""
+        return self._option(key, None).container is not None
 
     def write(self, keyword: str, value: Any) -> tuple[str, Option | None]:
         """The key for a keyword argument, and its option. `None` leaves an optional one unset."""
@@ -162,7 +169,8 @@ class Signature:
                 else:
                     values[option.parameter] = option.scalar.read(unquote(text or ""))
             except (KeyError, ValueError):
-                raise self._mismatch(option, text or "", place) from None
+                advice = bracket_advice(written) if option.container else ""
+                raise self._mismatch(option, text or "", place, advice) from None
         for option in self.options.values():
             if option.parameter not in values:
                 if option.required:
