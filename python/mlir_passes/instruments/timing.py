@@ -12,19 +12,24 @@ from ..engine.running.state import Run, current_run
 from ..model.ir import Operation
 from .table import Report, ReportingInstrument, as_report
 
+_ANALYSES = "Analyses"
+
 
 class TimingRecord(NamedTuple):
-    """One execution of one step."""
+    """One execution of one step, or of an analysis."""
 
     name: str
     label: str
     stages: tuple[str, ...]
     seconds: float
     self_seconds: float
-    """`seconds`, less the steps of pipelines that a reentrant pass ran."""
+    """`seconds`, less the analyses that it asked for, and the steps that a reentrant pass ran."""
     failed: bool
     path: tuple[str, ...]
-    """Its place in the tree: the labels of the stages and passes around it, then its own."""
+    """Its place in the tree: the labels of the stages and passes around it, then its own.
+
+    An analysis belongs to no one pass, so it is under `Analyses`.
+    """
 
 
 class _Stopwatch:
@@ -56,8 +61,8 @@ class PassTimingInstrument(ReportingInstrument):
     Printing it, or leaving it at the end of a notebook cell, shows `render()`.
 
     Attributes:
-        records: A `TimingRecord` for each step that has ended, in that order. They add up over
-            runs and blocks; `records.clear()` starts afresh.
+        records: A `TimingRecord` for each step and analysis that has ended, in that order. They
+            add up over runs and blocks; `records.clear()` starts afresh.
     """
 
     def __init__(self) -> None:
@@ -86,8 +91,14 @@ class PassTimingInstrument(ReportingInstrument):
         self._record(info, failed=True)
 
     def _record(self, info: PassInfo, *, failed: bool) -> None:
-        watch: _Stopwatch = current_run().state[self]
+        run = current_run()
+        watch: _Stopwatch = run.state[self]
         seconds = pass_clock() - watch.started
+        for name, total, own, has_failed in run.analyses.computations:
+            self.records.append(
+                TimingRecord(name, name, (), total, own, has_failed, (_ANALYSES, name))
+            )
+            watch.inner_seconds += own
         if watch.outer:
             watch.outer.inner_seconds += seconds
         own = max(0.0, seconds - watch.inner_seconds)
@@ -110,6 +121,8 @@ class PassTimingInstrument(ReportingInstrument):
                 node = node.children.setdefault(label, _Node())
                 node.seconds += record.self_seconds
             node.records.append(record)
+        if _ANALYSES in root.children:
+            root.children[_ANALYSES] = root.children.pop(_ANALYSES)  # After the steps.
         heads = "Step", ">Total ms", ">Share", ">Self ms", ">Share", ">Runs", ""
         return as_report(Table(heads, list(_rows("Total", root, 0, root.seconds or 1.0))))
 
