@@ -23,6 +23,9 @@ class PassBody(ABC):
     reentrant: ClassVar[bool] = False
     """Whether it must run between native runs, to load dialects or to run pipelines."""
 
+    kind: ClassVar[str] = ""
+    """Set by a dataclass of strings. A reproducer holds those, and needs no module for the pass."""
+
     def check(self, host: Host, context: Context, root: Operation | None) -> None:  # noqa: B027
         """Raises `PipelineError` before any IR changes. `root` is `None` if there is none yet."""
 

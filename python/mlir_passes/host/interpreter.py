@@ -6,7 +6,6 @@ one string, and drops or prints the remarks.
 
 from __future__ import annotations
 
-import ctypes
 from typing import TYPE_CHECKING, Any
 
 from .internals.capsules import address_of
@@ -15,11 +14,11 @@ if TYPE_CHECKING:
     from ..model.ir import Operation
     from .host import Host
 
-_POINTER = ctypes.c_void_p  # MLIR's handles are structs of one pointer, and are passed as one.
-
 
 def has_interpreter(host: Host) -> bool:
     """Whether the host was built with it."""
+    import ctypes
+
     return hasattr(ctypes.PyDLL(host.extension_path), "mlirTransformApplyNamedSequence")
 
 
@@ -28,14 +27,17 @@ def interpret(host: Host, payload: Operation, entry: Operation, schedule: Operat
 
     It keeps the GIL, which transform operations that are written in Python count on.
     """
+    import ctypes
+
     library = ctypes.PyDLL(host.extension_path)
+    handle = ctypes.c_void_p  # MLIR's handles are structs of one pointer, and are passed as one.
 
     def call(name: str, result: Any, *pointers: int) -> Any:
-        return ctypes.PYFUNCTYPE(result, *[_POINTER] * len(pointers))((name, library))(*pointers)
+        return ctypes.PYFUNCTYPE(result, *[handle] * len(pointers))((name, library))(*pointers)
 
     operations = [address_of(op) for op in (payload, entry, schedule)]
     host.invalidate_inside(payload)
-    options = call("mlirTransformOptionsCreate", _POINTER)
+    options = call("mlirTransformOptionsCreate", handle)
     try:
         return bool(call("mlirTransformApplyNamedSequence", ctypes.c_int8, *operations, options))
     finally:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from ..model.step import Step
 from ..model.steps.nesting import MODULE
 from .schedule_progress import Progress, sequences_of
 
+TRANSFORM = "transform"
 _ENTRY = "__transform_main"
 _UNNAMED = "<schedule>"
 
@@ -31,6 +33,7 @@ class Schedule(PassBody):
     source: str
     """What locations call the text."""
 
+    kind = "schedule"
     reentrant = True  # A schedule loads dialects, and may run passes.
 
     def check(self, host: Host, context: Any, root: Any) -> None:
@@ -108,7 +111,8 @@ def transform(schedule: str | os.PathLike[str] | IR, name: str | None = None) ->
     """
     if not isinstance(name, str | None):
         raise TypeError(f"the name of a pass is a str, got {quoted(name)}")
-    return Schedule(*_read(schedule)).step(name or "transform", __name__)
+    home = sys._getframe(1).f_globals.get("__name__", "")  # It may register the step.
+    return Schedule(*_read(schedule)).step(name or TRANSFORM, home)
 
 
 def _read(schedule: str | os.PathLike[str] | IR) -> tuple[str, str]:

@@ -36,6 +36,8 @@ class Flag:
     """The value of the bare flag. With it, a value can only follow ``=``."""
     choices: tuple[str, ...] = ()
     alias: str = ""
+    is_step: bool = False
+    """Whether it keeps its place among the passes, in `Arguments.others`."""
 
     @property
     def spelling(self) -> str:
@@ -74,6 +76,9 @@ class Arguments:
 
     loose: dict[str, str] = field(default_factory=dict)
     """For such a flag without ``=``, the next word, if that names no file. It may be a value."""
+    following: dict[int, str] = field(default_factory=dict)
+    """For a step's flag without ``=``, by its place in `others`, the next word. That is among the
+    `positional` too, because a pass of the same name comes first and takes no such value."""
 
     def __getitem__(self, name: str) -> Any:
         flag = self.flags[name]
@@ -108,7 +113,9 @@ class Command:
             if word == "--":
                 arguments.positional.extend(words)
                 continue
-            if previous and not word.startswith("-") and not os.path.exists(word):
+            if previous in by_name and not word.startswith("-"):
+                arguments.following[len(arguments.others) - 1] = word
+            elif previous and not word.startswith("-") and not os.path.exists(word):
                 arguments.loose[previous] = word
                 continue
             if word == "-" or not word.startswith("-"):
@@ -118,7 +125,7 @@ class Command:
             if name in ("h", "help", "help-hidden"):
                 print(self.help(), flush=True)
                 raise SystemExit(0)
-            if flag := by_name.get(name):
+            if (flag := by_name.get(name)) and not flag.is_step:
                 read = flag.read(value if equals else None, words)
                 is_list = flag.kind == "list"
                 arguments.given[flag.name] = [*arguments[flag.name], read] if is_list else read
@@ -127,7 +134,7 @@ class Command:
                 bare = "" if equals or name in arguments.loose else name
             else:
                 raise CommandError(f"unknown flag '--{name}'{nearest(name, by_name, '--')}")
-        self._check_count(arguments.positional)
+        self._check_count(arguments.positional[len(arguments.following) :])
         return arguments
 
     def _check_count(self, words: list[str]) -> None:

@@ -59,7 +59,11 @@ def read_source(path: str) -> Source:
 
 def read_text(path: str) -> str:
     """Reads a file that has to be text, such as a pipeline."""
-    source = read_source(path)
+    return text_of(read_source(path))
+
+
+def text_of(source: Source) -> str:
+    """The contents of an input that has to be text."""
     try:
         return source.data.decode()
     except UnicodeDecodeError as error:

@@ -29,7 +29,14 @@ from ..console.messages import Message, Position, Printer, message_from
 from ..console.source import Source, read_source
 from . import hosting
 from .irdl import Definitions
-from .pipeline_flags import PIPELINE_FLAGS, PipelineFlags, PipelineRange, is_pass
+from .pipeline_flags import (
+    PIPELINE_FLAGS,
+    SCHEDULE_FLAG,
+    PassFlag,
+    PipelineFlags,
+    PipelineRange,
+    is_pass,
+)
 from .resources import Resources, read_resources
 from .split import Chunk
 
@@ -79,15 +86,20 @@ class Job:
         self.arguments = arguments
         self.host, self.modules = hosting.load(arguments)
         passes, vendor_flags, loose = [], [], dict(arguments.loose)
-        for name, value in arguments.others:
+        words = arguments.positional.copy()
+        for place, (name, value) in enumerate(arguments.others):
             if is_pass(self.host, name):
-                passes.append((name, value))
+                passes.append(PassFlag(name, value))
+            elif name == SCHEDULE_FLAG.name:
+                if (word := arguments.following.get(place)) in words:
+                    words.remove(word)
+                passes.append(PassFlag(name, SCHEDULE_FLAG.read(value or word, iter(())), True))
             elif is_vendor_flag(self.host, name):
                 value = loose.pop(name, None) if value is None else value
                 vendor_flags.append(f"--{name}" if value is None else f"--{name}={value}")
             else:
                 raise self._unknown_flag(name)
-        inputs = [*arguments.positional, *loose.values()]
+        inputs = [*words, *loose.values()]
         if len(inputs) > 1:
             raise CommandError(f"unexpected argument '{inputs[1]}'")
         self.vendor_flags = vendor_flags

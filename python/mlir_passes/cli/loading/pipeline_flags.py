@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...engine.context import PassContext
 from ...engine.planning.kind import PlannedStep
@@ -20,16 +21,27 @@ from ...model.ir import Operation
 from ...model.items import refreshed, steps_of
 from ...model.pipeline import Pipeline, as_pipeline, as_step_list
 from ...model.registered import registry
+from ...model.step import Step
 from ...model.steps.actions import PythonPass, Registered
 from ...model.steps.data import FIXPOINT, all_steps
 from ...model.syntax.options import split_list
 from ...model.syntax.text import is_name, parse_elements
 from ...model.targets import Ends, Target
+from ...rewriting.schedules import TRANSFORM, Schedule
 from ..console.errors import CommandError
 from ..console.flags import Arguments, Flag
-from ..console.source import read_text
+from ..console.source import read_source, read_text, text_of
+from .replay import KINDS
 
+SCHEDULE_FLAG = Flag(
+    TRANSFORM,
+    "Apply a schedule in the transform dialect, at this place among the pass flags.",
+    "text",
+    "FILE",
+    is_step=True,
+)
 PIPELINE_FLAGS = (
+    SCHEDULE_FLAG,
     Flag(
         "pass-pipeline",
         "The whole pipeline, such as 'builtin.module(func.func(cse))', in place of pass flags.",
@@ -45,6 +57,14 @@ PIPELINE_FLAGS = (
     Flag("before", "End before this step or stage.", "text", "TARGET"),
     Flag("disable", "Skip these steps or stages. Repeatable.", "list", "TARGET,..."),
 )
+
+
+class PassFlag(NamedTuple):
+    """A pass with its options, or ``--transform`` with its file."""
+
+    name: str
+    value: str | None
+    is_schedule: bool = False
 
 
 class WrongAnchor(CommandError):
@@ -88,16 +108,19 @@ def is_pass(host: Host, name: str) -> bool:
 class PipelineFlags:
     """Reads the flags once, and gives a `PipelineRange` for each input."""
 
-    def __init__(self, arguments: Arguments, passes: Sequence[tuple[str, str | None]]) -> None:
-        self._passes = [_pass_text(*flag) for flag in passes]
+    def __init__(self, arguments: Arguments, passes: Sequence[PassFlag]) -> None:
+        self._passes = passes
         self._text: str | None = arguments["pass-pipeline"]
         path = arguments["pass-pipeline-file"]
         if path is not None and self._text is not None:
             raise CommandError("--pass-pipeline and --pass-pipeline-file exclude each other")
         if passes and (path is not None or self._text is not None):
+            advice = f"move --{passes[0].name} into the pipeline"
+            if any(flag.is_schedule for flag in passes):
+                advice = "with --transform, give the passes as flags too"
             raise CommandError(
                 f"'-pass-pipeline{'' if path is None else '-file'}' option can't be used with "
-                f"individual pass options: move --{passes[0][0]} into the pipeline"
+                f"individual pass options: {advice}"
             )
         self._from_file = None if path is None else _read_pipeline(path)
         names = ("from", "to", "after", "before")
@@ -105,6 +128,11 @@ class PipelineFlags:
         self._disabled = [
             _target(part) for value in arguments["disable"] for part in split_list(value)
         ]
+
+    @cached_property
+    def _items(self) -> list[str | Step]:
+        # Not at once: a process that only needs a context must not read a schedule from a pipe.
+        return [_item(flag) for flag in self._passes]
 
     def select(
         self, host: Host, root: Operation, stored: StepList | None, modules: Sequence[ModuleType]
@@ -116,12 +144,12 @@ class PipelineFlags:
             whole = as_step_list(self._from_file)
         elif stored is not None or self._passes or (self._ends == Ends() and not self._disabled):
             whole = StepList(
-                [*(stored.steps if stored else ()), *steps_of(self._passes)], None, root.name
+                [*(stored.steps if stored else ()), *steps_of(self._items)], None, root.name
             )
         else:
             whole = as_step_list(PassContext.current().pipeline)
         if any(part.name == CALLABLE for part in all_steps(whole.steps)):
-            whole = restore(whole, modules)  # As `reduce` prints an unregistered pass.
+            whole = restore(whole, modules, KINDS)  # As `reduce` prints an unregistered pass.
         span = whole.index.range(self._ends)
         inner = Index([part for step in whole.steps for part in all_steps(step.inner)])
         for target in self._disabled:
@@ -130,7 +158,7 @@ class PipelineFlags:
         # As in `mlir-opt`, a pass nests by itself only as a flag, and only under one operation.
         steps = [whole.steps[position] for position in span]
         if self._text is None:
-            flags = {text.partition("{")[0] for text in self._passes}
+            flags = {flag.name for flag in self._passes}
             flags = {n for n in flags if host.kind_of(n) == "pass" and not host.restriction(n)}
             steps = [step for step in steps if step.name in flags and not step.stages]
         check_steps(
@@ -139,7 +167,11 @@ class PipelineFlags:
         return PipelineRange(refreshed(whole), self._ends, tuple(self._disabled))
 
 
-def _pass_text(name: str, options: str | None) -> str:
+def _item(flag: PassFlag) -> str | Step:
+    name, options, is_schedule = flag
+    if is_schedule and options is not None:
+        source = read_source(options)
+        return Schedule(text_of(source), source.name).step(name, __name__)
     text = f"{name}{{{options}}}" if options else name
     if len(parse_elements(text)) != 1:
         raise CommandError(f"the braces in the options of --{name} do not balance: {options}")

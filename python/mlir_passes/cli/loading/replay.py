@@ -9,9 +9,13 @@ from ...engine.replay.references import restore
 from ...model.editing.step_list import StepList
 from ...model.ir import Operation
 from ...model.pipeline import Pipeline, as_step_list
+from ...rewriting.schedules import Schedule
 from ..console.errors import CommandError, say
 from ..console.source import Source
 from .resources import Resources, string_value
+
+KINDS = (Schedule,)
+"""The kinds of pass that a reproducer holds whole."""
 
 _SWITCHES = (b"disable_threading", b"verify_each")
 
@@ -37,7 +41,8 @@ def take_reproducer(
             raise CommandError("--run-reproducer is not supported for bytecode")
         say("warning", f"--run-reproducer: '{source.name}' holds no pipeline")
         return None, verify
-    pipeline = restore(as_step_list(Pipeline.parse(string_value(entries[b"pipeline"]))), modules)
+    stored = as_step_list(Pipeline.parse(string_value(entries[b"pipeline"])))
+    pipeline = restore(stored, modules, KINDS)
     if pipeline.anchor not in ("any", root.name):
         raise CommandError(
             f"{where} runs on '{pipeline.anchor}', not on '{root.name}': "

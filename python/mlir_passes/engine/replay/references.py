@@ -1,12 +1,15 @@
 """Naming plain Python callables in a reproducer's pipeline, and finding them again.
 
 Such a pass is written as ``python-callable{name=... module=... attribute=...}``, or with the
-``pipeline`` and ``index`` at which a registered pipeline holds it. Reading imports nothing: it
-looks only at modules that the user has loaded, and only at what they define themselves.
+``pipeline`` and ``index`` at which a registered pipeline holds it. A body that is only text is
+written out, as its ``kind`` and its fields in base64. Reading imports nothing: it looks only at
+modules that the user has loaded, and only at what they define themselves.
 """
 
 from __future__ import annotations
 
+import base64
+import dataclasses
 import functools
 import re
 import sys
@@ -16,12 +19,13 @@ from types import ModuleType
 from typing import Any
 
 from ...model.editing.step_list import StepList
-from ...model.errors import pipeline_error
+from ...model.errors import pipeline_error, quoted
 from ...model.pipeline import as_step_list
 from ...model.registered import registry
 from ...model.steps.actions import PythonPass
 from ...model.steps.data import Fixpoint, StepData, all_steps, unconditional
 from ...model.syntax.options import format_option
+from ..body import PassBody
 
 CALLABLE = "python-callable"
 
@@ -50,8 +54,16 @@ def _callables(pipeline_name: str) -> Iterator[Callable[..., object]]:
             yield step.action.run
 
 
+def is_written_out(run: Any) -> bool:
+    """Whether a reproducer holds the pass itself."""
+    return isinstance(run, PassBody) and bool(run.kind)
+
+
 def reference_to(run: Any) -> dict[str, object]:
     """Where another process can find `run`. Empty if it is local to a function."""
+    if is_written_out(run):
+        fields = dataclasses.asdict(run).items()
+        return {"kind": run.kind} | {k: base64.b64encode(v.encode()).decode() for k, v in fields}
     for name in registry.names():
         for index, candidate in enumerate(_callables(name)):
             if candidate is run:
@@ -84,8 +96,10 @@ def as_text(step: StepData) -> str:
     return _rewritten(step, refer).text()
 
 
-def restore(pipeline: StepList, modules: Sequence[ModuleType]) -> StepList:
-    """The pipeline of a reproducer, with its callables found among `modules`.
+def restore(
+    pipeline: StepList, modules: Sequence[ModuleType], kinds: Sequence[type[PassBody]]
+) -> StepList:
+    """The pipeline of a reproducer, with its callables found among `modules` or made of `kinds`.
 
     It holds exactly the steps that ran, so levels and ordering rules no longer apply.
     """
@@ -94,11 +108,26 @@ def restore(pipeline: StepList, modules: Sequence[ModuleType]) -> StepList:
         if step.name == CALLABLE:
             options = step.option_values
             modes = {mode: mode in options for mode in ("parallel", "reentrant")}
-            action = PythonPass(_find(options, modules), "", "", **modes)
+            run = _make(options, kinds) if "kind" in options else _find(options, modules)
+            action = PythonPass(run, "", "", **modes)
             step = step.replace(name=options.get("name", CALLABLE), action=action, options=())
         return unconditional(step)
 
     return pipeline.with_steps([_rewritten(step, resolve) for step in pipeline.steps])
+
+
+def _make(options: Mapping[str, str], kinds: Sequence[Any]) -> PassBody:
+    try:
+        kind = {each.kind: each for each in kinds}[options["kind"]]
+        stored = (options[field.name] for field in dataclasses.fields(kind))
+        body: PassBody = kind(*(base64.b64decode(text, validate=True).decode() for text in stored))
+    except (KeyError, ValueError):
+        raise pipeline_error(
+            f"cannot read the {quoted(options['kind'])} of the pass {options.get('name', '')!r}",
+            None,
+            "its text is damaged, or a newer mlir-passes wrote it",
+        ) from None
+    return body
 
 
 def _find(options: Mapping[str, str], modules: Sequence[ModuleType]) -> Callable[..., object]:

@@ -18,7 +18,7 @@ from ...model.steps.data import all_steps, print_nested
 from ...model.steps.nesting import MODULE
 from ..planning.kind import PlannedStep
 from ..running.calls import parent_of
-from .references import as_text, home_of
+from .references import as_text, home_of, is_written_out
 
 
 def _string_literal(text: str) -> str:
@@ -54,7 +54,7 @@ def _replay_flags(root: Operation, steps: Sequence[PlannedStep]) -> list[str]:
     for step in all_steps(planned.step for planned in steps):
         if isinstance(step.action, Registered):
             names.append(step.action.module)
-        elif isinstance(step.action, PythonPass):
+        elif isinstance(step.action, PythonPass) and not is_written_out(step.action.run):
             names.append(home_of(step.action.run))
     words = []
     for name in dict.fromkeys(names):
