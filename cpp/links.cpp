@@ -60,6 +60,10 @@ public:
     return result;
   }
 
+  bool isUnder(nb::handle op, nb::handle root) {
+    return isWithin(parent(api.operation(op)), api.operation(root));
+  }
+
   uintptr_t blockOf(nb::handle op) {
     return address(api.mlirOperationGetBlock(api.operation(op)).ptr);
   }
@@ -97,6 +101,16 @@ public:
   }
 
   nb::list borrowed(nb::handle op) { return wrap(borrowedBy(op)); }
+
+  nb::list lenders(nb::handle op) {
+    nb::list result;
+    for (auto [user, position] : borrowedBy(op))
+      if (position < api.mlirOperationGetNumOperands(user))
+        if (MlirValue value = api.mlirOperationGetOperand(user, position);
+            api.mlirValueIsAOpResult(value))
+          result.append(api.wrap(api.mlirOpResultGetOwner(value)));
+    return result;
+  }
 
   void disconnect(nb::handle op, nb::handle spareBlock) {
     MlirBlock spare{Handle(spareBlock).ptr};
@@ -185,6 +199,7 @@ void initLinks(nb::module_ &m) {
       .def(nb::init<Api &>(), "api"_a, nb::keep_alive<1, 2>())
       .def("homes", &Links::homes, "handle"_a,
            nb::sig("def homes(self, handle: object) -> list[int]"))
+      .def("is_under", &Links::isUnder, "op"_a, "root"_a)
       .def("block_of", &Links::blockOf, "op"_a)
       .def("owner_of", &Links::ownerOf, "block"_a)
       .def("following", &Links::following, "op"_a)
@@ -194,6 +209,8 @@ void initLinks(nb::module_ &m) {
       .def("borrowed", &Links::borrowed, "op"_a,
            nb::sig("def borrowed(self, op: object) -> "
                    "list[tuple[typing.Any, int]]"))
+      .def("lenders", &Links::lenders, "op"_a,
+           nb::sig("def lenders(self, op: object) -> list[typing.Any]"))
       .def("disconnect", &Links::disconnect, "op"_a, "spare"_a);
 }
 

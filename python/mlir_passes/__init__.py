@@ -77,8 +77,8 @@ if _typing.TYPE_CHECKING:
     from .model.registered.registry import temporary_registrations
     from .model.step import Step, until_fixpoint
     from .model.targets import Target
-    from .rewriting.pairs import pattern_pass
     from .rewriting.pattern import pattern
+    from .rewriting.pattern_pass import pattern_pass
     from .rewriting.queries import constant, producer, type_parameters
     from .rewriting.replace import replace
     from .rewriting.schedules import transform
@@ -99,7 +99,7 @@ else:
         ".engine.ids": "PassID",
         ".engine.instrument": "PassInfo PassInstrument pass_instrument",
         ".engine.manager": "PassManager",
-        ".rewriting.pairs": "pattern_pass",
+        ".rewriting.pattern_pass": "pattern_pass",
         ".rewriting.pattern": "pattern",
         ".rewriting.replace": "replace",
         ".rewriting.queries": "constant producer type_parameters",

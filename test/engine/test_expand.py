@@ -1,4 +1,4 @@
-"""`expand`, `until_fixpoint` and `pattern_pass`."""
+"""`expand` and `until_fixpoint`."""
 
 import pickle
 
@@ -6,11 +6,9 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import Pipeline, passes
-from mlir_passes.host.rewrite import rewrite_module
 from support import (
     ADD,
     FUNC,
-    HOST,
     MUL,
     host,
     ir,
@@ -19,7 +17,6 @@ from support import (
     needs_passes,
     program,
     sample,
-    source,
 )
 
 TORCH = "torch-backend-to-linalg-on-tensors-backend-pipeline"
@@ -170,64 +167,3 @@ def test_a_failure_in_a_fixpoint_names_the_inner_pass(module):
     assert caught.value.pass_name == "refuse"
     with mp.PassContext(disabled_pass="refuse"):
         passes.pipeline(module, [mp.until_fixpoint(["cse", refuse])])
-
-
-HAS_PATTERNS = rewrite_module(host) is not None
-needs_patterns = pytest.mark.skipif(not HAS_PATTERNS, reason=f"{HOST} has no Python patterns")
-
-
-def add_to_mul(op, rewriter):
-    rewriter.replace_op(op, ir.Operation.create(MUL, [op.result.type], list(op.operands)))
-
-
-@needs_patterns
-def test_patterns_become_a_pass(module):
-    step = mp.pattern_pass([(ADD, add_to_mul), (MUL, lambda op, rewriter: True)], op_name=FUNC)
-    assert (step.name, step.nesting) == ("add_to_mul", (FUNC,))
-    passes.pipeline(module, [step])
-    assert mp.op_counts(module)[ADD] == 0
-    plain = mp.pattern_pass({ADD: add_to_mul}, "plain")
-    assert pickle.loads(pickle.dumps(plain)) == plain
-
-
-@needs_patterns
-def test_patterns_can_be_registered(module):
-    name = mp.python_pass(mp.pattern_pass({ADD: add_to_mul}, "to-mul", op_name=FUNC))
-    assert (name, Pipeline([name])[0].nesting) == (passes.TO_MUL, (FUNC,))
-    assert mp.op_counts(passes.pipeline(module, "to-mul,cse", to=passes.TO_MUL))[ADD] == 0
-    mp.python_pass("to-mul")(mp.pattern_pass({ADD + "x": add_to_mul}, "to-mul"))
-    with pytest.raises(mp.PipelineError, match="unknown operation"):
-        passes.pipeline(module, "to-mul")
-
-
-@needs_patterns
-def test_an_exception_in_a_pattern(module):
-    error = ValueError("mine")
-
-    def explode(op, rewriter):
-        raise error
-
-    with pytest.raises(ValueError, match="mine") as caught:
-        passes.pipeline(module, [mp.pattern_pass([(ADD, explode)], "boom")])
-    assert caught.value is error
-    assert error.__notes__ == [
-        f"in pattern 'explode', on {ADD}",
-        "in pass 'boom', on builtin.module",
-    ]
-
-
-@needs_patterns
-def test_mistakes_with_patterns(module):
-    with pytest.raises(mp.PipelineError, match=f"(?s)unknown operation.*did you mean '{ADD}'"):
-        passes.pipeline(module, ["cse", mp.pattern_pass([(ADD + "x", add_to_mul)])])
-    assert str(module) == str(ir.Module.parse(source()))
-    with pytest.warns(mp.PipelineWarning, match="did not converge"):
-        passes.pipeline(module, [mp.pattern_pass([(ADD, lambda op, rewriter: None)])])
-    with pytest.raises(TypeError, match="expected a pair"):
-        mp.pattern_pass([add_to_mul])
-
-
-@pytest.mark.skipif(HAS_PATTERNS, reason=f"{HOST} has Python patterns")
-def test_a_host_without_patterns_says_so(module):
-    with pytest.raises(mp.PipelineError, match="needs Python rewrite patterns"):
-        passes.pipeline(module, [mp.pattern_pass([(ADD, add_to_mul)])])

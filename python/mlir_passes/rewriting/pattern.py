@@ -12,7 +12,9 @@ from typing import Any
 
 from ..engine.walk import as_name
 from ..model.errors import quoted
+from ..model.ir import Operation
 from ..model.steps.actions import check_runs_when_called, name_of
+from .queries import producer
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,16 @@ class Pattern:
         except TypeError:
             return False
         return True
+
+    def accepts(self, op: Operation) -> bool:
+        """Whether the operands of `op` have the producers that were asked for."""
+        if not self.operands:
+            return True
+        values = op.operands
+        return len(self.operands) <= len(values) and all(
+            name is None or producer(values[position], name) is not None
+            for position, name in enumerate(self.operands)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         # A function pickles as its name, which the decorator has given to this record. A twin

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...host.changing.links import Use, source_of
+from ...host.changing.mutators import call_with_guard
 from .graveyard import placeholder
 from .guard import Guard
 from .wording import located
@@ -22,6 +23,12 @@ def settle(guard: Guard) -> None:
     for home in dropped:
         if not guard.links.outside_uses(guard.loose[home].op):
             del guard.loose[home]
+
+
+def check_links(guard: Guard) -> None:
+    """Raises now what `close` would: a link from the live IR to what is not part of it."""
+    if mistake := call_with_guard(None, _cut_stray_uses, guard):
+        raise guard.error(*mistake)
 
 
 def close(guard: Guard, has_failed: bool) -> None:

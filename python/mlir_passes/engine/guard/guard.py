@@ -28,6 +28,8 @@ class Changes:
     """Given another operand, by replacing the uses of a value."""
     displaced: list[Any] = field(default_factory=list)
     """Erased, detached or moved, or robbed of a block."""
+    released: list[Any] = field(default_factory=list)
+    """Relieved of a user, which was erased."""
 
 
 class Guard:
@@ -173,6 +175,8 @@ class Guard:
     def bury(self, op: Any) -> None:
         """Moves an operation to the graveyard, unchecked."""
         self.leaving(op)
+        if self.changes:
+            self.changes.released += self.links.lenders(op)
         loose = self.loose.pop(address(op), None) if self.loose else None
         self.graveyard.bury(loose.op if loose else op, is_detached=loose is not None)
 

@@ -11,10 +11,15 @@ from ...model.diagnostic import file_positions
 _PACKAGE = __file__.rsplit(os.sep, 3)[0] + os.sep
 
 
+def position(op: Any) -> str:
+    """An operation's source line, if it has one: ` at f.mlir:3:8`."""
+    found = next(file_positions(op.location), None)
+    return " at {}:{}:{}".format(*found) if found and found[1] else ""
+
+
 def located(op: Any) -> str:
     """An operation's name and source line: `'arith.addi' at f.mlir:3:8`."""
-    position = next(file_positions(op.location), None)
-    return repr(op.name) + (" at {}:{}:{}".format(*position) if position and position[1] else "")
+    return repr(op.name) + position(op)
 
 
 def calling_line(host_package: str) -> str:

@@ -23,6 +23,9 @@ Callback = Callable[[int, Any], bool]
 
 any_variable_set = _native.any_variable_set
 
+Shape = tuple[Sequence[str], Sequence[str | None]]
+"""The names that an operation may have, and by position those of its operands' producers."""
+
 
 class ErrorCounter(Protocol):
     """Counts a capture's errors."""
@@ -173,6 +176,10 @@ class Backend(ABC):
     @abstractmethod
     def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:
         """The operations under `op` that match a name, or a prefix and `*`, in pre-order."""
+
+    @abstractmethod
+    def find_shapes(self, op: Operation, shapes: Sequence[Shape]) -> list[Any]:
+        """The operations under `op` that may have one of these shapes, in post-order."""
 
     @abstractmethod
     def op_counts(self, op: Operation) -> dict[str, int]:

@@ -11,7 +11,7 @@ from typing import Any
 from ...model.diagnostic import Diagnostic
 from ...model.ir import Context, Operation
 from ..bindings import Bindings
-from .base import Backend, Callback, NativeManager, is_valid
+from .base import Backend, Callback, NativeManager, Shape, is_valid
 
 
 def _copy(diagnostic: Any) -> Diagnostic:
@@ -126,6 +126,11 @@ def _survivors(block: Any, selected: Callable[[Any], bool]) -> Iterator[Any]:
             yield child
 
 
+def _named(ops: list[Any], patterns: Sequence[str]) -> list[Any]:
+    prefixes = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
+    return [op for op in ops if op.name in patterns or op.name.startswith(prefixes)]
+
+
 class PortableBackend(Backend):
     """Runs one step at a time, and walks the IR in Python."""
 
@@ -162,7 +167,7 @@ class PortableBackend(Backend):
     def is_threaded(self, context: Context) -> bool:
         return not hasattr(context, "get_num_threads") or bool(context.get_num_threads() > 1)
 
-    def _under(self, op: Operation) -> list[Any]:
+    def _under(self, op: Operation, *, is_post_order: bool = False) -> list[Any]:
         found: list[Any] = []
         advance = self.host.ir.WalkResult.ADVANCE
 
@@ -170,12 +175,16 @@ class PortableBackend(Backend):
             found.append(inner)
             return advance
 
-        op.walk(collect, self.host.ir.WalkOrder.PRE_ORDER)
-        return found[1:]
+        order = self.host.ir.WalkOrder
+        op.walk(collect, order.POST_ORDER if is_post_order else order.PRE_ORDER)
+        return found[:-1] if is_post_order else found[1:]
 
     def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:
-        prefixes = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
-        return [o for o in self._under(op) if o.name in patterns or o.name.startswith(prefixes)]
+        return _named(self._under(op), patterns)
+
+    def find_shapes(self, op: Operation, shapes: Sequence[Shape]) -> list[Any]:
+        roots = [root for roots, _ in shapes for root in roots]
+        return _named(self._under(op, is_post_order=True), roots)
 
     def op_counts(self, op: Operation) -> dict[str, int]:
         return Counter(inner.name for inner in self._under(op))

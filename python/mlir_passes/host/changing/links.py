@@ -47,6 +47,10 @@ class Links:
             ops = [handle.operation, *self._sources(handle.operation)]
         return list(dict.fromkeys(address([*enclosing(op)][-1]) for op in ops))
 
+    def is_under(self, op: Any, root: Any) -> bool:
+        """Whether `op` is strictly inside `root`."""
+        return op != root and root in enclosing(op)
+
     def block_of(self, op: Any) -> int:
         """The address of the block that holds `op`, or 0."""
         return address(op.block) if len([*enclosing(op)]) > 1 else 0
@@ -81,6 +85,12 @@ class Links:
             for position, source in enumerate(self._sources(user))
             if address(source) not in inside
         ]
+
+    def lenders(self, op: Any) -> list[Any]:
+        """The operations outside `op` whose results it uses, or what is inside it."""
+        uses = self.borrowed(op)
+        owners = [user.operands[at].owner for user, at in uses if at < len(user.operands)]
+        return [owner.operation for owner in owners if not isinstance(owner, self._ir.Block)]
 
     def disconnect(self, op: Any, spare: Any) -> None:
         """Points what `op` has borrowed at the block `spare`, and at new arguments of it."""
