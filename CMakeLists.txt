@@ -21,11 +21,13 @@ endif()
 nanobind_add_module(
   _native NB_STATIC STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN mlir_passes
   cpp/api.cpp
+  cpp/async.cpp
   cpp/call.cpp
   cpp/diagnostics.cpp
   cpp/fingerprint.cpp
   cpp/gil.cpp
   cpp/hook.cpp
+  cpp/libc.cpp
   cpp/links.cpp
   cpp/manager.cpp
   cpp/module.cpp

@@ -9,10 +9,12 @@
 #include <algorithm>
 #include <atomic>
 #include <csetjmp>
-#include <cstdarg>
+#include <csignal>
 #include <cstdlib>
 #include <utility>
 #include <vector>
+
+#include <dlfcn.h>
 
 using namespace nanobind::literals;
 
@@ -77,85 +79,109 @@ struct Call {
   jmp_buf exit;
   nb::object failure;
   Addresses allocations;
+  volatile sig_atomic_t isInCompiledCode = false;
+  volatile sig_atomic_t fault = 0;
 };
 
 /// Null on the threads that compiled code starts.
 thread_local Call *current = nullptr;
 std::atomic<bool> printsDirectly{false};
 
+std::atomic<int (*)()> isInOpenMP{nullptr};
+
+/// Whether this thread can jump out. Inside a parallel region, the other
+/// threads would be left working on its stack.
+bool canLeave() { return current && !(isInOpenMP && isInOpenMP.load()()); }
+
 /// Runs Python code for compiled code. What it raises fails the call.
 template <typename Body> void withPython(Body body) {
   fflush(stdout);
-  AcquireGil gil;
-  try {
-    body();
-  } catch (nb::python_error &error) {
-    if (!current) {
-      error.discard_as_unraisable(
-          "a thread of compiled code, which must abort");
-      abort();
+  Call *state = current;
+  if (state)
+    state->isInCompiledCode = false;
+  {
+    AcquireGil gil;
+    try {
+      body();
+    } catch (nb::python_error &error) {
+      if (!canLeave()) {
+        error.discard_as_unraisable("parallel code, which has to abort");
+        abort();
+      }
+      if (!state->failure)
+        state->failure = nb::borrow(error.value());
     }
-    if (!current->failure)
-      current->failure = nb::borrow(error.value());
   }
+  if (state)
+    state->isInCompiledCode = true;
 }
 
-void callBack(PyObject *function, void *frame) {
-  withPython([&] {
-    callPython(function, nb::int_(reinterpret_cast<uintptr_t>(frame)));
-  });
-  leaveIfFailed();
-}
+constexpr int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+struct sigaction earlierHandlers[NSIG];
 
-void *remember(void *address) {
-  return current ? current->allocations.add(address) : address;
-}
-void forget(void *address) {
-  if (current)
-    current->allocations.remove(address);
-}
-void *trackedMalloc(size_t size) { return remember(malloc(size)); }
-void *trackedCalloc(size_t count, size_t size) {
-  return remember(calloc(count, size));
-}
-void *trackedAlignedAlloc(size_t alignment, size_t size) {
-  void *address = nullptr;
-  alignment = std::max(alignment, sizeof(void *));
-  return posix_memalign(&address, alignment, size) ? nullptr
-                                                   : remember(address);
-}
-void *trackedRealloc(void *address, size_t size) {
-  forget(address);
-  return remember(realloc(address, size));
-}
-void trackedFree(void *address) {
-  forget(address);
-  free(address);
-}
-
-int redirectedPrintf(const char *format, ...) {
-  char *text = nullptr;
-  va_list arguments;
-  va_start(arguments, format);
-  int length = vasprintf(&text, format, arguments);
-  va_end(arguments);
-  if (length >= 0) {
-    print({text, static_cast<size_t>(length)});
-    free(text);
+/// Leaves compiled code. Any other fault is treated as it was before.
+void onFault(int signal, siginfo_t *info, void *context) {
+  if (canLeave() && current->isInCompiledCode) {
+    current->fault = signal;
+    _longjmp(current->exit, 1);
   }
-  leaveIfFailed();
-  return length;
+  const struct sigaction &earlier = earlierHandlers[signal];
+  if (earlier.sa_flags & SA_SIGINFO)
+    return earlier.sa_sigaction(signal, info, context);
+  if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN)
+    return earlier.sa_handler(signal);
+  sigaction(signal, &earlier, nullptr);
+  raise(signal);
 }
-int redirectedPuts(const char *text) { return redirectedPrintf("%s\n", text); }
-int redirectedPutchar(int character) {
-  redirectedPrintf("%c", character);
-  return static_cast<unsigned char>(character);
+
+void catchFaults() {
+  isInOpenMP =
+      reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_in_parallel"));
+  // Only once, or a later handler and this one would pass a fault back and
+  // forth.
+  static bool isInstalled = false;
+  if (std::exchange(isInstalled, true))
+    return;
+  struct sigaction action = {};
+  action.sa_sigaction = onFault;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+  for (int signal : faults)
+    sigaction(signal, &action, &earlierHandlers[signal]);
 }
+
+/// Where `onFault` runs on a thread whose own stack has overflowed.
+class SignalStack {
+public:
+  SignalStack() {
+    stack_t stack;
+    if (sigaltstack(nullptr, &stack) || !(stack.ss_flags & SS_DISABLE))
+      return;
+    memory.resize(1 << 17);
+    stack.ss_sp = memory.data();
+    stack.ss_size = memory.size();
+    stack.ss_flags = 0;
+    sigaltstack(&stack, nullptr);
+  }
+  ~SignalStack() {
+    stack_t stack;
+    if (sigaltstack(nullptr, &stack) || stack.ss_sp != memory.data())
+      return;
+    stack.ss_flags = SS_DISABLE;
+    sigaltstack(&stack, nullptr);
+  }
+
+private:
+  std::vector<char> memory;
+};
 
 // Apart, since `setjmp` makes its caller's variables unreliable.
 [[gnu::noinline]] void enter(Call &call, uintptr_t entry, void **arguments) {
-  if (!_setjmp(call.exit))
+  thread_local SignalStack signalStack;
+  if (!_setjmp(call.exit)) {
+    call.isInCompiledCode = true;
     reinterpret_cast<void (*)(void **)>(entry)(arguments);
+  }
+  call.isInCompiledCode = false;
 }
 
 std::tuple<nb::bytes, std::vector<uintptr_t>, nb::object>
@@ -179,32 +205,28 @@ call(uintptr_t entry, nb::bytes frame, size_t resultSize) {
     fflush(stdout);
   }
   current = outer;
-  return std::make_tuple(nb::bytes(arguments[count], resultSize),
-                         state.allocations.list(),
-                         state.failure ? state.failure : nb::none());
+  if (state.fault)
+    state.failure = nb::int_(int{state.fault});
+  return {nb::bytes(arguments[count], resultSize), state.allocations.list(),
+          state.failure ? state.failure : nb::none()};
 }
 
-/// Memory that compiled code knows by its address.
-struct Memory {
-  Memory(uintptr_t address, size_t length, uintptr_t allocation)
-      : start(reinterpret_cast<void *>(address)), size(length),
-        owned(reinterpret_cast<void *>(allocation)) {}
-  Memory(const Memory &) = delete;
-  ~Memory() { free(owned); }
-
-  static int getBuffer(PyObject *self, Py_buffer *view, int flags) {
-    const Memory &memory = *nb::inst_ptr<Memory>(self);
-    return PyBuffer_FillInfo(view, self, memory.start,
-                             static_cast<Py_ssize_t>(memory.size),
-                             /*readonly=*/0, flags);
-  }
-
-  void *start;
-  size_t size;
-  void *owned;
-};
-
 } // namespace
+
+void callBack(PyObject *function, void *frame) {
+  withPython([&] {
+    callPython(function, nb::int_(reinterpret_cast<uintptr_t>(frame)));
+  });
+  leaveIfFailed();
+}
+
+void *remember(void *address) {
+  return current ? current->allocations.add(address) : address;
+}
+void forget(void *address) {
+  if (current)
+    current->allocations.remove(address);
+}
 
 void print(std::string_view text, FILE *stream) {
   if (printsDirectly) {
@@ -223,57 +245,24 @@ void leaveIfFailed() {
     _longjmp(current->exit, 1);
 }
 
+void fail(const char *message) {
+  withPython([&] {
+    PyErr_SetString(PyExc_RuntimeError, message);
+    throw nb::python_error();
+  });
+  leaveIfFailed();
+}
+
 void initCall(nb::module_ &m) {
   m.def("call", &call, "entry"_a, "frame"_a, "result_size"_a,
         "Calls a packed function, with an argument in each 16 bytes of frame.\n"
         "Returns its result, the memory that it allocated and did not free,\n"
-        "and the exception that ended it, or None.");
+        "and the exception or the signal that ended it, or None.");
+  m.def("catch_faults", catchFaults,
+        "From now on, a fault in compiled code ends only its call.");
   m.def(
       "print_directly", [](bool value) { printsDirectly = value; }, "value"_a,
       "Whether compiled code prints through C's streams, or through Python's.");
-  m.def(
-      "allocate",
-      [](size_t size) {
-        void *address = trackedAlignedAlloc(64, std::max<size_t>(size, 1));
-        if (!address)
-          throw std::bad_alloc();
-        return reinterpret_cast<uintptr_t>(address);
-      },
-      "size"_a, "Allocates as the current call's code would.");
-  m.def(
-      "free",
-      [](uintptr_t address) { free(reinterpret_cast<void *>(address)); },
-      "address"_a, "Frees what a call left allocated.");
-  m.def(
-      "libc_symbols",
-      [] {
-        Symbols symbols;
-        for (const char *name :
-             {"malloc", "mlirAlloc", "_mlir_memref_to_llvm_alloc"})
-          define(symbols, name, trackedMalloc);
-        for (const char *name : {"aligned_alloc", "mlirAlignedAlloc",
-                                 "_mlir_memref_to_llvm_aligned_alloc"})
-          define(symbols, name, trackedAlignedAlloc);
-        for (const char *name : {"free", "mlirFree", "mlirAlignedFree",
-                                 "_mlir_memref_to_llvm_free"})
-          define(symbols, name, trackedFree);
-        define(symbols, "calloc", trackedCalloc);
-        define(symbols, "realloc", trackedRealloc);
-        define(symbols, "printf", redirectedPrintf);
-        define(symbols, "puts", redirectedPuts);
-        define(symbols, "putchar", redirectedPutchar);
-        define(symbols, "mlir_passes.call_back", callBack);
-        return symbols;
-      },
-      "The addresses of the functions that stand in for the C library's.");
-
-  static PyType_Slot slots[] = {
-      {Py_bf_getbuffer, reinterpret_cast<void *>(Memory::getBuffer)},
-      {0, nullptr}};
-  nb::class_<Memory>(m, "Memory", "A buffer over an address.",
-                     nb::type_slots(slots))
-      .def(nb::init<uintptr_t, size_t, uintptr_t>(), "address"_a, "size"_a,
-           "allocation"_a = 0, "Frees `allocation` when it is destroyed.");
 }
 
 } // namespace mp

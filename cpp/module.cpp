@@ -25,10 +25,12 @@ NB_MODULE(_native, m) {
 
   mp::initGil(m);
   mp::initApi(m);
+  mp::initAsync(m);
   mp::initCall(m);
   mp::initDiagnostics(m);
   mp::initFingerprint(m);
   mp::initHook(m);
+  mp::initLibc(m);
   mp::initLinks(m);
   mp::initManager(m);
   mp::initNesting(m);

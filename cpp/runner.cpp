@@ -10,7 +10,6 @@
 #include <cstring>
 #include <numeric>
 #include <random>
-#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -64,16 +63,6 @@ struct MemRef {
   const int64_t *sizes() const { return descriptor + 3; }
   const int64_t *strides() const { return sizes() + rank; }
 };
-
-/// Prints what `write` puts into a stream.
-template <typename Write> void printWith(Write write, FILE *stream = stdout) {
-  {
-    std::ostringstream out;
-    write(out);
-    print(out.str(), stream);
-  }
-  leaveIfFailed();
-}
 
 void printString(const char *text) {
   print(text);
@@ -248,8 +237,13 @@ public:
     addRanked<T, 1>("printMemref1d" + type);
     add(
         "verifyMemRef" + type,
-        [](int64_t rank, const int64_t *got, const int64_t *expected) {
-          return verify<T>({rank, got}, {rank, expected});
+        // MLIR's takes the rank once, but a `func.call` passes it twice.
+        [](int64_t rank, const int64_t *got, int64_t third,
+           const int64_t *fourth) {
+          return verify<T>({rank, got},
+                           third < 4096
+                               ? MemRef{third, fourth}
+                               : MemRef{rank, bitCast<int64_t *>(third)});
         },
         [](const MemRef *got, const MemRef *expected) {
           return verify<T>(*got, *expected);

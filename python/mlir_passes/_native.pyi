@@ -19,30 +19,21 @@ class Api:
     def __init__(self, path: str, ir: object) -> None:
         """Raises LookupError if the library hides its C API."""
 
+def async_symbols() -> dict[str, int]:
+    """The addresses of the functions of a serial runtime for `async`."""
+
 def call(entry: int, frame: bytes, result_size: int) -> tuple[bytes, list[int], object]:
     """
     Calls a packed function, with an argument in each 16 bytes of frame.
     Returns its result, the memory that it allocated and did not free,
-    and the exception that ended it, or None.
+    and the exception or the signal that ended it, or None.
     """
+
+def catch_faults() -> None:
+    """From now on, a fault in compiled code ends only its call."""
 
 def print_directly(value: bool) -> None:
     """Whether compiled code prints through C's streams, or through Python's."""
-
-def allocate(size: int) -> int:
-    """Allocates as the current call's code would."""
-
-def free(address: int) -> None:
-    """Frees what a call left allocated."""
-
-def libc_symbols() -> dict[str, int]:
-    """The addresses of the functions that stand in for the C library's."""
-
-class Memory:
-    """A buffer over an address."""
-
-    def __init__(self, address: int, size: int, allocation: int = 0) -> None:
-        """Frees `allocation` when it is destroyed."""
 
 class Capture:
     """Consumes a context's diagnostics."""
@@ -75,6 +66,21 @@ def get_guard() -> Any:
 
 def set_guard(guard: object | None) -> None:
     """Gives this thread a guard, or none."""
+
+def allocate(size: int) -> int:
+    """Allocates as the current call's code would."""
+
+def free(address: int) -> None:
+    """Frees what a call left allocated."""
+
+def libc_symbols() -> dict[str, int]:
+    """The addresses of the functions that stand in for the C library's."""
+
+class Memory:
+    """A buffer over an address."""
+
+    def __init__(self, address: int, size: int, allocation: int = 0) -> None:
+        """Frees `allocation` when it is destroyed."""
 
 def address(handle: object) -> int:
     """Where an operation, a block or a value is in memory."""

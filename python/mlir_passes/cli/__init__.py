@@ -25,6 +25,7 @@ __all__ = ["main"]
 
 _SUBCOMMANDS = {
     "opt": "run passes on a file, as mlir-opt does",
+    "run": "lower a file and run it, as mlir-runner does",
     "trace": "show what each pass of a pipeline did",
     "bisect": "find the first pass that breaks a file",
     "reduce": "shrink a failing pipeline",

@@ -12,12 +12,15 @@ from ..model.errors import did_you_mean, listing, quoted
 from ..model.ir import IR
 from ..model.items import Item
 from ..model.pipeline import as_pipeline
+from ..trials.isolation import Isolation
 from .errors import ExecutionError
 from .function import Function
-from .libraries import Libraries
-from .linking import C_INTERFACE, Program
+from .linking.libraries import Libraries
+from .linking.program import Program
 from .lower import lower
-from .signatures import Signature, is_public, name_of, top_level
+from .signatures import C_INTERFACE, Signature, is_public, name_of, top_level
+
+_SEARCH_SECONDS = 60
 
 Path = str | os.PathLike[str]
 
@@ -104,8 +107,12 @@ def compile_module(
     shared_libs: Iterable[Path] = (),
     symbols: Mapping[str, Callable[..., Any]] | None = None,
     signatures: Mapping[str, Signature] | None = None,
+    isolation: Isolation | None = None,
 ) -> Executable:
-    """`jit`, also for IR from the middle of a lowering, whose functions had `signatures` before."""
+    """`jit`, also for IR from the middle of a lowering, whose functions had `signatures` before.
+
+    `isolation` is for the process that searches for a lowering.
+    """
     engine_class(host_of(op))
     if opt_level not in range(4):
         raise ValueError(f"opt_level must be 0, 1, 2 or 3, got {quoted(opt_level)}")
@@ -115,7 +122,9 @@ def compile_module(
     is_one = isinstance(shared_libs, str | os.PathLike)
     libraries = Libraries([shared_libs] if is_one else shared_libs)  # type: ignore[list-item]
 
-    chosen = None if pipeline is None else as_pipeline(pipeline)
+    chosen = (
+        (isolation or Isolation(_SEARCH_SECONDS)) if pipeline is None else as_pipeline(pipeline)
+    )
     module, known = lower(_as_module(op), chosen, symbols, signatures or {})
     found: dict[str, Signature | str] = {}
     for function in filter(is_public, top_level(module, "llvm.func")):

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .arrays import Array, descriptor_at, laid_out, memory, strides_in_place, view
-from .conversions import as_array, as_scalar
-from .frames import Frame, scalar_from
-from .linking import Program
-from .printing import hand_over_streams
+from .calling.arrays import Array, descriptor_at, laid_out, memory, strides_in_place, view
+from .calling.conversions import as_array, as_scalar
+from .calling.frames import Frame, scalar_from
+from .linking.program import Program
 from .signatures import Signature
 from .value_types import ValueType
 
@@ -22,7 +21,7 @@ class Function:
 
     def __init__(self, program: Program, name: str, signature: Signature) -> None:
         self.name, self.signature = name, signature
-        self._program, self._entry = program, program.entries[name]
+        self._program = program
         self._frame = Frame(signature)
         self._labels = [f"argument {n + 1} of @{name}" for n in range(len(signature.arguments))]
         self._memrefs = [n for n, kind in enumerate(signature.arguments) if kind.kind == "memref"]
@@ -76,18 +75,8 @@ class Function:
         )
 
     def _call(self, packed: bytes) -> list[Any]:
-        frame, program = self._frame, self._program
-        if program.prints:
-            hand_over_streams()
-        data, allocations, failure = _native.call(self._entry, packed, frame.results.size)
-        if isinstance(failure, BaseException):
-            if not program.may_keep_pointers:
-                for address in allocations:
-                    _native.free(address)
-            try:
-                raise failure
-            finally:
-                del failure  # Its traceback holds this frame.
+        frame = self._frame
+        data, allocations = self._program.call(self.name, packed, frame.results.size)
         fields, unclaimed = frame.results.unpack(data), set(allocations)
         return [
             _result(kind, fields[part], unclaimed)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +11,13 @@ from ..engine.run import run_pipeline
 from ..lowering.finding import lower_copy
 from ..model.ir import IR, Operation
 from ..model.pipeline import Pipeline
+from ..trials.isolation import Isolation
 from ..trials.snapshot import checked_copy
 from .errors import ExecutionError
 from .signatures import (
     Signature,
     has_body,
     is_public,
-    is_writable,
     name_of,
     read_signature,
     top_level,
@@ -33,31 +33,27 @@ class Signatures:
     def __init__(self, externals: Collection[str], earlier: Mapping[str, Signature]) -> None:
         self._externals = externals
         # IR from the middle of a lowering may write to what was a tensor.
-        self._known = {name: _with_read_only(s, lambda _: False) for name, s in earlier.items()}
+        self._known = {name: _writable(signature) for name, signature in earlier.items()}
         self._unreadable: dict[str, str] = {}
 
-    def note(self, module: IR, _: object = None) -> None:
-        """Takes in the module as it is now."""
+    @property
+    def known(self) -> Mapping[str, Signature]:
+        """What has been noted so far."""
+        return self._known
+
+    def note(self, module: IR, _: object = None, *, is_protected: bool = False) -> None:
+        """Takes in the module as it is now. See `read_signature` for `is_protected`."""
         for function in top_level(module, "func.func"):
             name = name_of(function)
             if not is_public(function) and (name not in self._externals or has_body(function)):
                 continue
-            if now := read_signature(function):
+            if now := read_signature(function, is_protected=is_protected):
                 before = self._known.get(name)
                 self._known[name] = before.lowered_to(now) if before else now
                 self._unreadable.pop(name, None)
             else:
                 arguments, results = type_texts(function)
                 self._unreadable[name] = next(t for t in arguments + results if not read_type(t))
-
-    def assume_read_only(self, module: IR) -> None:
-        """Notes that bufferization writes only to the arguments that ask for it."""
-        for function in top_level(module, "func.func"):
-            if is_public(function) and (known := self._known.get(name_of(function))):
-                self._known[name_of(function)] = _with_read_only(
-                    known,
-                    lambda position: not is_writable(function, position),  # noqa: B023
-                )
 
     def are_complete(self, lowered: IR) -> bool:
         """Whether what was noted describes all the functions that it is about."""
@@ -89,32 +85,28 @@ class Signatures:
         return signature
 
 
-def _with_read_only(signature: Signature, is_read_only: Callable[[int], bool]) -> Signature:
-    arguments = (
-        replace(argument, is_read_only=argument.kind == "tensor" and is_read_only(position))
-        for position, argument in enumerate(signature.arguments)
-    )
+def _writable(signature: Signature) -> Signature:
+    arguments = (replace(argument, is_read_only=False) for argument in signature.arguments)
     return replace(signature, arguments=tuple(arguments))
 
 
 def lower(
     module: IR,
-    pipeline: Pipeline | None,
+    how: Pipeline | Isolation,
     externals: Collection[str],
     earlier: Mapping[str, Signature],
 ) -> tuple[Any, Signatures]:
-    """A lowered copy of `module`, and its signatures."""
-    is_found = pipeline is None
-    if pipeline is None:
+    """A lowered copy of `module`, and its signatures. `how` is a pipeline, or how to find one."""
+    pipeline = how
+    if not isinstance(pipeline, Pipeline):
         pipeline, lowered = lower_copy(module)
         signatures = Signatures(externals, earlier)
-        signatures.note(module)
-        if any(step.name == "read-only-arguments" for step in pipeline):
-            signatures.assume_read_only(module)
+        is_protected = any(step.name == "read-only-arguments" for step in pipeline)
+        signatures.note(module, is_protected=is_protected)
         if signatures.are_complete(lowered):
             return lowered, signatures
     # The passes decide what the functions take, so they have to be watched.
     lowered, signatures = checked_copy(module), Signatures(externals, earlier)
     watcher = PassInstrument("signatures", run_before_pass=signatures.note)
-    run_pipeline(lowered, pipeline, instruments=[watcher], private=is_found)
+    run_pipeline(lowered, pipeline, instruments=[watcher], private=pipeline is not how)
     return lowered, signatures

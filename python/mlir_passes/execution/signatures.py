@@ -12,6 +12,9 @@ from ..host.elements import attribute_of
 from ..model.ir import IR, Operation
 from .value_types import POINTER, ValueType, read_type
 
+C_INTERFACE = "_mlir_ciface_"
+"""What `llvm.emit_c_interface` puts before a function's name."""
+
 _LLVM_FUNCTION = re.compile(r"!llvm\.func<(?:struct<\(([^<>]*)\)>|(\w+)) \(([^<>]*)\)>")
 
 
@@ -92,11 +95,16 @@ def is_public(function: Operation) -> bool:
     return has_body(function) and not is_local and (not visibility or visibility.value == "public")
 
 
-def is_writable(function: Operation, position: int) -> bool | None:
-    """An argument's `bufferization.writable`."""
+def make_external(symbol: Operation) -> None:
+    """Gives a function or a global of the LLVM dialect external linkage."""
+    linkage = host_of(symbol).ir.Attribute.parse("#llvm.linkage<external>", symbol.context)
+    symbol.attributes["linkage"] = linkage
+
+
+def _is_writable(function: Operation, position: int, default: bool) -> bool:
     attributes = attribute(function, "arg_attrs")
     if attributes is None or "bufferization.writable" not in attributes[position]:
-        return None
+        return default
     return bool(attributes[position]["bufferization.writable"].value)
 
 
@@ -115,14 +123,17 @@ def type_texts(function: Operation) -> tuple[list[str], list[str]]:
     return arguments, results
 
 
-def read_signature(function: Operation) -> Signature | None:
-    """The signature of a `func.func` or an `llvm.func`. `None` if NumPy lacks one of its types."""
+def read_signature(function: Operation, *, is_protected: bool = False) -> Signature | None:
+    """The signature of a `func.func` or an `llvm.func`. `None` if NumPy lacks one of its types.
+
+    If it `is_protected`, bufferization will write only to the tensors that are marked writable.
+    """
     texts = type_texts(function)
     arguments, results = ([t for t in map(read_type, each) if t] for each in texts)
     if len(arguments) + len(results) < sum(map(len, texts)):
         return None
     for position, argument in enumerate(arguments):
-        if argument.kind == "tensor" and is_writable(function, position) is False:
+        if argument.kind == "tensor" and not _is_writable(function, position, not is_protected):
             arguments[position] = replace(argument, is_read_only=True)
     return Signature(tuple(arguments), tuple(results))
 

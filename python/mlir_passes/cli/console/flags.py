@@ -165,7 +165,8 @@ class Command:
 def _with_response_files(argv: Sequence[str]) -> Iterator[str]:
     """Replaces each ``@file`` by the words in it. As in LLVM, a missing file is just a word."""
     for word in argv:
-        if not (word.startswith("@") and os.path.isfile(word[1:])):
+        is_array = word.endswith(".npy")  # The value of `--input` or `--output`.
+        if is_array or not (word.startswith("@") and os.path.isfile(word[1:])):
             yield word
             continue
         import shlex

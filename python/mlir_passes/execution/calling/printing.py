@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from .. import _native
+from ... import _native
 
 
 def hand_over_streams() -> None:

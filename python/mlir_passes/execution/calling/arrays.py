@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .value_types import ValueType
+from ... import _native
+from ..value_types import ValueType
 
 Array = np.ndarray[Any, Any]
 

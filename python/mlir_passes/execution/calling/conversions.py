@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..model.errors import quoted
+from ...model.errors import quoted
+from ..value_types import POINTER, ValueType
 from .arrays import Array
-from .value_types import POINTER, ValueType
 
 
 def _describe(value: Any) -> str:
@@ -66,7 +66,9 @@ def as_array(kind: ValueType, value: Any, what: str, *, in_place: bool) -> Array
         array = _from_numbers(kind, value, what)
 
     if array.dtype != dtype:
-        if kind.is_signless and array.dtype == f"u{dtype.itemsize}":
+        # An .npy file holds the types of `ml_dtypes` as plain bytes.
+        is_saved = dtype.kind == "V" and array.dtype == f"V{dtype.itemsize}"
+        if is_saved or (kind.is_signless and array.dtype == f"u{dtype.itemsize}"):
             array = array.view(dtype)
         elif not in_place and array.dtype.newbyteorder() == dtype:
             array = array.astype(dtype)

@@ -8,8 +8,8 @@ import itertools
 import os
 from collections.abc import Iterable, Mapping
 
-from .. import _native
-from .errors import ExecutionError
+from ... import _native
+from ..errors import ExecutionError
 
 # LLVM emits calls of these for arithmetic that the processor lacks. Python need not export them.
 _COMPILER_RUNTIME = [
@@ -58,13 +58,15 @@ class Libraries:
         """Each library once."""
         return list(self._loaded)
 
-    def provide(self, name: str) -> bool:
-        """Whether a library, or else the process, may have a symbol."""
+    def export(self, name: str) -> bool:
+        """Whether one of them has a symbol."""
+        return any(address_in(library, name) for library in self._loaded.values())
+
+    def resolve(self, name: str) -> bool:
+        """Whether the engine may find a symbol in one of them, or else in the process."""
         # With this hook a library hands its symbols to the engine, and need not export them.
-        names = name, "__mlir_execution_engine_init"
-        return bool(address_in(ctypes.CDLL(None), name)) or any(
-            address_in(library, each) for library in self._loaded.values() for each in names
-        )
+        hook = "__mlir_execution_engine_init"
+        return bool(self.export(name) or self.export(hook) or address_in(ctypes.CDLL(None), name))
 
     def built_in(self) -> Mapping[str, int]:
         """The symbols to give the engine, ahead of the libraries.
@@ -75,4 +77,6 @@ class Libraries:
         for path, library in self._loaded.items():
             if not os.path.basename(path).startswith("libmlir_"):
                 runner = {name: address_in(library, name) or at for name, at in runner.items()}
+        if not self.export("mlirAsyncRuntimeExecute"):
+            runner |= _native.async_symbols()
         return {**_compiler_runtime(), **_native.libc_symbols(), **runner}

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .signatures import Signature
-from .value_types import ValueType
+from ..signatures import Signature
+from ..value_types import ValueType
 
 SLOT = 16
 """The bytes that each parameter of an `llvm.func` gets. The result follows the last one."""

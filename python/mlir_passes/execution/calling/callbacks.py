@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from ..host import host_of
-from ..model.errors import quoted
-from ..model.ir import Operation
+from ... import _native
+from ...host import host_of
+from ...model.errors import quoted
+from ...model.ir import Operation
+from ..signatures import Signature, name_of
+from ..value_types import ValueType
 from .arrays import Array, descriptor_at, laid_out, memory, view
 from .conversions import as_array, as_scalar
 from .frames import SLOT, Frame, scalar_from
 from .printing import hand_over_streams
-from .signatures import Signature, name_of
-from .value_types import ValueType
 
 CALL_BACK = "mlir_passes.call_back"
 """The extension's function that calls a Python object with the address of a frame."""

@@ -1,0 +1,175 @@
+"""``mlir-passes run``: stands in for ``mlir-opt ... | mlir-runner``."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...engine.instrument import PassInstrument
+from ...engine.run import run_pipeline
+from ...execution.executable import compile_module
+from ...execution.function import Function
+from ...execution.lower import Signatures
+from ...execution.signatures import (
+    C_INTERFACE,
+    has_body,
+    is_public,
+    make_external,
+    name_of,
+    top_level,
+)
+from ...host.jit import engine_class
+from ...host.opt_tool.parser import with_file_name
+from ...model.errors import Error, listing
+from ...model.ir import IR
+from ..console.errors import CommandError, nearest
+from ..console.flags import Arguments, Command, Flag
+from ..console.output import Output
+from ..loading.job import JOB_FLAGS, load
+from ..loading.search_flags import isolation_of
+from ..loading.values import INPUT_FLAG, as_literal, as_npy, read_value
+
+_RUNNER_FORMATS = {"f32": "e", "i32": "d", "i64": "d"}
+"""The results that mlir-runner takes, and how it prints each."""
+
+RUN = Command(
+    "run",
+    "[FILE] [--PASS[=OPTIONS]]... [-e NAME] [--input=VALUE]... [flags]",
+    "Runs passes on FILE, or on standard input, lowers whatever is left, and calls a function.\n"
+    "It prints the results, after what the program prints.",
+    (
+        Flag(
+            "e",
+            "The function to call. By default main, or the only public one.",
+            "text",
+            "NAME",
+            alias="function",
+        ),
+        Flag(
+            "entry-point-result",
+            "Check that the function returns this.",
+            "text",
+            choices=(*_RUNNER_FORMATS, "void"),
+        ),
+        Flag(
+            "shared-libs",
+            "Libraries to link. MLIR's runner functions need none.",
+            "list",
+            "FILE,...",
+        ),
+        Flag("O0", "Do not optimize in LLVM, which is the default."),
+        *(Flag(f"O{level}", f"Optimize in LLVM at level {level}.") for level in (1, 2, 3)),
+        INPUT_FLAG,
+        Flag(
+            "output",
+            "Where the next result goes: @FILE.npy, - to print it, or nothing to drop it. "
+            "After the results come the memref arguments. Repeatable.",
+            "list",
+            "PLACE",
+        ),
+        Flag("timeout", "How long to search for a lowering.", "text", "SECONDS", default="60"),
+        *JOB_FLAGS,
+    ),
+    takes_passes=True,
+)
+
+
+def run(argv: Sequence[str]) -> int:
+    """Runs the subcommand, and returns its exit status."""
+    arguments = RUN.parse(argv)
+    inputs = [read_value(text) for text in arguments["input"]]
+    places = [_place(text) for text in arguments["output"]]
+    signatures = Signatures((), {})
+    with load(arguments) as loaded, _naming(loaded.job.source.name):
+        engine_class(loaded.host)
+        name = _entry_point(loaded.op, arguments["e"], must_exist=not loaded.whole)
+        watcher = PassInstrument("signatures", run_before_pass=signatures.note)
+        run_pipeline(loaded.op, loaded.whole, ends=loaded.ends, instruments=[watcher])
+    with loaded.context, _naming(loaded.job.source.name):
+        name = _entry_point(loaded.op, name, must_exist=True)
+        function = compile_module(
+            loaded.op,
+            opt_level=max((n for n in range(4) if arguments[f"O{n}"]), default=0),
+            shared_libs=[p for paths in arguments["shared-libs"] for p in paths.split(",") if p],
+            signatures=signatures.known,
+            isolation=isolation_of(arguments),
+        )[str(name)]
+        _call(function, inputs, places, arguments)
+    return 0
+
+
+@contextlib.contextmanager
+def _naming(file: str) -> Iterator[None]:
+    """Names the input in an error's diagnostics."""
+    try:
+        yield
+    except Error as error:
+        error.args = (with_file_name(str(error), file),)
+        raise
+
+
+def _place(text: str) -> Output | str:
+    if text in ("", "-"):
+        return text
+    if not text.startswith("@"):
+        raise CommandError(f"--output takes @FILE.npy, - or nothing, not '{text}'")
+    return Output(text[1:])
+
+
+def _entry_point(op: IR, name: str | None, *, must_exist: bool) -> str | None:
+    """Chooses the function, and makes it public. Before the passes, it need not be there yet."""
+    is_module = op.operation.name == "builtin.module"
+    found = top_level(op, "func.func", "llvm.func") if is_module else [op.operation]
+    functions = {name_of(f): f for f in found if "function_type" in f.attributes and has_body(f)}
+    public = [n for n, f in functions.items() if is_public(f) and not n.startswith(C_INTERFACE)]
+    chosen = name or (public[0] if len(public) == 1 and "main" not in functions else "main")
+    if chosen in functions:
+        if "sym_visibility" in functions[chosen].attributes:
+            del functions[chosen].attributes["sym_visibility"]
+        if functions[chosen].name == "llvm.func":
+            make_external(functions[chosen])
+        return chosen
+    if must_exist:
+        advice = (
+            nearest(chosen, functions) or f"\nchoose one with -e: {listing(list(functions), 10)}"
+        )
+        raise CommandError(
+            f"entry point not found: there is no @{chosen}{advice * bool(functions)}"
+        )
+    return name
+
+
+def _call(
+    function: Function, inputs: list[Any], places: list[Output | str], arguments: Arguments
+) -> None:
+    signature, title = function.signature, f"@{function.name}{function.signature}"
+    returns = ", ".join(kind.llvm_result for kind in signature.results) or "void"
+    if arguments["entry-point-result"] not in (None, returns):
+        raise CommandError(
+            f"--entry-point-result={arguments['entry-point-result']} does not fit {title}"
+        )
+    if len(inputs) != len(signature.arguments):
+        raise CommandError(f"{title} needs {len(signature.arguments)} --input, got {len(inputs)}")
+    memrefs = [n for n, kind in enumerate(signature.arguments) if kind.kind == "memref"]
+    kinds = [*signature.results, *(signature.arguments[n] for n in memrefs)]
+    if len(places) > len(kinds):
+        raise CommandError(f"{title} has values for {len(kinds)} --output, got {len(places)}")
+    try:
+        returned = function(*inputs)
+    except (TypeError, ValueError) as error:
+        raise CommandError(error) from None
+    count = len(signature.results)
+    values = [*(returned if count > 1 else [returned][:count]), *(inputs[n] for n in memrefs)]
+    places = places + ["-"] * (count - len(places))
+    for place, kind, value in zip(places, kinds, values, strict=False):
+        array = np.asarray(value, kind.dtype if kind.kind == "scalar" else None)
+        if isinstance(place, Output):
+            place.write(as_npy(array))
+            place.commit()
+        elif place and kind.kind == "scalar" and returns in _RUNNER_FORMATS:
+            print(format(value, _RUNNER_FORMATS[returns]).replace("inf", "INF"))
+        elif place:
+            print(as_literal(kind, array))

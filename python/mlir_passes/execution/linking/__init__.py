@@ -1,0 +1,1 @@
+"""From a module in the LLVM dialect to machine code."""

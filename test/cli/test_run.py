@@ -1,0 +1,120 @@
+"""`mlir-passes run`. test/execution compares its output with `mlir-runner`'s."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from command import cli, on_one_host, refusal
+from mlir_passes.cli.console.errors import CommandError
+from mlir_passes.cli.loading.values import as_literal, read_value
+from mlir_passes.execution.value_types import read_type
+from support import HOST, needs_execution_engine, source
+
+SCALE = """
+func.func @scale(%t: tensor<2x?xf32>, %k: f32, %m: memref<2xbf16>) -> (tensor<2x?xf32>, f32) {
+  %0 = arith.addf %t, %t : tensor<2x?xf32>
+  %1 = arith.truncf %k : f32 to bf16
+  linalg.fill ins(%1 : bf16) outs(%m : memref<2xbf16>)
+  return %0, %k : tensor<2x?xf32>, f32
+}
+func.func private @check(%ok: i1) -> i32 {
+  %0 = arith.constant 7 : i32
+  vector.print %0 : i32
+  cf.assert %ok, "not ok"
+  return %0 : i32
+}"""
+INPUTS = "--input=2x2xf32=1,2,3,4", "--input=1.5", "--input=2xbf16"
+
+
+def run(*arguments, text=SCALE, **options):
+    return cli("run", "--host", HOST, *arguments, text=text, **options)
+
+
+@pytest.mark.skipif(not needs_execution_engine.args[0], reason="this host can execute")
+def test_a_host_that_cannot_execute():
+    assert "has no ExecutionEngine" in refusal(run(text=source()))
+
+
+@needs_execution_engine
+@pytest.mark.parametrize("passes", [[], ["--to=bufferize"], ["-lower-to-llvm", "--O2"]])
+def test_it_lowers_whatever_is_left(passes):
+    result = run(*passes, *INPUTS)
+    assert (result.out, result.err) == ("2x2xf32=2.0,4.0,6.0,8.0\nf32=1.5\n", "")
+
+
+@needs_execution_engine
+def test_files_in_and_out(tmp_path):
+    array = np.arange(6, dtype=np.float32).reshape(3, 2).T
+    np.save(tmp_path / "a.npy", array)
+    np.save(tmp_path / "m.npy", np.zeros(2, ml_dtypes.bfloat16))
+    flags = "--input @a.npy --input=f32=3 --input=@m.npy --output=@b.npy --output= --output @m.npy"
+    result = run(*flags.split(), cwd=tmp_path)
+    assert (result.status, result.out, result.err) == (0, "", "")
+    np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), 2 * array, strict=True)
+    assert np.load(tmp_path / "m.npy").view(ml_dtypes.bfloat16).tolist() == [3, 3]
+
+
+@needs_execution_engine
+def test_a_failed_assertion_follows_what_was_printed():
+    assert run("-e", "check", "--input=true").out == "7\n7\n"
+    result = run("-e", "check", "--input=false")
+    assert (result.status, result.out) == (1, "7\n")
+    assert result.err == (
+        "mlir-passes: error: an assertion failed in @check\n<stdin>:11:3: error: not ok\n"
+    )
+
+
+@on_one_host
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-e", "scales"], "entry point not found: there is no @scales\ndid you mean 'scale'?"),
+        ([], "needs 3 --input, got 0"),
+        ([*INPUTS, "--entry-point-result=void"], "--entry-point-result=void does not fit @scale("),
+        ([*INPUTS, *["--output=-"] * 4], "has values for 3 --output, got 4"),
+        ([*INPUTS, "--output=out.npy"], "--output takes @FILE.npy"),
+        (["--input=2x2xf64=0", *INPUTS[1:]], "argument 1 of @scale must be tensor<2x?xf32>"),
+        ([*INPUTS, "--shared-libs=none.so"], "cannot load a shared library"),
+    ],
+)
+def test_mistakes(flags, message):
+    assert message in refusal(run(*flags))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2x2xf32=1,2,3,4", np.array([[1, 2], [3, 4]], np.float32)),
+        (" 2x2xi8 = [1 2] [-3 0x10]\r\n", np.array([[1, 2], [-3, 16]], np.int8)),
+        ("3xui64=18446744073709551615", np.full(3, 2**64 - 1, np.uint64)),
+        ("2xf64", np.zeros(2)),
+        ("0xf16=", np.zeros(0, np.float16)),
+        ("2xi1=true,0", np.array([True, False])),
+        ("2xbf16=inf,0.1", np.array([np.inf, 0.1], ml_dtypes.bfloat16)),
+        ("complex<f32>=1-2j", np.array(1 - 2j, np.complex64)),
+    ],
+)
+def test_literals(text, expected):
+    np.testing.assert_array_equal(read_value(text), expected, strict=True)
+    kind = read_type(f"tensor<{text.partition('=')[0].strip()}>")
+    np.testing.assert_array_equal(read_value(as_literal(kind, expected)), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("2xf32=1,2,3", "2xf32 needs 2 values, or one for all, and has 3"),
+        ("2xf32=1,two", "'two' is not a number"),
+        ("i8=1.5", "must be i8"),
+        ("ui8=-1", "from 0 to 255"),
+        ("?xf32=1", "cannot read the value"),
+        ("a.npy", "write @FILE.npy"),
+        ("99999x99999xf32", "too many for a literal"),
+        ("@nothing.npy", "cannot open input file 'nothing.npy'"),
+        (f"@{__file__}", "is not an array in NumPy's .npy format"),
+    ],
+)
+def test_wrong_values(text, message):
+    with pytest.raises(CommandError) as caught:
+        read_value(text)
+    assert message in str(caught.value)
