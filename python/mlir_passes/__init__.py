@@ -25,6 +25,7 @@ __all__ = [
     "TraceStep",
     "bisect",
     "constant",
+    "conversion_pass",
     "expand",
     "find",
     "find_lowering",
@@ -77,6 +78,7 @@ if _typing.TYPE_CHECKING:
     from .model.registered.registry import temporary_registrations
     from .model.step import Step, until_fixpoint
     from .model.targets import Target
+    from .rewriting.conversion.step import conversion_pass
     from .rewriting.pattern import pattern
     from .rewriting.pattern_pass import pattern_pass
     from .rewriting.queries import constant, producer, type_parameters
@@ -102,6 +104,7 @@ else:
         ".rewriting.pattern_pass": "pattern_pass",
         ".rewriting.pattern": "pattern",
         ".rewriting.replace": "replace",
+        ".rewriting.conversion.step": "conversion_pass",
         ".rewriting.queries": "constant producer type_parameters",
         ".rewriting.schedules": "transform",
         ".engine.walk": "find op_counts",

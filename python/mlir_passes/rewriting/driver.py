@@ -15,7 +15,7 @@ from ..model.ir import Operation
 from ..model.steps.actions import name_of
 from .pairs import Pair, Rewriter
 from .pattern import Pattern
-from .replace import replace
+from .replace import replace, take_back
 
 HOST_ROUNDS = 10
 """How often the host's greedy driver goes over the IR."""
@@ -133,7 +133,7 @@ class Driver:
         """Acts on what a pattern returned. Returns whether it applied."""
         guard = self._guard
         if returned is None:
-            return not self._take_back(changes)
+            return not take_back(guard, changes)
         if isinstance(returned, bool):
             raise TypeError(
                 f"pattern {pattern.name!r} returned {returned}; return what replaces the "
@@ -142,20 +142,6 @@ class Driver:
         is_itself = isinstance(returned, (guard.ir.OpView, guard.ir.Operation)) and returned == op
         if not (is_itself or (changes.displaced and guard.is_erased(op))):
             replace(op, returned)
-        return True
-
-    def _take_back(self, changes: Changes) -> bool:
-        """Erases what a pattern has built, unless it has changed the rest of the IR too."""
-        if not (changes.built or changes.rewired or changes.displaced):
-            return True
-        if not set(map(address, changes.built)).issuperset(
-            map(address, changes.rewired + changes.displaced)
-        ):
-            return False
-        try:
-            self._guard.erase(*filter(self._guard.is_live, changes.built))
-        except RuntimeError:  # An older operation has been given one of their results.
-            return False
         return True
 
     def _tidy(self) -> None:

@@ -33,6 +33,11 @@ class Pattern:
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
 
+    @property
+    def names(self) -> list[str]:
+        """All the operations that it names."""
+        return [*self.roots, *filter(None, self.operands)]
+
     def takes(self, count: int) -> bool:
         """Whether the function can be called with this many arguments."""
         try:

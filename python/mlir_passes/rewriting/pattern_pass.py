@@ -8,12 +8,12 @@ from typing import Any
 
 from ..engine.body import PassBody
 from ..engine.guard import guard_of
-from ..engine.planning.checks import has_dialect, is_registered
+from ..engine.planning.checks import check_operations
 from ..engine.replay.references import home_of
 from ..engine.running.calls import ExternalPass
 from ..engine.walk import as_name
 from ..host import Host
-from ..model.errors import did_you_mean, pipeline_error, quoted
+from ..model.errors import pipeline_error, quoted
 from ..model.ir import Context, Operation
 from ..model.step import Step
 from ..model.steps.actions import check_runs_when_called, name_of
@@ -42,15 +42,10 @@ class Patterns(PassBody):
         names = [*self.pure]
         for each in self.patterns:
             if isinstance(each, Pattern):
-                names += [*each.roots, *filter(None, each.operands)]
+                names += each.names
             else:
                 names.append(each[0])
-        for name in dict.fromkeys(name for name in names if not name.endswith("*")):
-            known = has_dialect(context, name) or not context.allow_unregistered_dialects
-            if known and not is_registered(context, name):
-                what = f"pass {self.name!r} has a pattern for the unknown operation {name!r}"
-                present = host.backend.op_counts(root) if root is not None else {}
-                raise pipeline_error(what, None, did_you_mean(name, present))
+        check_operations(host, context, root, names, f"pass {self.name!r} has a pattern for")
 
 
 Patterns.__module__ = "mlir_passes.engine.patterns"  # Where stored pickles look for it.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..engine.guard import located
+from ..engine.guard import Changes, Guard, located
 from ..host import Host, host_of
-from ..host.changing.links import enclosing, links_of, source_of
+from ..host.changing.links import address, enclosing, links_of, source_of
 from ..host.changing.mutators import get_guard
 from ..model.errors import quoted
 from ..model.ir import IR
@@ -68,3 +68,18 @@ def _apart(old: Any, source: Any) -> ValueError:
         f"{what}, which was never inserted, or is in another module; "
         "build it inside `with ir.InsertionPoint(op):`"
     )
+
+
+def take_back(guard: Guard, changes: Changes) -> bool:
+    """Erases what a pattern has built, unless it has changed the rest of the IR too."""
+    if not (changes.built or changes.rewired or changes.displaced):
+        return True
+    if not set(map(address, changes.built)).issuperset(
+        map(address, changes.rewired + changes.displaced)
+    ):
+        return False
+    try:
+        guard.erase(*filter(guard.is_live, changes.built))
+    except RuntimeError:  # An older operation has been given one of their results.
+        return False
+    return True

@@ -197,6 +197,18 @@ def is_registered(context: Context, op_name: str) -> bool:
     return bool(known(op_name) or (has_dialect(context, op_name) and known(op_name)))
 
 
+def check_operations(
+    host: Host, context: Context, root: Operation | None, names: Iterable[str], asker: str
+) -> None:
+    """Refuses an operation that the context does not know. `asker` begins the message."""
+    for name in dict.fromkeys(name for name in names if not name.endswith("*")):
+        known = has_dialect(context, name) or not context.allow_unregistered_dialects
+        if known and not is_registered(context, name):
+            present = host.backend.op_counts(root) if root is not None else {}
+            what = f"{asker} the unknown operation {name!r}"
+            raise pipeline_error(what, None, did_you_mean(name, present))
+
+
 def check_anchor(
     host: Host, context: Context, op_name: str, step: StepData | None, root: Operation | None
 ) -> None:

@@ -1,0 +1,65 @@
+"""Casts whose two types become the same, or change places."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .types import element_of, holding
+from .values import CAST, Values, listed
+
+# The casts that widen and that narrow, by the one that is there.
+_RESIZING = {
+    "arith.extf": ("arith.extf", "arith.truncf"),
+    "arith.truncf": ("arith.extf", "arith.truncf"),
+    "arith.extsi": ("arith.extsi", "arith.trunci"),
+    "arith.extui": ("arith.extui", "arith.trunci"),
+    "arith.trunci": ("arith.extsi", "arith.trunci"),
+}
+# What an index cast is between two integers.
+_FROM_INDEX = {"arith.index_cast": "arith.extsi", "arith.index_castui": "arith.extui"}
+CASTS = frozenset(
+    {CAST, *_RESIZING, *_FROM_INDEX}
+    | {"arith.bitcast", "arith.convertf", "complex.bitcast", "memref.cast", "tensor.bitcast"}
+    | {"tensor.cast", "vector.bitcast", "tosa.cast", "stablehlo.convert", "mhlo.convert"}
+    | {"stablehlo.bitcast_convert", "llvm.bitcast", "llvm.fpext", "llvm.fptrunc", "llvm.sext"}
+    | {"llvm.trunc", "llvm.zext"}
+)
+
+
+def replace_cast(op: Any, values: Values) -> bool:
+    """Replaces a cast that cannot stay as it is, and returns whether it did."""
+    operands, results = listed(op.operands), listed(op.results)
+    if all(values.change(value) is None for value in operands + results):
+        return False
+    sources = [type for value in operands for type in values.types_of(value)]
+    targets = [type for value in results for type in values.types_of(value)]
+    if sources == targets:
+        values.replace(op, values.flatten(operands))
+        return True
+    if len(sources) != 1 or len(targets) != 1:
+        return False
+    steps = _steps(values.ir, op.name, sources[0], targets[0])
+    if not steps or steps == [(op.name, targets[0])]:
+        return False
+    ir, (value,) = values.ir, values.flatten(operands)
+    for name, type in steps:
+        new = ir.Operation.create(name, [type], [value], loc=op.location, ip=ir.InsertionPoint(op))
+        value = new.result
+        values.final.add(value)
+    values.replace(op, [value])
+    return True
+
+
+def _steps(ir: Any, name: str, source: Any, target: Any) -> list[tuple[str, Any]]:
+    """The casts that do the work of `name` between these types, each with its result's type."""
+    resizing = _RESIZING.get(_FROM_INDEX.get(name, name))
+    kind = ir.FloatType if name.endswith("f") else ir.IntegerType
+    old, new = element_of(source), element_of(target)
+    if resizing is None or not (isinstance(old, kind) and isinstance(new, kind)):
+        return []
+    widen, narrow = resizing
+    if old.width != new.width:
+        return [(widen if old.width < new.width else narrow, target)]
+    # Such as f16 and bf16, between which `arith` has no cast.
+    wide = holding(ir, target, ir.F32Type.get())
+    return [(widen, wide), (narrow, target)] if kind is ir.FloatType else []
