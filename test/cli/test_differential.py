@@ -35,6 +35,7 @@ EVERY_TOOL = [
     (1, f"{SPLIT} -p 'builtin.module(no-such-pass)'"),
     (1, "diagnostics.mlir -split-input-file"),
     (1, "diagnostics.mlir -verify-diagnostics"),
+    (0, f"{SPLIT} -snapshot-op-locations=filename=-"),
     (1, "printing.mlir -cse -p 'builtin.module(cse)'"),
 ]
 SINCE_22 = [
@@ -75,6 +76,7 @@ BY_TOOL = {
         (0, "< iree_matmul.mlir --iree-gpu-test-target gfx942 -cse -mlir-print-always-use-aliases"),
         (1, "iree_matmul.mlir -cse --iree-gpu-test-target"),
         (0, f"{SPLIT} --iree-flow-dump-dispatch-graph-pass=output-file=-"),
+        (0, "iree_parameter.mlir --iree-stream-split-parameter-encoder"),
         (
             0,
             "iree_matmul.mlir -iree-common-input-transformation-pipeline"

@@ -1,6 +1,7 @@
 """`opt` on awkward inputs and outputs: each ends cleanly, and no file is damaged."""
 
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -8,7 +9,7 @@ import subprocess
 import pytest
 
 from command import COMMAND, ENVIRONMENT, PASSES, on_one_host, opt, refusal
-from support import HOST, needs_c_api, needs_mlir_22, needs_passes
+from support import HOST, needs_c_api, needs_mlir_22, needs_passes, source
 
 UNREGISTERED = "--allow-unregistered-dialect"
 GOOD = '"toy.good"() : () -> ()\n'
@@ -114,6 +115,16 @@ def test_a_pipe_as_the_output_is_written_and_not_replaced(tmp_path):
     with start("-o", pipe, stdin=subprocess.DEVNULL):
         assert pipe.read_text() == "module {\n}\n\n"
     assert pipe.is_fifo()
+
+
+def test_what_passes_print_keeps_its_order():
+    native = "-convert-hw-to-btor2" if HOST == "circt" else "-snapshot-op-locations=filename=-"
+    flags = UNREGISTERED, "--load", PASSES, native, "-locate", "-split-input-file"
+    out = opt(*flags, text="// -----\n".join([GOOD + source(1)] * 2)).out
+    for piece in out.split("// -----\n"):
+        by_native, _, result = re.split(r"^(toy\.good loc.*)\n", piece, flags=re.MULTILINE)
+        assert by_native.endswith("\n")
+        assert result.startswith("module {") and result.endswith("}\n\n")
 
 
 def test_a_closed_pipe_ends_quietly(file):

@@ -11,7 +11,6 @@ from typing import Any
 
 from ...engine.run import run_pipeline
 from ...engine.running.native import Settings
-from ...host.internals.global_flags import shared_output
 from ...host.internals.wording import OPERATION_NOTE
 from ...model.diagnostic import Diagnostic
 from ...model.errors import PassFailure, PipelineError
@@ -57,9 +56,6 @@ class _Opt:
 
     def process(self, output: Output) -> bool:
         """Processes every chunk, whatever became of those before. Returns whether all is well."""
-        flags = [name for name, _ in self._arguments.others]
-        passes = " ".join([*flags, self._arguments["pass-pipeline"] or ""])
-        output.stream = shared_output(self._job.host, passes)
         succeeded = True
         for number, chunk in enumerate(self._chunks()):
             if number:

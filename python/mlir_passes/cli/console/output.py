@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import os
 import sys
-from collections.abc import Callable
 
 from ...model.files import replace_file
 from .errors import CommandError
@@ -19,8 +18,6 @@ class Output:
     def __init__(self, path: str) -> None:
         self._path = path
         self._pieces: list[bytes] = []
-        self.stream: Callable[[bytes], None] | None = None
-        """What stands in for standard output."""
         # Say so now, rather than after a long run.
         if path != "-" and os.path.isdir(path):
             raise _cannot_write(path, os.strerror(errno.EISDIR))
@@ -31,8 +28,6 @@ class Output:
         """Adds `data` to the output."""
         if self._path != "-":
             self._pieces.append(data)
-        elif self.stream:
-            self.stream(data)
         else:
             write_output("-", data)
 

@@ -16,6 +16,7 @@ from typing import Any
 
 from ...host import Host
 from ...host.internals.global_flags import apply_flags, is_vendor_flag
+from ...host.internals.standard_output import keep_in_order
 from ...host.internals.wording import DROPPED_RESOURCES
 from ...host.opt_tool.contexts import irdl_loader, lazy_context
 from ...host.opt_tool.parser import Parser
@@ -104,6 +105,7 @@ class Job:
             raise CommandError(f"unexpected argument '{inputs[1]}'")
         self.vendor_flags = vendor_flags
         self.host_has_printer_flags = apply_flags(self.host, [*printer_flags, *vendor_flags])
+        keep_in_order(self.host)
         self._pipeline_flags = PipelineFlags(arguments, passes)
         if arguments["irdl-file"] and irdl_loader(self.host) is None:
             raise CommandError(f"--irdl-file is not supported: this {self.host.package} lacks IRDL")

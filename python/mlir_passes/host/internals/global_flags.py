@@ -7,10 +7,9 @@ the ``mlir-passes`` command, which owns its process, may use this module, and on
 from __future__ import annotations
 
 import os
-import re
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..host import Host
@@ -62,17 +61,6 @@ def apply_flags(host: Host, flags: Sequence[str]) -> bool:
         library[_REGISTER_PRINTER_FLAGS]()
         library[_PARSE_FLAGS](*_argv(flags), b"")
     return True
-
-
-def shared_output(host: Host, passes: str) -> Callable[[bytes], None] | None:
-    """Writes to LLVM's own standard output, if these passes do and nothing else can flush it."""
-    if host.package != _IREE or not re.search(r"iree-[\w-]*dump", passes):
-        return None
-    import ctypes
-
-    library, output = _library(host), ctypes.c_void_p()
-    library.ireeCompilerOutputOpenFile(b"-", ctypes.byref(output))
-    return lambda data: library.ireeCompilerOutputWrite(output, data, ctypes.c_size_t(len(data)))
 
 
 def _argv(flags: Sequence[str]) -> tuple[int, Any]:
