@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from command import on_one_host, opt
 from mlir_passes.cli.mlir_opt.expected import read_expectations
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -91,6 +92,15 @@ def test_other_problems():
     assert "too large" in read("expected-error @+" + "9" * 5000 + " {{a}}")[0].problem
     assert "longer than" in regex("a" * 30_000).problem
     assert "too deeply" in regex("(" * 5000 + ")" * 5000).problem
+
+
+@on_one_host
+def test_a_search_that_would_take_for_ever_is_refused():
+    text = "a" * 60 + ".op // expected-error-re {{{{(a*)*z}}}}\n"
+    done = opt("--verify-diagnostics", text=text)
+    assert done.status == 1
+    assert done.err.count("<stdin>:1:68: error: the regex took over 1 s on a message of") == 1
+    assert "not produced" not in done.err
 
 
 @seeded

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .posix_regex import RegexError, translate
+from .posix_regex import RegexError, search, translate
 
 # The possessive quantifiers keep a long run of spaces or digits from being read twice.
 _HEAD = re.compile(
@@ -33,12 +33,16 @@ class Expectation:
     met: bool = False
 
     def matches(self, message: str) -> bool:
-        """Whether `message` has the expected text, whatever its severity and place."""
+        """Whether `message` has the expected text, whatever its severity and place.
+
+        Raises:
+            RegexError: Finding out takes too long.
+        """
         if self.problem is not None:
             return False
         if self.pattern is None:
             return self.text in message
-        return bool(self.pattern.search(_bytewise(message)))
+        return search(self.pattern, _bytewise(message))
 
 
 def read_expectations(lines: Sequence[bytes]) -> list[Expectation]:

@@ -1,12 +1,14 @@
 """Translates LLVM's regular expressions (POSIX extended) into Python's.
 
 They look alike and differ: ``[[:digit:]]`` is a class, ``\\d`` is the letter d, a backslash in
-brackets is itself, and ``a*?`` is a mistake.
+brackets is itself, and ``a*?`` is a mistake. And Python's backtrack, so a search has a time limit.
 """
 
 from __future__ import annotations
 
 import re
+import signal
+import threading
 
 _CLASSES = {
     "alnum": "0-9A-Za-z",
@@ -27,10 +29,31 @@ _BOUND = re.compile(r"\{([0-9]{1,3})(?:,([0-9]{0,3}))?\}")
 _CLASS = re.compile(r"\[:([a-z]{1,6}):\]")
 _MOST_REPEATS = 255
 _DEEPEST = 50  # Python compiles groups recursively.
+_MOST_SECONDS = 1
 
 
 class RegexError(ValueError):
-    """The expression is not valid."""
+    """The expression is not valid, or cannot be searched for in time."""
+
+
+def search(pattern: re.Pattern[str], text: str) -> bool:
+    """Whether `text` has a match. The limit counts processor time, so load does not bring it on."""
+    if threading.current_thread() is not threading.main_thread():  # Signals cannot reach it.
+        return bool(pattern.search(text))
+
+    def give_up(*_: object) -> None:
+        raise RegexError(
+            f"the regex took over {_MOST_SECONDS} s on a message of {len(text)} bytes: "
+            "remove repetitions that can match the same text, as in '(a+)+' or '.*.*'"
+        )
+
+    previous = signal.signal(signal.SIGVTALRM, give_up)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, _MOST_SECONDS)
+        return bool(pattern.search(text))
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
 
 
 def translate(pattern: str) -> str:

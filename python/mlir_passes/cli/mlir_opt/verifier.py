@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..console.messages import Message, Position, Printer
 from .expected import Expectation, read_expectations
+from .posix_regex import RegexError
 
 
 class Verifier:
@@ -50,7 +51,7 @@ class Verifier:
         if place and place.file not in self._files:
             self._read(place.file)
         candidates = self._by_line[(place.file, place.line) if place else None]
-        similar = [(file, each) for file, each in candidates if each.matches(message.text)]
+        similar = [(file, each) for file, each in candidates if self._fits(file, each, message)]
         if same := [each for _, each in similar if each.severity == message.severity]:
             same[0].met = True  # It covers any number of equal diagnostics.
         elif self._only_expected:
@@ -63,6 +64,14 @@ class Verifier:
             self._ok = False
             text = f"unexpected {message.severity}: {message.text}"
             self._print(replace(message, severity="error", text=text, notes=(), callers=()))
+
+    def _fits(self, file: str, expectation: Expectation, message: Message) -> bool:
+        try:
+            return expectation.matches(message.text)
+        except RegexError as error:
+            expectation.problem = str(error)  # It is not tried again.
+            self._fail(file, expectation, expectation.problem)
+            return False
 
     def _fail(self, file: str, expectation: Expectation, text: str) -> None:
         self._ok = False
