@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -45,3 +46,9 @@ def test_links(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_wheel_is_for_the_macos_that_the_readme_names():
+    wheels = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["cibuildwheel"]
+    target = wheels["macos"]["environment"]["MACOSX_DEPLOYMENT_TARGET"]
+    assert f"macOS {target.removesuffix('.0')}" in PAGES[0].read_text()
