@@ -34,7 +34,9 @@ class Host(NamedTuple):
 HOSTS = {
     "mlir": Host("mlir", "3.12", DEFAULT_HOST),
     "mlir19": Host("mlir", "3.12", [], "mlir-python-bindings=19.1.7"),
-    "iree": Host("iree.compiler", "3.13", ["iree-base-compiler==3.14.*"]),
+    "iree": Host(
+        "iree.compiler", "3.13", ["iree-base-compiler==3.14.*", "iree-base-runtime==3.14.*"]
+    ),
     # With the default host beside it, for the tests of two hosts in one process.
     "torch": Host("torch_mlir", "3.13", ["torch-mlir==20261001", *DEFAULT_HOST]),
     "circt": Host("circt", "3.13", ["circt==1.162.*"]),

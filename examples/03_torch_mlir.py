@@ -1,7 +1,6 @@
 """Puts a Python pass inside one of torch-mlir's pipelines. Needs `pip install torch-mlir`."""
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch
 
 import mlir_passes as mp
 from mlir_passes import passes
@@ -9,9 +8,12 @@ from mlir_passes import passes
 MODEL = """
 !t = !torch.vtensor<[4,4],f32>
 func.func @forward(%x: !t) -> !t {
+  %axis = torch.constant.int 1
+  %none = torch.constant.none
   %0 = torch.aten.mm %x, %x : !t, !t -> !t
   %1 = torch.aten.relu %0 : !t -> !t
-  return %1 : !t
+  %2 = torch.aten.cumsum %1, %axis, %none : !t, !torch.int, !torch.none -> !t
+  return %2 : !t
 }
 """
 
@@ -21,16 +23,19 @@ def tag_matmuls(op: ir.Operation) -> None:
         matmul.attributes["accelerator"] = ir.StringAttr.get("npu")
 
 
-with ir.Context() as context:
-    torch.register_dialect(context)
+with mp.new_context("torch_mlir"):
     module = ir.Module.parse(MODEL)
 
-    pipeline = mp.expand(
-        passes.TORCH_BACKEND_TO_LINALG_ON_TENSORS_BACKEND_PIPELINE, check_on=module
-    )
+    to_linalg = passes.TORCH_BACKEND_TO_LINALG_ON_TENSORS_BACKEND_PIPELINE
+    pipeline = mp.expand(to_linalg, check_on=module)
     pipeline = pipeline.insert_after(passes.CONVERT_TORCH_TO_LINALG, tag_matmuls)
 
     passes.pipeline(module, pipeline, to=tag_matmuls)
     print("stopped with", mp.op_counts(module)["linalg.matmul"], "matmul")
     passes.pipeline(module, pipeline, after=tag_matmuls)
     print("tagged:", mp.find(module, "linalg.matmul")[0].attributes["accelerator"])
+
+# The cumulative sum has become a `tm_tensor` operation, which `torch.register_dialect` leaves out.
+saved = str(module)
+again = ir.Module.parse(saved, mp.new_context("torch_mlir"))
+print("read back with", mp.op_counts(again)["tm_tensor.scan"], "scan")

@@ -1,11 +1,12 @@
 """The scripts in examples/ run, each on the host that it is written for."""
 
+import re
 import subprocess
 import sys
 
 import pytest
 
-from support import ROOT, needs_default_host, needs_host
+from support import ROOT, needs_default_host, needs_host, run_script
 
 EXPECTED = {
     "01_tosa_to_numpy.py": (
@@ -18,9 +19,17 @@ EXPECTED = {
         ],
     ),
     "02_custom_dialect.py": (needs_default_host, ["exponent = 6", "= 37.0"]),
-    "03_torch_mlir.py": (needs_host("torch_mlir"), ["stopped with 1 matmul", 'tagged: "npu"']),
+    "03_torch_mlir.py": (
+        needs_host("torch_mlir"),
+        ["stopped with 1 matmul", 'tagged: "npu"', "read back with 1 scan"],
+    ),
     "04_iree.py": (needs_host("iree.compiler"), ["dispatches: 0\ndispatches: 1\n"]),
     "06_tile_a_matmul.py": (needs_default_host, ["3 loops around 3 vector", "scheduled, it match"]),
+    "07_iree_to_vmfb.py": (
+        needs_host("iree.compiler"),
+        [f"{way}.vmfb: [0. 1. 4. 6. 6. 6. 6. 6.]" for way in ("after_any_phase", "in_a_session")],
+    ),
+    "08_jax.py": (needs_host("jaxlib.mlir"), ["gives signs", "the old one is as it was"]),
 }
 
 
@@ -37,3 +46,33 @@ def test_example(name, tmp_path):
 
 def test_no_script_is_left_out():
     assert {path.name for path in (ROOT / "examples").glob("[0-9]*.py")} == set(EXPECTED)
+
+
+def test_the_page_on_vendors_quotes_the_scripts():
+    def flat(code):
+        return re.sub(r"\s+", " ", code)
+
+    scripts = flat("".join((ROOT / "examples" / name).read_text() for name in EXPECTED))
+    quotes = re.findall(r"```py\n(.*?)```", (ROOT / "docs/vendors.md").read_text(), re.DOTALL)
+    assert quotes
+    assert [quote for quote in quotes if flat(quote) not in scripts] == []
+
+
+@needs_host("jaxlib.mlir")
+def test_what_the_page_on_vendors_says_of_jax():
+    run_script(f"""
+        import runpy, jax, numpy as np, pytest
+        example = runpy.run_path({str(ROOT / "examples/08_jax.py")!r})
+        x, w, binarise, binarised = (example[n] for n in ("x", "w", "binarise", "binarised"))
+        with pytest.raises(ValueError, match="No VJP"):
+            jax.grad(lambda x: binarised(x, w).sum())(x)
+
+        for has_run in (True, False):
+            function = lambda x: jax.numpy.tanh(x)
+            if has_run:
+                jax.jit(function)(x)
+            lowered = jax.jit(function).lower(x)
+            mp.passes.pipeline(lowered.compiler_ir(), binarise)
+            for call in (lowered.compile(), jax.jit(function)):
+                assert np.allclose(call(x), np.tanh(x) if has_run else np.sign(x))
+    """)
