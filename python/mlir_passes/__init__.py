@@ -79,8 +79,8 @@ if _typing.TYPE_CHECKING:
     from .model.step import Step, until_fixpoint
     from .model.targets import Target
     from .rewriting.conversion.step import conversion_pass
+    from .rewriting.greedy.step import pattern_pass
     from .rewriting.pattern import pattern
-    from .rewriting.pattern_pass import pattern_pass
     from .rewriting.queries import constant, producer, type_parameters
     from .rewriting.replace import replace
     from .rewriting.schedules import transform
@@ -101,7 +101,7 @@ else:
         ".engine.ids": "PassID",
         ".engine.instrument": "PassInfo PassInstrument pass_instrument",
         ".engine.manager": "PassManager",
-        ".rewriting.pattern_pass": "pattern_pass",
+        ".rewriting.greedy.step": "pattern_pass",
         ".rewriting.pattern": "pattern",
         ".rewriting.replace": "replace",
         ".rewriting.conversion.step": "conversion_pass",

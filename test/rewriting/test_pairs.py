@@ -1,12 +1,14 @@
 """`pattern_pass` with `(root, function)` pairs, and against the host's own driver."""
 
 import pickle
+import random
+import sys
 
 import pytest
 
 import mlir_passes as mp
 from mlir_passes import Pipeline, passes
-from support import ADD, FUNC, MUL, ir, source
+from support import ADD, FUNC, HOST, MUL, ir, needs_mlir_22, source
 
 
 def add_to_mul(op, rewriter):
@@ -99,3 +101,119 @@ def test_the_operation_can_be_read_after_it_was_replaced(module, new):
 
     assert mp.op_counts(run(module, function))[ADD] == 0
     assert seen == [(ADD, "i32")] * 6
+
+
+SUB, XOR, CONSTANT = (
+    ("comb.sub", "comb.xor", "hw.constant")
+    if HOST == "circt"
+    else ("arith.subi", "arith.xori", "arith.constant")
+)
+
+
+def random_function(seed):
+    """Arithmetic with constants, dead code and things to fold."""
+    rng, names, lines = random.Random(seed), ["%a", "%b"], []
+    for number in range(rng.randint(3, 25)):
+        if rng.random() < 0.25:
+            lines.append(f"%v{number} = {CONSTANT} {rng.randint(0, 4)} : i32")
+        else:
+            operands = ", ".join(rng.choice(names[-4:] + names[:1]) for _ in range(2))
+            lines.append(f"%v{number} = {rng.choice([ADD, MUL, SUB, XOR])} {operands} : i32")
+        names.append(f"%v{number}")
+    head, *_, end, close = source(1).splitlines()
+    return "\n".join([head, *lines, end.replace("%2", names[-1]), close])
+
+
+def build(name, *operands):
+    return ir.Operation.create(name, [operands[0].type], list(operands))
+
+
+def double(op, rewriter):
+    if mp.constant(op.operands[1]) != 2:
+        return True
+    rewriter.replace_op(op.operation, build(ADD, op.operands[0], op.operands[0]))
+
+
+def sub_to_xor(op, rewriter):
+    rewriter.replace_op(op.operation, [build(XOR, *op.operands).result])
+
+
+def absorb(op, rewriter):
+    """Its results overlap, so they show the order of the visits."""
+    if (inner := mp.producer(op.operands[0], XOR)) is None:
+        return True
+    rewriter.replace_op(op.operation, build(MUL, inner.operands[1], op.operands[1]))
+
+
+def swap(op, rewriter):
+    first, second = op.operands
+    if not mp.producer(first, MUL) or mp.producer(second):
+        return True
+    op.operands[0], op.operands[1] = second, first
+
+
+@needs_mlir_22
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [(ADD, add_to_mul)],
+        [(MUL, double), (SUB, sub_to_xor)],
+        [(XOR, absorb)],
+        [(ADD, swap)],
+        [(SUB, sub_to_xor), (SUB, add_to_mul)],
+    ],
+)
+def test_pairs_give_what_the_hosts_driver_gives(context, pairs):
+    rewrite = sys.modules[f"{HOST}._mlir_libs._mlir"].rewrite
+    patterns = rewrite.RewritePatternSet()
+
+    def placed(function):
+        def call(op, rewriter):
+            with rewriter.ip:
+                return function(op, rewriter)
+
+        return call
+
+    for root, function in pairs:
+        patterns.add(root, placed(function))
+    frozen, step = patterns.freeze(), mp.pattern_pass(pairs)
+    for seed in range(60):
+        theirs, ours = (ir.Module.parse(random_function(seed)) for _ in range(2))
+        rewrite.apply_patterns_and_fold_greedily(theirs.operation, frozen)
+        assert str(passes.pipeline(ours, [step])) == str(theirs), random_function(seed)
+
+
+@pytest.mark.parametrize("options", [{}, {"fold": False}])
+def test_pairs_apply_to_their_own_results_as_often_as_it_takes(module, options):
+    def count(op, rewriter):
+        number = mp.constant(op.attributes["n"]) if "n" in op.attributes else 0
+        if number == 40:
+            return True
+        new = op.operation.clone()
+        new.attributes["n"] = ir.IntegerAttr.get(op.result.type, number + 1)
+        rewriter.replace_op(op, new)
+
+    passes.pipeline(module, [mp.pattern_pass([(ADD, count)], **options)])
+    assert str(module).count("n = 40") == 6
+
+
+@pytest.mark.parametrize("how", ["erase_op", "erase", "detach_from_parent"])
+def test_a_pair_may_remove_what_the_driver_has_yet_to_reach(module, how):
+    def shorten(op, rewriter):
+        if not (additions := [mp.producer(value, ADD) for value in op.operands])[0]:
+            return True
+        rewriter.replace_op(op, additions[0].operands[0])
+        for each in additions:
+            rewriter.erase_op(each) if how == "erase_op" else getattr(each.operation, how)()
+            assert each.operation.name == ADD
+
+    counts = mp.op_counts(passes.pipeline(module, [mp.pattern_pass([(MUL, shorten)])]))
+    assert counts[ADD] == counts[MUL] == 0
+
+
+def test_a_replacement_that_was_never_inserted_is_found_before_folding(module):
+    def loose(op, rewriter):
+        op.result.replace_all_uses_with(op.operation.clone(ip=False).result)
+
+    with pytest.raises(RuntimeError, match=r"'mine' left .* never inserted"):
+        run(module, loose)

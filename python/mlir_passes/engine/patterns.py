@@ -1,5 +1,5 @@
 """Stored pickles of a `pattern_pass` name this module."""
 
-from ..rewriting.pattern_pass import Patterns
+from ..rewriting.greedy.step import Patterns
 
 __all__ = ["Patterns"]

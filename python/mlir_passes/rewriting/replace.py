@@ -9,7 +9,7 @@ from ..host import Host, host_of
 from ..host.changing.links import address, enclosing, links_of, source_of
 from ..host.changing.mutators import get_guard
 from ..model.errors import quoted
-from ..model.ir import IR
+from ..model.ir import IR, Operation
 
 
 def as_values(host: Host, new: Any) -> list[Any]:
@@ -36,11 +36,18 @@ def replace(op: IR, new: Any) -> None:
         new: A value, an operation that stands for its results, or a sequence of values.
     """
     host = host_of(op)
-    old, values = host.operation(op), as_values(host, new)
-    results = list(old.results)
-    if len(values) != len(results):
+    old = host.operation(op)
+    for result, value in zip(old.results, replacements(host, old, new), strict=True):
+        result.replace_all_uses_with(value)
+    old.erase()
+
+
+def replacements(host: Host, old: Operation, new: Any) -> list[Any]:
+    """The values that `new` stands for. Raises unless they can replace the results of `old`."""
+    values = as_values(host, new)
+    if len(values) != len(old.results):
         raise ValueError(
-            f"cannot replace the {len(results)} result(s) of {located(old)} "
+            f"cannot replace the {len(old.results)} result(s) of {located(old)} "
             f"by {len(values)} value(s)"
         )
     links = links_of(host)
@@ -54,9 +61,7 @@ def replace(op: IR, new: Any) -> None:
             )
         if links.homes(source)[0] != home:
             raise _apart(old, source)
-    for result, value in zip(results, values, strict=True):
-        result.replace_all_uses_with(value)
-    old.erase()
+    return values
 
 
 def _apart(old: Any, source: Any) -> ValueError:

@@ -27,7 +27,10 @@ def settle(guard: Guard) -> None:
 
 def check_links(guard: Guard) -> None:
     """Raises now what `close` would: a link from the live IR to what is not part of it."""
-    if mistake := call_with_guard(None, _cut_stray_uses, guard):
+    # Only a block that has moved can leave a link into the graveyard, which may be large.
+    mistake = call_with_guard(None, _cut_stray_uses, guard, guard.is_tangled)
+    guard.is_tangled = False
+    if mistake:
         raise guard.error(*mistake)
 
 
@@ -39,7 +42,7 @@ def close(guard: Guard, has_failed: bool) -> None:
     """
     if not (guard.opened or guard.loose or guard.is_tangled):
         return
-    mistake = _cut_stray_uses(guard)
+    mistake = _cut_stray_uses(guard, True)
     _cut_loose(guard, has_failed or mistake is not None)
     _update_tables(guard)
     if guard.opened:
@@ -62,11 +65,11 @@ def _used(user: Any, position: int) -> Any:
     return user.operands[position] if position < count else user.successors[position - count]
 
 
-def _cut_stray_uses(guard: Guard) -> tuple[str, str] | None:
+def _cut_stray_uses(guard: Guard, with_graveyard: bool) -> tuple[str, str] | None:
     """Cuts the links between one piece of IR and another, but for those that the loose make."""
     links = guard.links
     uses = [use for loose in guard.loose.values() for use in links.outside_uses(loose.op)]
-    if guard.opened:
+    if guard.opened and with_graveyard:
         uses += links.outside_uses(guard.opened.op)
     if guard.is_tangled:
         uses += links.borrowed(guard.root) + links.outside_uses(guard.root)

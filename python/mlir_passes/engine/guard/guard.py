@@ -146,12 +146,21 @@ class Guard:
 
     def erase_all(self, ops: list[Any]) -> None:
         """`erase`, for when the hooks are off."""
-        going = {address(op): op for op in ops if not self.is_erased(op)}
-        for op in going.values():
+        going = [op for op in ops if not self.is_erased(op)]
+        self.check_erasable(going)
+        for op in going:
+            if len(going) == 1 or not self.is_erased(op):
+                self.bury(op)
+
+    def check_erasable(self, ops: list[Any]) -> None:
+        """Refuses operations that the pass runs on, or that anything but themselves uses."""
+        going: set[int] = set()
+        for op in ops:
             self.check_movable(op)
             self.owning_handle(op)
             if not self.links.outside_uses(op):
                 continue
+            going = going or set(map(address, ops))
             for user, position in self.real_uses(partial(self.links.outside_uses, op)):
                 if not any(address(outer) in going for outer in enclosing(user)):
                     is_result = user.operands[position] in list(op.results)
@@ -160,9 +169,6 @@ class Guard:
                         f"cannot erase {located(op)}: {what} is still used by {located(user)}",
                         "replace the uses first, as mp.replace(op, new) does, or erase the users",
                     )
-        for op in going.values():
-            if len(going) == 1 or not self.is_erased(op):
-                self.bury(op)
 
     def real_uses(self, uses: Callable[[], list[Use]]) -> list[Use]:
         """Ends the uses by what the pass has dropped, as freeing it would have. Gives the rest."""

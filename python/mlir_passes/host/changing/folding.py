@@ -1,35 +1,54 @@
-"""MLIR's folding and removal of dead code, which is its greedy driver with no patterns."""
+"""MLIR's greedy driver, which also folds and removes dead code. It may run inside a native run."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from ...model.ir import Context, Operation
 from ..bindings import EXTENSION
 from ..host import Host
 
 
-def folder(host: Host, context: Context) -> Callable[[Operation], None]:
-    """A function that folds all under a valid operation. It may be called inside a native run."""
-    rewrite = getattr(sys.modules[host.package + EXTENSION], "rewrite", None)
-    if not hasattr(rewrite, "RewritePatternSet"):
-        return _canonicalizer(host, context)
-    assert rewrite is not None
-    nothing = rewrite.RewritePatternSet(context).freeze()
-
-    def fold(op: Operation) -> None:
-        with suppress(RuntimeError):  # It did not converge, which `canonicalize` accepts too.
-            rewrite.apply_patterns_and_fold_greedily(op, nothing)
-
-    return fold
+def has_python_patterns(host: Host) -> bool:
+    """They came with MLIR 22."""
+    return hasattr(_rewrite(host), "RewritePatternSet")
 
 
-def _canonicalizer(host: Host, context: Context) -> Callable[[Operation], None]:
-    """Before MLIR 22, the driver takes only a module. A pass can have all patterns filtered out."""
+def _rewrite(host: Host) -> Any:
+    return getattr(sys.modules[host.package + EXTENSION], "rewrite", None)
+
+
+def greedy_driver(
+    host: Host, context: Context, pairs: Iterable[tuple[str, Callable[[Any, Any], bool]]]
+) -> Callable[[Operation], bool]:
+    """A function that runs it under an operation, and returns whether it converged."""
+    rewrite = _rewrite(host)
+    patterns = rewrite.RewritePatternSet(context)
+    for root, function in pairs:
+        patterns.add(root, function)
+    frozen = patterns.freeze()
+
+    def run(op: Operation) -> bool:
+        try:
+            rewrite.apply_patterns_and_fold_greedily(op, frozen)
+        except RuntimeError as error:
+            if "converge" not in str(error):
+                raise
+            return False
+        return True
+
+    return run
+
+
+def folder(host: Host, context: Context) -> Callable[[Operation], object]:
+    """A function that runs it with no patterns."""
+    if has_python_patterns(host):
+        return greedy_driver(host, context, ())
+    # The older driver takes only a module, and only patterns in PDL.
     manager = host.passmanager.PassManager("any", context)
     manager.add("canonicalize{enable-patterns=none top-down=false}")
     manager.enable_verifier(False)
-    run: Callable[[Operation], None] = manager.run
+    run: Callable[[Operation], object] = manager.run
     return run

@@ -6,23 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ..engine.guard import Changes, Guard, check_links, position, unguarded
-from ..engine.walk import matches
-from ..host.changing.folding import folder
-from ..host.changing.links import address
-from ..model.errors import add_note, listing, warn
-from ..model.ir import Operation
-from ..model.steps.actions import name_of
-from .pairs import Pair, Rewriter
-from .pattern import Pattern
-from .replace import replace, take_back
+from ...engine.guard import Changes, Guard, check_links, position, unguarded
+from ...engine.walk import matches
+from ...host.changing.folding import folder, has_python_patterns
+from ...host.changing.links import address
+from ...model.errors import add_note, listing, warn
+from ...model.ir import Operation
+from ..pattern import Pattern
+from ..replace import replace, take_back
+from .host_driver import HostDriver
+from .pairs import Pair, PairPattern, Rewriter, as_pattern
 
-HOST_ROUNDS = 10
-"""How often the host's greedy driver goes over the IR."""
-
-
-class _PairPattern(Pattern):
-    """A pair, whose function takes a rewriter and returns `True` if it does not apply."""
+FREE_ROUNDS = 10
+"""As many as the host's driver makes. Only later ones count against the default limit."""
+MIN_LIMIT = 25_000
 
 
 class Driver:
@@ -40,13 +37,13 @@ class Driver:
         patterns: Sequence[Pattern | Pair],
         *,
         fold: bool,
-        pure: Sequence[str],
+        pure: tuple[str, ...],
         limit: int | None,
     ) -> None:
         self._guard = guard
         self._root = root
-        self._patterns = sorted(map(_as_pattern, patterns), key=lambda each: -each.benefit)
-        self._has_pairs = any(isinstance(each, _PairPattern) for each in self._patterns)
+        self._patterns = sorted(map(as_pattern, patterns), key=lambda each: -each.benefit)
+        self._has_pairs = any(isinstance(each, PairPattern) for each in self._patterns)
         self._by_name: dict[str, list[Pattern]] = {}
         self._folds = fold
         self._pure = pure
@@ -58,7 +55,9 @@ class Driver:
 
     def run(self) -> None:
         """Warns if the patterns never settle."""
-        # Pairs are promised what the host's driver shows them: nothing dead or foldable.
+        if self._settles_in_host():
+            return
+        # As in the host's driver, pairs are shown nothing dead or foldable.
         is_tidy = self._has_pairs
         if is_tidy:
             self._tidy()
@@ -66,14 +65,23 @@ class Driver:
             before, pending = self._rewrites, self._scan()
             while pending and not self._has_stopped:
                 pending = self._round(pending)
-                if self._has_pairs and self._rounds <= HOST_ROUNDS:
-                    break
             if self._rewrites == before and (is_tidy or not (self._folds or self._pure)):
                 break
             self._tidy()
             is_tidy = True
         if self._has_stopped:
             self._warn()
+
+    def _settles_in_host(self) -> bool:
+        """Pairs alone, with no options, start in the host's driver, to give the same IR."""
+        if not (
+            all(isinstance(p, PairPattern) and "*" not in p.roots[0] for p in self._patterns)
+            and (self._folds, self._pure, self._max_rewrites) == (True, (), None)
+            and has_python_patterns(self._guard.host)
+        ):
+            return False
+        converged = HostDriver(self._guard, self._try_in_host).run(self._root, self._patterns)
+        return converged and self._rewrites <= MIN_LIMIT
 
     def _scan(self) -> list[Operation]:
         shapes = [(each.roots, each.operands) for each in self._patterns]
@@ -101,33 +109,48 @@ class Driver:
                     self._has_stopped = True
                     return []
                 if (touched := self._try(pattern, op)) is not None:
-                    self._rewrites += 1
-                    self._late_work += self._rounds > HOST_ROUNDS
-                    self._last_fired[id(pattern)] = self._rewrites
                     following.update((address(o), o) for o in touched if self._candidates(o.name))
                     break
         return list(following.values())
 
     def _try(self, pattern: Pattern, op: Operation) -> list[Operation] | None:
         """If the pattern applies, returns the operations on which another now may."""
-        guard, is_pair = self._guard, isinstance(pattern, _PairPattern)
-        try:
-            with guard.watch() as changes, guard.ir.InsertionPoint(op), op.location:
-                if is_pair:
-                    applied = not pattern.function(op.opview, Rewriter(guard, op))
-                else:
-                    applied = self._take(pattern, op, pattern.function(op.opview), changes)
-        except BaseException as error:
-            where = "" if is_pair else position(op)
-            add_note(error, f"in pattern {pattern.name!r}, on {op.name}{where}")
-            raise
+        guard = self._guard
+        with guard.watch() as changes:
+            applied = self._call(pattern, op, changes)
         is_erased = bool(changes.displaced) and guard.is_erased(op)
         if not (applied or is_erased):
             return None
+        self._count(pattern)
         touched = changes.built + changes.rewired + changes.released
         if not is_erased:
             touched += [op, *(user for user, _ in guard.links.outside_uses(op))]
         return touched
+
+    def _try_in_host(self, pair: Pattern, op: Operation, rewriter: Any) -> bool:
+        # The host's rounds are limited, but one of them can go on for ever.
+        if self._rewrites > MIN_LIMIT and self._rewrites > self._default_limit:
+            return False
+        if applied := self._call(pair, op, Changes(), rewriter):
+            self._count(pair)
+        return applied
+
+    def _count(self, pattern: Pattern) -> None:
+        self._rewrites += 1
+        self._late_work += self._rounds > FREE_ROUNDS
+        self._last_fired[id(pattern)] = self._rewrites
+
+    def _call(self, pattern: Pattern, op: Operation, changes: Changes, native: Any = None) -> bool:
+        guard, is_pair = self._guard, isinstance(pattern, PairPattern)
+        try:
+            with guard.ir.InsertionPoint(op), op.location:
+                if is_pair:
+                    return not pattern.function(op.opview, Rewriter(guard, op, native))
+                return self._take(pattern, op, pattern.function(op.opview), changes)
+        except BaseException as error:
+            where = "" if is_pair else position(op)
+            add_note(error, f"in pattern {pattern.name!r}, on {op.name}{where}")
+            raise
 
     def _take(self, pattern: Pattern, op: Operation, returned: Any, changes: Changes) -> bool:
         """Acts on what a pattern returned. Returns whether it applied."""
@@ -149,13 +172,13 @@ class Driver:
         self._remove_pure()
         while self._folds and self._is_valid():
             unguarded(self._fold, self._root)
-            if self._rounds > HOST_ROUNDS:
+            if self._rounds > FREE_ROUNDS:
                 self._late_work += self._size // 10
             if not self._remove_pure():
                 break
 
     @cached_property
-    def _fold(self) -> Callable[[Operation], None]:
+    def _fold(self) -> Callable[[Operation], object]:
         return folder(self._guard.host, self._root.context)
 
     def _is_valid(self) -> bool:
@@ -183,28 +206,25 @@ class Driver:
     def _size(self) -> int:
         return sum(self._guard.host.backend.op_counts(self._root).values())
 
+    @property
+    def _default_limit(self) -> int:
+        return MIN_LIMIT + 10 * self._size
+
     def _is_spent(self) -> bool:
         """Without `max_rewrites`, the first rounds are free, and the rest has a wide limit."""
         if self._max_rewrites is not None:
             return self._rewrites >= self._max_rewrites
-        return self._rounds > HOST_ROUNDS and self._late_work >= 10 * self._size + 25_000
+        return self._rounds > FREE_ROUNDS and self._late_work >= self._default_limit
 
     def _warn(self) -> None:
         lately = self._rewrites // 2
         firing = [each for each in self._patterns if self._last_fired.get(id(each), 0) > lately]
         names = listing([repr(name) for name in dict.fromkeys(each.name for each in firing)])
         advice = "if they only need more, raise `max_rewrites`"
-        if any(isinstance(each, _PairPattern) for each in firing):
+        if any(isinstance(each, PairPattern) for each in firing):
             advice += "; the function of a pair returns True where it does not apply"
         warn(
             f"the patterns of {self._guard.name!r} did not converge in {self._rewrites:,} rewrites"
             + f", and these were still firing: {names}" * bool(names)
             + f"; {advice}"
         )
-
-
-def _as_pattern(each: Pattern | Pair) -> Pattern:
-    if isinstance(each, Pattern):
-        return each
-    root, function = each
-    return _PairPattern(function, (root,), (), 1, name_of(function))

@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.body import PassBody
-from ..engine.guard import guard_of
-from ..engine.planning.checks import check_operations
-from ..engine.replay.references import home_of
-from ..engine.running.calls import ExternalPass
-from ..engine.walk import as_name
-from ..host import Host
-from ..model.errors import pipeline_error, quoted
-from ..model.ir import Context, Operation
-from ..model.step import Step
-from ..model.steps.actions import check_runs_when_called, name_of
+from ...engine.body import PassBody
+from ...engine.guard import guard_of
+from ...engine.planning.checks import check_operations
+from ...engine.replay.references import home_of
+from ...engine.running.calls import ExternalPass
+from ...engine.walk import as_name
+from ...host import Host
+from ...model.errors import pipeline_error, quoted
+from ...model.ir import Context, Operation
+from ...model.step import Step
+from ...model.steps.actions import check_runs_when_called, name_of
+from ..pattern import Pattern
 from .driver import Driver
 from .pairs import Pair
-from .pattern import Pattern
 
 
 @dataclass(frozen=True)

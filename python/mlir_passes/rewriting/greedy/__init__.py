@@ -1,0 +1,1 @@
+"""`pattern_pass`: applying patterns until nothing changes."""
