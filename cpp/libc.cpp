@@ -88,6 +88,17 @@ void initLibc(nb::module_ &m) {
       [](uintptr_t address) { free(reinterpret_cast<void *>(address)); },
       "address"_a, "Frees what a call left allocated.");
   m.def(
+      "buffer_address",
+      [](nb::handle array) {
+        Py_buffer view;
+        if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_STRIDES))
+          throw nb::python_error();
+        auto address = reinterpret_cast<uintptr_t>(view.buf);
+        PyBuffer_Release(&view);
+        return address;
+      },
+      "array"_a, "Where an array's first element is. `ctypes.data` is slow.");
+  m.def(
       "libc_symbols",
       [] {
         Symbols symbols;

@@ -1,13 +1,10 @@
 """Lowers a TOSA network halfway, rewrites it with a Python pass, finishes, and runs it."""
 
-import ctypes
 from pathlib import Path
 
 import numpy as np
 from mlir import ir
 from mlir.dialects import arith, math
-from mlir.execution_engine import ExecutionEngine
-from mlir.runtime import get_ranked_memref_descriptor, ranked_memref_to_numpy
 
 import mlir_passes as mp
 from mlir_passes import passes
@@ -30,15 +27,6 @@ def no_division(function: ir.Operation, pass_: mp.ExternalPass) -> None:
         pass_.signal_pass_failure("this target has no divider", at=division)
 
 
-def execute(module: ir.Module, result: np.ndarray, *arguments: np.ndarray) -> np.ndarray:
-    """Calls `@layer`. `result` gives the shape and type of what it returns."""
-    descriptors = [get_ranked_memref_descriptor(array) for array in (result, *arguments)]
-    pointers = [ctypes.pointer(ctypes.pointer(descriptor)) for descriptor in descriptors]
-    engine = ExecutionEngine(module)
-    engine.invoke("layer", *pointers)
-    return ranked_memref_to_numpy(pointers[0][0])
-
-
 with ir.Context():
     module = ir.Module.parseFile(str(NETWORK))
 
@@ -48,12 +36,12 @@ with ir.Context():
     mp.PassManager().add(exp_to_exp2, "exp-to-exp2", op_name="func.func").run(module)
     print("after the Python pass:", {n: c for n, c in mp.op_counts(module).items() if "math" in n})
 
-    passes.pipeline(module, after=passes.ONE_SHOT_BUFFERIZE)
+    program = mp.jit(module)  # Lowers what is left.
 
     random = np.random.default_rng(0)
     x, w, b = (random.standard_normal(s, np.float32) for s in ((1, 4, 8), (1, 8, 3), (1, 1, 3)))
     expected = 1 / (1 + np.exp(-(x @ w + b)))
-    got = execute(module, np.empty_like(expected), x, w, b)
+    got = program.layer(x, w, b)
     np.testing.assert_allclose(got, expected, rtol=1e-5)
     print(f"matches NumPy: the largest difference is {np.abs(got - expected).max():.1e}")
 

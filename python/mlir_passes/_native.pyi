@@ -73,6 +73,9 @@ def allocate(size: int) -> int:
 def free(address: int) -> None:
     """Frees what a call left allocated."""
 
+def buffer_address(array: object) -> int:
+    """Where an array's first element is. `ctypes.data` is slow."""
+
 def libc_symbols() -> dict[str, int]:
     """The addresses of the functions that stand in for the C library's."""
 

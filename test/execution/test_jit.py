@@ -25,6 +25,7 @@ ELEMENTS = {
     **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
     "bf16": ml_dtypes.bfloat16,
     "f8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "f8E4M3B11FNUZ": ml_dtypes.float8_e4m3b11fnuz,
     "complex<f32>": np.complex64,
     "complex<f64>": np.complex128,
 }
@@ -68,6 +69,10 @@ func.func @clear_then_copy(%t: tensor<4xf32>, %m: memref<4xf32>) -> tensor<4xf32
   %v = arith.constant 0.0 : f32
   linalg.fill ins(%v : f32) outs(%m : memref<4xf32>)
   return %t : tensor<4xf32>
+}
+func.func @square(%a: memref<3x3xf32>, %b: memref<3x3xf32>, %c: memref<3x3xf32>) {
+  linalg.matmul ins(%a, %b : memref<3x3xf32>, memref<3x3xf32>) outs(%c : memref<3x3xf32>)
+  return
 }
 func.func @"odd name"(%a: i8, %b: ui8, %c: i1, %d: f32) -> i8 { return %a : i8 }
 func.func @vectors(%a: vector<4xf32>) { return }
@@ -122,6 +127,7 @@ class TestValues:
         array = np.array([0, 1, 3 - 2j if "complex" in element else -3]).astype(ELEMENTS[element])
         flag, scalar, tensor, again = identities[element](True, array[2], array)
         assert (flag, scalar, again) == (True, array[2].item(), array[2].item())
+        assert identities[element](False, 1, array)[1] == 1
         assert type(scalar) is type(array[2].item())
         assert (tensor.dtype, tensor.tobytes()) == (array.dtype, array.tobytes())
 
@@ -169,10 +175,29 @@ class TestValues:
             compiled.double_identity(frozen)
         np.testing.assert_array_equal(frozen, X)
 
+    def test_memrefs_that_overlap_and_have_to_be_copied(self, compiled):
+        a, out = X[:, :3].copy(), np.zeros((3, 3), np.float32)
+        compiled.square(a.T, a.T, out.T)
+        np.testing.assert_array_equal(out, a @ a)
+        for arguments in ((a.T, out, a), (a, out, a.T)):
+            with pytest.raises(ValueError, match="overlaps another argument"):
+                compiled.square(*arguments)
+
+    def test_an_array_like_the_last_one_is_checked_too(self, compiled):
+        array = X.copy()
+        compiled.double_identity(array)
+        with pytest.raises(TypeError, match="an array of float32"):
+            compiled.double_identity(array.view(np.int32))
+        array.flags.writeable = False
+        with pytest.raises(ValueError, match="read-only"):
+            compiled.double_identity(array)
+        np.testing.assert_array_equal(array, 2 * X)
+
     def test_tensors_are_never_written(self, compiled):
         a, b = X[1].copy(), X[1].copy()
         assert [r.tolist() for r in compiled.overwrite(a, b)] == [[9, 5, 6, 7]] * 2
         assert a.tolist() == b.tolist() == [4, 5, 6, 7]
+        compiled.clear_then_copy(a, b)
         assert compiled.clear_then_copy(a, a).tolist() == [4, 5, 6, 7]
 
     def test_results_own_their_memory(self):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,28 +10,21 @@ from typing import Any, Literal
 import numpy as np
 
 from ..host.jit import as_builtin_type
-from .errors import ExecutionError
+from ..rewriting.arrays import dtype_of
 
 POINTER = "!llvm.ptr"
 
-# For each element type, NumPy's name and LLVM's.
+_FLOAT8 = "E3M4", "E4M3", "E4M3FN", "E4M3FNUZ", "E4M3B11FNUZ", "E5M2", "E5M2FNUZ", "E8M0FNU"
+
+# The element types that lie in memory as one of NumPy's does, and what each is in LLVM.
 _ELEMENTS = {
-    "i1": ("bool", "i1"),
-    "index": ("int64", "i64"),
-    POINTER: ("uint64", "ptr"),
-    **{
-        f"{sign}i{bits}": (f"{'u' * (sign == 'u')}int{bits}", f"i{bits}")
-        for sign in ("", "s", "u")
-        for bits in (8, 16, 32, 64)
-    },
-    **{f"f{bits}": (f"float{bits}", f"f{bits}") for bits in (16, 32, 64)},
-    "complex<f32>": ("complex64", "struct<(f32, f32)>"),
-    "complex<f64>": ("complex128", "struct<(f64, f64)>"),
-    "bf16": ("bfloat16", "bf16"),
-    **{
-        f"f8{form}": (f"float8_{form.lower()}", "i8")
-        for form in "E3M4 E4M3 E4M3FN E4M3FNUZ E4M3B11FNUZ E5M2 E5M2FNUZ E8M0FNU".split()  # noqa: SIM905
-    },
+    "i1": "i1",
+    "index": "i64",
+    POINTER: "ptr",
+    **{f"{sign}i{bits}": f"i{bits}" for sign in ("", "s", "u") for bits in (8, 16, 32, 64)},
+    **{name: name for name in ("f16", "bf16", "f32", "f64")},
+    **{f"complex<{name}>": f"struct<({name}, {name})>" for name in ("f32", "f64")},
+    **{f"f8{form}": "i8" for form in _FLOAT8},
 }
 _SHAPED = re.compile(
     r"(?P<kind>tensor|memref)<(?P<shape>\*x|(?:[\d?]+x)*)(?P<element>complex<\w+>|\w+)"
@@ -59,10 +51,10 @@ class ValueType:
     is_read_only: bool = False
     """Whether the compiled code is known not to write to this argument."""
 
-    @property
+    @functools.cached_property
     def dtype(self) -> np.dtype[Any]:
         """The NumPy type of an element. A signless integer counts as signed."""
-        return dtype_of(self.element)
+        return dtype_of("ui64" if self.element == POINTER else self.element)
 
     @property
     def is_signless(self) -> bool:
@@ -73,7 +65,7 @@ class ValueType:
     def llvm_fields(self) -> list[str]:
         """The parameters that it becomes in an `llvm.func`."""
         if self.kind == "scalar":
-            return [_ELEMENTS[self.element][1]]
+            return [_ELEMENTS[self.element]]
         if self.shape is None:
             return ["i64", "ptr"]
         return ["ptr", "ptr", *["i64"] * (1 + 2 * len(self.shape))]
@@ -90,7 +82,7 @@ class ValueType:
         """`later`, with what a lowering forgets: signs, static sizes, and having been a tensor."""
         if (self.kind == "scalar") != (later.kind == "scalar"):
             return later
-        stored_alike = _ELEMENTS[self.element][1] == _ELEMENTS[later.element][1]
+        stored_alike = _ELEMENTS[self.element] == _ELEMENTS[later.element]
         if self.element != later.element and not (stored_alike and later.is_signless):
             return replace(later, kind=self.kind)
         shape = later.shape
@@ -104,18 +96,6 @@ class ValueType:
             shape=shape,
             is_read_only=(later if later.kind == "tensor" else self).is_read_only,
         )
-
-
-@functools.cache
-def dtype_of(element: str) -> np.dtype[Any]:
-    """The NumPy type of an element type that `read_type` accepts."""
-    name = _ELEMENTS[element][0]
-    if not hasattr(np, name):
-        try:
-            importlib.import_module("ml_dtypes")  # It teaches NumPy the name.
-        except ImportError:
-            raise ExecutionError(f"NumPy has no {element}: run `pip install ml_dtypes`") from None
-    return np.dtype(name)
 
 
 def _size(text: str) -> int | None:

@@ -5,6 +5,7 @@ A descriptor holds the allocation, the aligned pointer, the offset, the sizes an
 
 from __future__ import annotations
 
+import functools
 import struct
 from collections.abc import Sequence
 from typing import Any
@@ -17,9 +18,8 @@ from ..value_types import ValueType
 Array = np.ndarray[Any, Any]
 
 
-def memory(address: int, size: int, allocation: int = 0) -> Any:
-    """A buffer over an address, which frees `allocation` at its end."""
-    return _native.Memory(address, size, allocation)
+memory: Any = _native.Memory
+"""A buffer over an address and a size. It frees its third argument, if any, at its end."""
 
 
 def dense_strides(shape: Sequence[int]) -> list[int]:
@@ -88,14 +88,19 @@ def laid_out(kind: ValueType, array: Array) -> tuple[list[int], Array]:
 
 def view(descriptor: Sequence[int], dtype: np.dtype[Any], *, owns: bool = False) -> Array:
     """The array that a descriptor refers to. If it `owns` the allocation, it frees it."""
-    rank, item = (len(descriptor) - 3) // 2, dtype.itemsize
-    shape, strides = descriptor[3 : 3 + rank], descriptor[3 + rank :]
+    item = dtype.itemsize
+    shape, strides, before, size = _in_bytes(item, *descriptor[3:])
+    start = descriptor[1] + descriptor[2] * item - before
+    buffer = memory(start, size, descriptor[0] if owns else 0)
+    return np.ndarray(shape, dtype, buffer, before, strides) if size else np.empty(shape, dtype)
+
+
+@functools.lru_cache(256)
+def _in_bytes(item: int, *layout: int) -> tuple[Sequence[int], Sequence[int], int, int]:
+    """The sizes in `layout`, and in bytes its strides and their `span`."""
+    shape, strides = layout[: len(layout) // 2], layout[len(layout) // 2 :]
     before, length = span(shape, strides)
-    start = descriptor[1] + (descriptor[2] - before) * item
-    buffer = memory(start, length * item, descriptor[0] if owns else 0)
-    if not length:
-        return np.empty(shape, dtype)
-    return np.ndarray(shape, dtype, buffer, before * item, [stride * item for stride in strides])
+    return shape, tuple(stride * item for stride in strides), before * item, length * item
 
 
 def descriptor_at(rank: int, address: int) -> tuple[int, ...]:
