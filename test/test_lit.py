@@ -1,4 +1,4 @@
-"""Runs the lit suites: the project's own, and the example for users."""
+"""Runs the lit suites: the project's own, and the examples for users."""
 
 import os
 import shutil
@@ -25,6 +25,7 @@ def test_the_ir_tests(tmp_path):
 
 
 @needs_default_host
-def test_the_example_suite(tmp_path):
-    suite = shutil.copytree(ROOT / "examples" / "lit", tmp_path / "tests")
-    assert lit(suite).count("PASS: ") == 2
+@pytest.mark.parametrize(("suite", "count"), [("lit", 2), ("fixed", 3)])
+def test_the_example_suites(suite, count, tmp_path):
+    examples = shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    assert lit(examples / suite).count("PASS: ") == count
