@@ -1,0 +1,1 @@
+"""What the passes of `gaps/` are written with."""

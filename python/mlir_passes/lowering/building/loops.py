@@ -1,0 +1,72 @@
+"""Text for loops over all elements of a tensor or a buffer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from .text import joined
+
+
+def is_tensor(kind: Any) -> bool:
+    """As opposed to a memref."""
+    return str(kind).startswith("tensor")
+
+
+def size(name: str, source: str, kind: Any, dimension: int) -> str:
+    """Lines that define `%name` as one size of `%source`."""
+    return f"""
+        %{name}_at = arith.constant {dimension} : index
+        %{name} = {"tensor" if is_tensor(kind) else "memref"}.dim %{source}, %{name}_at : {kind}"""
+
+
+def read(name: str, source: str, kind: Any, indices: Iterable[str]) -> str:
+    """The line that defines `%name` as one element of `%source`."""
+    access = "tensor.extract" if is_tensor(kind) else "memref.load"
+    return f"%{name} = {access} %{source}[{', '.join(indices)}] : {kind}"
+
+
+def empty(name: str, kind: Any, like: dict[int, tuple[str, Any, int]]) -> str:
+    """Lines that define a new tensor or buffer. `like` says where each size is from."""
+    dynamic = [each for each in range(kind.rank) if kind.is_dynamic_dim(each)]
+    sizes = "".join(size(f"{name}_{each}", *like[each]) for each in dynamic)
+    make = "tensor.empty" if is_tensor(kind) else "memref.alloc"
+    return f"{sizes}\n%{name} = {make}({joined(f'%{name}_#', dynamic)}) : {kind}"
+
+
+def generic(
+    name: str,
+    inputs: dict[str, Any],
+    output: tuple[str, Any],
+    body: str,
+    *,
+    rank: int,
+    along: int | None = None,
+) -> str:
+    """A `linalg.generic` over `rank` dimensions, whose result, if it has one, is `%name`.
+
+    `inputs` and `output` give names and types. One of a lower rank lacks the dimension `along`,
+    and if that is the output it is a reduction. `body` has the indices as `%i0` and so on, the
+    element of `%x` as `%x_here`, and defines `%element`.
+    """
+    out, kind = output
+    operands = [*inputs.items(), output]
+    every = joined("d#", range(rank))
+    fewer = joined("d#", (each for each in range(rank) if each != along))
+    maps = (f"affine_map<({every}) -> ({every if t.rank == rank else fewer})>" for _, t in operands)
+    iterators = (
+        "reduction" if i == along and kind.rank < rank else "parallel" for i in range(rank)
+    )
+    ins = f"ins({joined('%#', inputs)} : {joined('#', inputs.values())})" if inputs else ""
+    head, tail = (f"%{name} =", f"-> {kind}") if is_tensor(kind) else ("", "")
+    used = [each for each in range(rank) if f"%i{each}" in body]
+    indices = joined("%i# = linalg.index # : index", used, "\n")
+    return f"""
+        {head} linalg.generic {{
+          indexing_maps = [{", ".join(maps)}], iterator_types = [{joined('"#"', iterators)}]
+        }} {ins} outs(%{out} : {kind}) {{
+        ^body({", ".join(f"%{each}_here: {t.element_type}" for each, t in operands)}):
+          {indices}
+          {body}
+          linalg.yield %element : {kind.element_type}
+        }} {tail}"""

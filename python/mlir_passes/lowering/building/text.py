@@ -1,0 +1,99 @@
+"""Building IR from text, and applying patterns and native passes from within a pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ...engine.guard import guard_of
+from ...engine.run import run_pipeline
+from ...host import host_of
+from ...model.items import Item
+from ...rewriting.greedy.driver import Driver
+from ...rewriting.pattern import Pattern
+
+
+def emit(text: str, kind: object = None, /, **values: Any) -> Any:
+    """Builds the operations of `text` at the insertion point, with the current location.
+
+    `values` are the ones that it uses, by name. Returns its `%result`, which is of type `kind`.
+    """
+    ir = host_of(next(iter(values.values()))).ir
+    arguments = ", ".join(f"%{name}: {value.type}" for name, value in values.items())
+    head, tail = ("", "") if kind is None else (f"-> ({kind})", f"%result : {kind}")
+    parsed = ir.Module.parse(f"func.func @text({arguments}) {head} {{{text}\nreturn {tail}}}")
+    block = parsed.body.operations[0].regions[0].blocks[0]
+    copies = dict(zip(block.arguments, values.values(), strict=True))
+    *operations, end = block.operations
+    _copy(ir, operations, copies)
+    return None if kind is None else copies[end.operands[0]]
+
+
+def _copy(ir: Any, operations: Iterable[Any], copies: dict[Any, Any]) -> None:
+    for old in operations:
+        operands = [copies[each] for each in old.operands]
+        new = rebuilt(old, operands, [result.type for result in old.results])
+        copies.update(zip(old.results, new.results, strict=True))
+        for source, region in zip(old.regions, new.regions, strict=True):
+            for block in source.blocks:
+                copy = region.blocks.append(*(argument.type for argument in block.arguments))
+                copies.update(zip(block.arguments, copy.arguments, strict=True))
+                with ir.InsertionPoint(copy):
+                    _copy(ir, block.operations, copies)
+
+
+def attributes_of(op: Any) -> dict[str, Any]:
+    """By name. `op` may also be a dictionary attribute."""
+    held = getattr(op, "attributes", op)
+    return {held[index].name: held[index].attr for index in range(len(held))}
+
+
+def rebuilt(op: Any, operands: Sequence[Any], types: Sequence[Any]) -> Any:
+    """A new operation with the name and attributes of `op`, and with empty regions."""
+    op = op.operation
+    create = host_of(op).ir.Operation.create
+    return create(op.name, list(types), list(operands), attributes_of(op), regions=len(op.regions))
+
+
+def cast(name: str, value: Any, element: object) -> Any:
+    """Applies a cast such as `arith.extf` to a scalar or to each element of a vector."""
+    kind = with_element(value.type, element)
+    return host_of(value).ir.Operation.create(name, [kind], [value]).result
+
+
+def element_of(kind: Any) -> Any:
+    """The element type of a shaped type. A scalar type is its own."""
+    return getattr(kind, "element_type", kind)
+
+
+def with_element(kind: Any, element: object) -> Any:
+    """A scalar, vector or memref type like `kind`, of another element type."""
+    ir = host_of(kind).ir
+    new = ir.Type.parse(str(element))
+    if isinstance(kind, ir.VectorType):
+        return ir.VectorType.get(kind.shape, new, scalable=kind.scalable_dims)
+    if isinstance(kind, ir.MemRefType):
+        return ir.MemRefType.get(kind.shape, new, kind.layout, kind.memory_space)
+    return new
+
+
+def constant(name: str, number: object, kind: Any) -> str:
+    """The line that defines a scalar constant, or a vector full of it."""
+    value = number if element_of(kind) is kind else f"dense<{number}>"
+    return f"%{name} = arith.constant {value} : {kind}"
+
+
+def joined(form: str, items: Iterable[object], separator: str = ", ") -> str:
+    """`form` for each of `items`, which stands in it as `#`."""
+    return separator.join(form.replace("#", str(item)) for item in items)
+
+
+def run(op: Any, *items: Item) -> None:
+    """Runs passes on `op`, out of the sight of instruments."""
+    run_pipeline(op, items, private=True)
+
+
+def rewrite(op: Any, *patterns: Pattern) -> None:
+    """A `pattern_pass` that folds nothing, and whose roots need not exist in every MLIR."""
+    with guard_of(op) as guard:
+        Driver(guard, op, patterns, fold=False, pure=(), limit=None).run()

@@ -1,0 +1,75 @@
+"""Layouts, atomics and declarations on which MLIR's lowering of buffers fails."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...engine.walk import find
+from ...host import host_of
+from ...rewriting.pattern import pattern
+from ..building.text import cast, emit, joined, rewrite, run
+
+_RUNTIME = re.compile(
+    r"print([FIU]\d+|BF16|Open|Close|Comma|Newline|String)|malloc|free|memrefCopy"
+)
+"""The functions that MLIR's conversions declare for themselves."""
+
+_WITHOUT_INSTRUCTION = re.compile(r"memref\.atomic_rmw (mul[fi]|(?:max|min)(?:imum|num)f) ")
+
+
+def normalize_layouts(op: Any) -> None:
+    """Rewrites buffers whose layout is not a matter of strides, such as a tiled one."""
+    types = {each.result.type for each in find(op, "memref.alloc", "memref.alloca")}
+    types.update(each.attributes["function_type"] for each in find(op, "func.func"))
+    if any(re.search(r" (floordiv|ceildiv|mod) ", str(kind)) for kind in types):
+        run(op, "normalize-memrefs")
+
+
+@pattern("memref.atomic_rmw")
+def atomic_loop(op: Any) -> Any:
+    """A loop that compares and swaps, for what is not one instruction in every LLVM."""
+    found = _WITHOUT_INSTRUCTION.search(op.operation.get_asm(use_local_scope=True))
+    if found is None:
+        return None
+    x, buffer, *indices = op.operands
+    text = f"""
+        %result = memref.generic_atomic_rmw %buffer[{joined("%i#", range(len(indices)))}]
+            : {buffer.type} {{
+        ^body(%old: {x.type}):
+          %new = arith.{found[1]} %old, %x : {x.type}
+          memref.atomic_yield %new : {x.type}
+        }}"""
+    return emit(text, x.type, x=x, buffer=buffer, **{f"i{i}": at for i, at in enumerate(indices)})
+
+
+@pattern("memref.generic_atomic_rmw")
+def atomic_float(op: Any) -> Any:
+    """LLVM compares and swaps only integers, so this works on the bits."""
+    ir = host_of(op).ir
+    kind = op.results[0].type
+    if not isinstance(kind, ir.FloatType):
+        return None
+    bits, (buffer, *indices) = ir.IntegerType.get_signless(kind.width), op.operands
+    buffer = cast("builtin.unrealized_conversion_cast", buffer, bits)
+    new = ir.Operation.create(op.operation.name, [bits], [buffer, *indices], regions=1)
+    old_body, body = op.regions[0].blocks[0], new.regions[0].blocks.append(bits)
+    with ir.InsertionPoint(body):
+        old_body.arguments[0].replace_all_uses_with(cast("arith.bitcast", body.arguments[0], kind))
+    *inside, end = old_body.operations
+    for each in inside:
+        body.append(each)
+    with ir.InsertionPoint(body):
+        ir.Operation.create(end.operation.name, [], [cast("arith.bitcast", end.operands[0], bits)])
+    return cast("arith.bitcast", new.result, kind)
+
+
+def expand_atomics(op: Any) -> None:
+    """Rewrites the atomic updates that LLVM has no instruction for."""
+    rewrite(op, atomic_loop, atomic_float)
+
+
+def share_runtime_declarations(op: Any) -> None:
+    """Lowers functions early if the program declares one that a later step would declare again."""
+    if any(_RUNTIME.fullmatch(f.attributes["sym_name"].value) for f in find(op, "func.func")):
+        run(op, "convert-func-to-llvm")

@@ -1,0 +1,176 @@
+"""Operations on tensors that MLIR does not lower or bufferize, or not rightly."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...engine.walk import find
+from ...host import host_of
+from ...rewriting.pattern import pattern
+from ...rewriting.queries import producer
+from ..building.loops import empty, generic, is_tensor, read, size
+from ..building.text import emit, joined, rebuilt, rewrite, run
+
+
+def prepare_tosa(op: Any) -> None:
+    """Makes TOSA's variables globals, and gives its conditions the rank 0 that MLIR expects."""
+    ir = host_of(op).ir
+    uses = [*find(op, "tosa.cond_if")]
+    for loop in find(op, "tosa.while_loop"):
+        uses.append(list(loop.regions[0].blocks[0].operations)[-1].operation)
+    for use in uses:
+        condition = use.operands[0]
+        if isinstance(condition.type, ir.RankedTensorType) and condition.type.rank:
+            text = f"""
+                %zero = arith.constant 0 : index
+                {read("holds", "condition", condition.type, ["%zero"] * condition.type.rank)}
+                %result = tensor.from_elements %holds : tensor<i1>"""
+            with use.location, ir.InsertionPoint(use):
+                use.operands[0] = emit(text, "tensor<i1>", condition=condition)
+    if find(op, "tosa.variable"):
+        run(op, "tosa-to-mlprogram")
+
+
+def _coordinates(indices: Any, dimensions: list[int], batch: list[str]) -> str:
+    """Lines that read `%at0` and so on, for the given dimensions, from `%indices`."""
+    element, lines = indices.type.element_type, ""
+    for position, each in enumerate(dimensions):
+        is_index = str(element) == "index"
+        name = f"at{each}" if is_index else f"narrow{each}"
+        lines += f"""
+            %column{each} = arith.constant {position} : index
+            {read(name, "indices", indices.type, [*batch, f"%column{each}"])}
+            """
+        if not is_index:
+            lines += f"%at{each} = arith.index_cast %{name} : {element} to index\n"
+    return lines
+
+
+def _slices(whole: Any, parts: Any, indices: Any, dimensions: list[int]) -> dict[int, int]:
+    """For each dimension of `whole` that is not indexed, the dimension of `parts` that spans it."""
+    batch = indices.type.rank - 1
+    rest = [each for each in range(whole.rank) if each not in dimensions]
+    if parts.rank == batch + whole.rank:
+        return {each: batch + each for each in rest}
+    return {each: batch + position for position, each in enumerate(rest)}
+
+
+def _place(whole: Any, slices: dict[int, int]) -> list[str]:
+    return [f"%i{slices[each]}" if each in slices else f"%at{each}" for each in range(whole.rank)]
+
+
+@pattern("tensor.gather")
+def gather(op: Any) -> Any:
+    """Reads each element of the result from the source."""
+    (x, indices), kind = op.operands, op.results[0].type
+    dimensions, batch = list(op.attributes["gather_dims"]), range(indices.type.rank - 1)
+    slices = _slices(x.type, kind, indices, dimensions)
+    like = {each: ("indices", indices.type, each) for each in batch}
+    like.update({at: ("x", x.type, each) for each, at in slices.items()})
+    body = _coordinates(indices, dimensions, [f"%i{each}" for each in batch])
+    body += read("element", "x", x.type, _place(x.type, slices))
+    text = empty("out", kind, like) + generic("result", {}, ("out", kind), body, rank=kind.rank)
+    return emit(text, kind, x=x, indices=indices)
+
+
+@pattern("tensor.scatter")
+def scatter(op: Any) -> Any:
+    """A nest of loops that inserts each element of the source."""
+    x, out, indices = op.operands
+    kind, rank, dimensions = out.type, x.type.rank, list(op.attributes["scatter_dims"])
+    here = [f"%i{each}" for each in range(rank)]
+    place = _place(kind, _slices(kind, x.type, indices, dimensions))
+    text = f"""
+        {_coordinates(indices, dimensions, here[: indices.type.rank - 1])}
+        {read("element", "x", x.type, here)}
+        %after{rank} = tensor.insert %element into %before{rank}[{", ".join(place)}] : {kind}"""
+    for each in reversed(range(rank)):
+        text = f"""
+            {size(f"end{each}", "x", x.type, each)}
+            %after{each} = scf.for %i{each} = %zero to %end{each} step %one
+                iter_args(%before{each + 1} = %before{each}) -> {kind} {{
+              {text}
+              scf.yield %after{each + 1} : {kind}
+            }}"""
+    bounds = "%zero = arith.constant 0 : index %one = arith.constant 1 : index"
+    return emit(
+        bounds + text.replace("%after0", "%result"), kind, x=x, before0=out, indices=indices
+    )
+
+
+@pattern("tensor.bitcast")
+def bitcast(op: Any) -> Any:
+    """`arith.bitcast` on each element. That takes only signless integers."""
+    ir = host_of(op).ir
+    x, kind = op.operands[0], op.results[0].type
+    if not all(isinstance(each, ir.RankedTensorType) for each in (x.type, kind)):
+        return None
+    old, new = str(x.type.element_type), str(kind.element_type)
+    body = f"""
+        %plain = builtin.unrealized_conversion_cast %x_here : {old} to {old.lstrip("su")}
+        %bits = arith.bitcast %plain : {old.lstrip("su")} to {new.lstrip("su")}
+        %element = builtin.unrealized_conversion_cast %bits : {new.lstrip("su")} to {new}"""
+    text = empty("out", kind, {each: ("x", x.type, each) for each in range(kind.rank)})
+    text += generic("result", {"x": x.type}, ("out", kind), body, rank=kind.rank)
+    return emit(text, kind, x=x)
+
+
+@pattern("tensor.concat")
+def concatenate(op: Any) -> Any:
+    """Inserts each part into a new tensor. MLIR 19 cannot bufferize it."""
+    kind, along = op.results[0].type, op.attributes["dim"].value
+    parts = {f"part{number}": part for number, part in enumerate(op.operands)}
+    if not host_of(op).is_before_22:
+        return None
+    sizes, inserts = "%start0 = arith.constant 0 : index", ""
+    for number, (name, part) in enumerate(parts.items()):
+        shape = []
+        for each in range(kind.rank):
+            sizes += size(f"{name}_{each}", name, part.type, each)
+            is_dynamic = part.type.is_dynamic_dim(each)
+            shape.append(f"%{name}_{each}" if is_dynamic else part.type.shape[each])
+        sizes += f"\n%start{number + 1} = arith.addi %start{number}, %{name}_{along} : index"
+        at = (f"%start{number}" if each == along else 0 for each in range(kind.rank))
+        after = "result" if number + 1 == len(parts) else f"whole{number + 1}"
+        inserts += f"""
+            %{after} = tensor.insert_slice %{name} into %whole{number}[{joined("#", at)}]
+              [{joined("#", shape)}] [{joined("1", shape)}] : {part.type} into {kind}"""
+    dynamic = (each for each in range(kind.rank) if kind.is_dynamic_dim(each))
+    ends = (f"%start{len(parts)}" if each == along else f"%part0_{each}" for each in dynamic)
+    whole = f"\n%whole0 = tensor.empty({joined('#', ends)}) : {kind}"
+    return emit(sizes + whole + inserts, kind, **parts)
+
+
+@pattern("bufferization.dealloc_tensor")
+def dealloc_tensor(op: Any) -> Any:
+    """Goes. After folding, the tensor may be a constant, or share its buffer with another."""
+    return ()
+
+
+def _copy_of(tensor: Any) -> Any:
+    text = f"%result = bufferization.alloc_tensor() copy(%tensor) : {tensor.type}"
+    return emit(text, tensor.type, tensor=tensor)
+
+
+@pattern("ml_program.global_store")
+def store_a_copy(op: Any) -> Any:
+    """Bufferization thinks that a store writes to its operand, and does not read it."""
+    if producer(op.operands[0], "bufferization.alloc_tensor") or not is_tensor(op.operands[0].type):
+        return None
+    op.operands[0] = _copy_of(op.operands[0])
+    return op
+
+
+@pattern("ml_program.global_load")
+def load_a_copy(op: Any) -> Any:
+    """Bufferization makes the tensor a view of the global, which a later store would change."""
+    users = [use.owner.operation.name for use in op.results[0].uses]
+    if users == ["bufferization.alloc_tensor"] or not is_tensor(op.results[0].type):
+        return None
+    return _copy_of(rebuilt(op, [], [op.results[0].type]).result)
+
+
+def expand_tensor_ops(op: Any) -> None:
+    """Rewrites the operations that bufferization lacks, or gets wrong."""
+    on_globals = (store_a_copy, load_a_copy) if find(op, "ml_program.global_store") else ()
+    rewrite(op, gather, scatter, bitcast, concatenate, dealloc_tensor, *on_globals)

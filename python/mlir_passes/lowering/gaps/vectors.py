@@ -1,0 +1,172 @@
+"""Vector operations that `convert-vector-to-llvm` leaves."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...engine.walk import find
+from ...host import host_of
+from ...rewriting.pattern import pattern
+from ...rewriting.schedules import transform
+from ..building.text import cast, element_of, emit, rewrite, run
+
+_SCANS = """
+    module attributes {transform.with_named_sequence} {
+      transform.named_sequence @__transform_main(%root: !transform.any_op) {
+        transform.apply_patterns to %root {
+          transform.apply_patterns.vector.lower_scan
+        } : !transform.any_op
+        transform.yield
+      }
+    }"""
+
+
+def _row_of(vector: Any, depth: int = 1) -> Any:
+    """The type that is left after `depth` indices."""
+    if depth == vector.rank:
+        return vector.element_type
+    get = host_of(vector).ir.VectorType.get
+    return get(vector.shape[depth:], vector.element_type, scalable=vector.scalable_dims[depth:])
+
+
+def _has_rows(vector: Any) -> bool:
+    return vector.rank > 1 and not vector.scalable_dims[0]
+
+
+def _poison(name: str, vector: Any) -> str:
+    return f"%{name} = ub.poison : {vector}\n"
+
+
+@pattern("vector.contract")
+def mixed_contract(op: Any) -> Any:
+    """Extends the factors to the type of the sum."""
+    ir = host_of(op).ir
+    wide = element_of(op.operands[2].type)
+    narrow = [at for at in (0, 1) if element_of(op.operands[at].type) != wide]
+    if not narrow:
+        return None
+    operation = op.operation
+    is_integer = isinstance(wide, ir.IntegerType)
+    with ir.InsertionPoint(
+        operation.parent if operation.parent.name == "vector.mask" else operation
+    ):
+        for at in narrow:
+            extend = "arith.extsi" if is_integer else "arith.extf"
+            op.operands[at] = cast(extend, op.operands[at], wide)
+    return op
+
+
+@pattern("vector.load", "vector.store")
+def access_by_rows(op: Any) -> Any:
+    """A load or store of several dimensions is one for each row."""
+    is_load = bool(op.results)
+    stored, (base, *indices) = ([], op.operands) if is_load else (op.operands[:1], op.operands[1:])
+    vector = (op.results if is_load else stored)[0].type
+    if not _has_rows(vector) or base.type.element_type == vector or len(indices) < vector.rank:
+        return None
+    row, moving = _row_of(vector), len(indices) - vector.rank
+    text = _poison("rows0", vector) if is_load else ""
+    for k in range(vector.shape[0]):
+        at = ", ".join(f"%at{k}" if i == moving else f"%i{i}" for i in range(len(indices)))
+        text += f"""
+            %k{k} = arith.constant {k} : index
+            %at{k} = arith.addi %i{moving}, %k{k} : index"""
+        if is_load:
+            after = "result" if k + 1 == vector.shape[0] else f"rows{k + 1}"
+            text += f"""
+                %row{k} = vector.load %base[{at}] : {base.type}, {row}
+                %{after} = vector.insert %row{k}, %rows{k}[{k}] : {row} into {vector}"""
+        else:
+            text += f"""
+                %row{k} = vector.extract %rows[{k}] : {row} from {vector}
+                vector.store %row{k}, %base[{at}] : {base.type}, {row}"""
+    values = {"base": base, **{f"i{i}": index for i, index in enumerate(indices)}}
+    if is_load:
+        return emit(text, vector, **values)
+    emit(text, rows=stored[0], **values)
+    return ()
+
+
+def _position(op: Any, dynamic: list[Any], vector: Any) -> tuple[list[str], dict[str, Any]] | None:
+    """The indices as text, and their values by name; `None` if LLVM can do with them.
+
+    There only the innermost dimension is a vector, and the others are arrays with constant indices.
+    """
+    unknown = host_of(op).ir.ShapedType.get_dynamic_size()
+    static = list(op.attributes["static_position"])
+    if unknown not in static[: vector.rank - 1] or not _has_rows(vector):
+        return None
+    names = [f"p{at}" for at, index in enumerate(static) if index == unknown]
+    indices = [f"%p{at}" if index == unknown else str(index) for at, index in enumerate(static)]
+    return indices, dict(zip(names, dynamic, strict=True))
+
+
+def _is_row(k: int, index: str) -> str:
+    return f"""
+        %k{k} = arith.constant {k} : index
+        %is{k} = arith.cmpi eq, {index}, %k{k} : index"""
+
+
+def _pick(name: str, index: str, vector: Any) -> str:
+    """Lines that define `%name` as the row of `%rows` at `index`, and each row as `%row0` on."""
+    row = _row_of(vector)
+    if not index.startswith("%"):
+        return f"%{name} = vector.extract %rows[{index}] : {row} from {vector}\n"
+    text = _poison("pick0", row)
+    for k in range(vector.shape[0]):
+        after = name if k + 1 == vector.shape[0] else f"pick{k + 1}"
+        text += f"""{_is_row(k, index)}
+            %row{k} = vector.extract %rows[{k}] : {row} from {vector}
+            %{after} = arith.select %is{k}, %row{k}, %pick{k} : {row}
+            """
+    return text
+
+
+@pattern("vector.extract")
+def extract_any_row(op: Any) -> Any:
+    """Selects among all rows."""
+    rows, *dynamic = op.operands
+    if (found := _position(op, dynamic, rows.type)) is None:
+        return None
+    ((first, *rest), values), kind = found, op.results[0].type
+    text = _pick("row" if rest else "result", first, rows.type)
+    if rest:
+        text += (
+            f"%result = vector.extract %row[{', '.join(rest)}] : {kind} from {_row_of(rows.type)}"
+        )
+    return emit(text, kind, rows=rows, **values)
+
+
+@pattern("vector.insert")
+def insert_any_row(op: Any) -> Any:
+    """Selects, for each row, between the old one and the new."""
+    part, rows, *dynamic = op.operands
+    if (found := _position(op, dynamic, rows.type)) is None:
+        return None
+    ((first, *rest), values), vector, row = found, rows.type, _row_of(rows.type)
+    text, new = _pick("old", first, vector), "%new" if rest else "%part"
+    if rest:
+        text += f"%new = vector.insert %part, %old[{', '.join(rest)}] : {part.type} into {row}\n"
+    if not first.startswith("%"):
+        text += f"%result = vector.insert {new}, %rows[{first}] : {row} into {vector}"
+    else:
+        names = ["rows", *(f"rows{k}" for k in range(1, vector.shape[0])), "result"]
+        for k in range(vector.shape[0]):
+            text += f"""
+                %kept{k} = arith.select %is{k}, {new}, %row{k} : {row}
+                %{names[k + 1]} = vector.insert %kept{k}, %{names[k]}[{k}] : {row} into {vector}"""
+    return emit(text, vector, rows=rows, part=part, **values)
+
+
+def expand_vector_ops(op: Any) -> None:
+    """Rewrites scans and products of mixed precision as simpler operations, and lowers masks."""
+    if find(op, "vector.scan"):
+        run(op, transform(_SCANS))
+    if find(op, "vector.mask"):  # The stage `deallocate` does that too, where it applies.
+        run(op, "func.func(lower-vector-mask)")
+    rewrite(op, mixed_contract)
+
+
+def unroll_vector_rows(op: Any) -> None:
+    """Gives each row of a vector its own load or store, and a constant index."""
+    rewrite(op, access_by_rows, extract_any_row, insert_any_row)

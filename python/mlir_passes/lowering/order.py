@@ -1,0 +1,116 @@
+"""The known order: the steps of `lower-to-llvm`, and what each is for.
+
+It names only native passes that MLIR 19 and later all have, and each of them once, so that a name
+is a target. A Python pass runs those that would be needed twice, or that only some hosts have.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..model.pipeline import Pipeline
+from ..model.steps.nesting import MODULE
+from .gaps.deallocation import has_buffers_to_free
+from .gaps.dialects import has_sparse_tensors
+from .gaps.narrow_floats import ROOTS as FLOAT_OPERATIONS
+
+
+class Row(NamedTuple):
+    """One step."""
+
+    text: str
+    needed_by: str | Callable[[Any], bool] = "*"
+    """The operations that it is there for, as `find` takes them, or a test of the module."""
+    in_place: bool = False
+    """Whether it may change the IR and leave as many operations of each name."""
+
+
+_TOSA = "tosa.*"
+_ELEMENTWISE = "arith.* math.*"
+BUFFERIZE = Row(
+    """one-shot-bufferize{bufferize-function-boundaries=true allow-return-allocs-from-loops=true
+    function-boundary-type-conversion=identity-layout-map}""",
+    in_place=True,
+)
+
+STAGES = {
+    "tosa": (
+        Row("prepare-tosa", "tosa.cond_if tosa.while_loop tosa.variable"),
+        Row("func.func(tosa-optional-decompositions)", _TOSA),
+        Row("func.func(tosa-infer-shapes)", _TOSA, in_place=True),
+        Row("func.func(tosa-make-broadcastable)", _TOSA),
+        Row("tosa-to-scf", _TOSA),
+        Row("func.func(tosa-to-linalg-named)", _TOSA),
+        Row("func.func(tosa-to-linalg)", _TOSA),
+        Row("tosa-to-arith{include-apply-rescale=true}", _TOSA),
+        Row("tosa-to-tensor", _TOSA),
+    ),
+    "tensors": (
+        Row("shape-ops-to-arith", "shape.*"),
+        Row("decompose-linalg", "linalg.* tensor.pack tensor.unpack"),
+        Row("expand-tensor-ops", "tensor.* bufferization.* ml_program.*"),
+        Row("convert-elementwise-to-linalg", _ELEMENTWISE),
+        Row("sparse-tensors-to-loops", has_sparse_tensors),
+        Row("convert-tensor-to-linalg", "tensor.pad"),
+        Row("canonicalize", in_place=True),
+        Row("cse"),
+    ),
+    "bufferize": (
+        Row("mark-shared-buffers", "func.*", in_place=True),
+        Row("tm-tensor-to-buffers", "tm_tensor.*"),
+        Row("read-only-arguments", "func.*", in_place=True),
+        BUFFERIZE,
+    ),
+    "deallocate": (
+        Row("normalize-layouts", "memref.* affine.*", in_place=True),
+        Row("hide-manual-memory", has_buffers_to_free),
+        Row("drop-deallocs", "memref.dealloc"),
+        Row("lift-cf-to-scf", has_buffers_to_free),
+        Row("func.func(lower-vector-mask)", "vector.mask"),
+        Row("buffer-deallocation-pipeline", has_buffers_to_free),
+        Row("restore-manual-memory", "shape.func"),
+        Row("convert-bufferization-to-memref", "bufferization.*"),
+    ),
+    "loops": (
+        Row("async-to-coroutines", "async.*"),
+        Row("strided-copies-to-linalg", "memref.copy"),
+        Row("convert-linalg-to-loops", "linalg.*"),
+        Row("expand-vector-ops", "vector.*"),
+        Row("func.func(lower-vector-multi-reduction)", "vector.multi_reduction"),
+        Row("convert-vector-to-scf", "vector.*"),
+        Row("expand-strided-metadata", "memref.*"),
+        Row("lower-affine", "affine.*"),
+        Row("bound-the-stack", "memref.* func.call", in_place=True),
+        Row("convert-scf-to-cf", "scf.*"),
+    ),
+    "llvm": (
+        Row("drop-schedules", "transform.*"),
+        Row("convert-complex-to-standard", "complex.*"),
+        Row("expm1-to-tanh", "math.expm1"),
+        Row("expand-math-ops", "math.*"),
+        Row("convert-math-to-funcs", "math.ipowi math.fpowi"),
+        Row("arith-expand", "arith.*"),
+        Row("expand-atomics", "memref.atomic_rmw memref.generic_atomic_rmw"),
+        Row("memref-expand", "memref.atomic_rmw memref.reshape"),
+        Row("unroll-vector-rows", "vector.*"),
+        Row("emulate-narrow-floats", " ".join(FLOAT_OPERATIONS)),
+        Row("unpack-narrow-vectors", "vector.*"),
+        Row("booleans-as-vectors", "memref.load memref.store"),
+        Row("convert-math-to-llvm{approximate-log1p=false}", "math.*"),
+        Row("convert-math-to-libm", "math.*"),
+        Row("share-runtime-declarations", "vector.print memref.*"),
+        Row("convert-vector-to-llvm{force-32bit-vector-indices=false}", "vector.*"),
+        Row("finalize-memref-to-llvm", "memref.*"),
+        Row("convert-func-to-llvm", "func.*"),
+        Row("convert-to-llvm"),
+        Row("convert-openmp-to-llvm", "omp.*", in_place=True),
+        Row("reconcile-unrealized-casts", "builtin.unrealized_conversion_cast"),
+    ),
+}
+
+
+def in_stages(stages: Mapping[str, Sequence[Row]], name: str | None = None) -> Pipeline:
+    """The pipeline that has a step for each row."""
+    parts = [Pipeline([row.text for row in rows], name=stage) for stage, rows in stages.items()]
+    return Pipeline(parts, name=name, anchor=MODULE)
