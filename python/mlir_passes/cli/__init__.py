@@ -29,6 +29,7 @@ _SUBCOMMANDS = {
     "trace": "show what each pass of a pipeline did",
     "bisect": "find the first pass that breaks a file",
     "reduce": "shrink a failing pipeline",
+    "find-lowering": "find the passes that take a file to LLVM, or another target",
     "list": "search the passes and pipelines",
     "show": "describe a pass or pipeline",
     "stubs": "write the editor stub for a host's passes",
@@ -66,7 +67,8 @@ def _dispatch(argv: Sequence[str]) -> int:
     if name in _SUBCOMMANDS:
         # Imported only now: a test suite starts `opt` thousands of times.
         try:
-            return int(importlib.import_module(f"{__name__}.commands.{name}").run(argv[1:]))
+            module = importlib.import_module(f"{__name__}.commands.{name.replace('-', '_')}")
+            return int(module.run(argv[1:]))
         except UnknownFlag as error:
             from .mlir_opt.opt_flags import OPT
 
@@ -108,7 +110,7 @@ def _version() -> str:
 
 
 def _usage() -> str:
-    rows = "".join(f"  {name:8}{summary}\n" for name, summary in _SUBCOMMANDS.items())
+    rows = "".join(f"  {name:15}{summary}\n" for name, summary in _SUBCOMMANDS.items())
     return f"usage: {PROGRAM} SUBCOMMAND ...\n\n{rows}\nEach subcommand takes --help."
 
 

@@ -1,1 +1,1 @@
-"""The built-in pipeline `lower-to-llvm`."""
+"""The built-in pipeline `lower-to-llvm`, and `find_lowering`."""

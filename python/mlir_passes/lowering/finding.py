@@ -2,62 +2,149 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import tempfile
+import time
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.run import run_pipeline
-from ..engine.walk import find, op_counts
-from ..model.errors import PassFailure, pipeline_error
-from ..model.pipeline import Pipeline, get_pipeline
-from ..trials.isolation import Setup
+from ..host import host_of
+from ..host.catalogue.listing import entries
+from ..host.discovery import load_host
+from ..model.errors import did_you_mean, listing, pipeline_error
+from ..model.pipeline import Pipeline
+from ..model.steps.nesting import MODULE
+from ..trials.isolation import Death, Isolation, Sandbox, Setup
 from ..trials.snapshot import checked_copy
-from .builtin import LOWER_TO_LLVM
+from ..trials.trial import Rules
+from .candidates import users_passes
+from .goal import Goal
+from .leftovers import Shortfall, shortfall
+from .route import follow, foreign, is_built_in
+from .search import KNOWN_ORDER, Job, Moves, Search, Trying, Useless
+
+SECONDS = 60
+_PATIENCE = 0.25
+"""The share of the time-out after which one step counts as hanging."""
+_USUAL_TARGETS = "llvm", "emitc", "spirv", "linalg", "affine", "scf", "tosa", "stablehlo"
 
 
 class Lowering(NamedTuple):
-    """A pipeline, and what it makes of a copy of the IR."""
+    """A pipeline, and what it makes of a copy of the IR, if that is at hand."""
 
     pipeline: Pipeline
     lowered: Any
-
-
-def lower_copy(
-    op: Any,
-    target: str | Iterable[str] = "llvm",
-    *,
-    timeout: float = 60,
-    setup: Setup | None = None,
-) -> Lowering:
-    """`find_lowering`, for a caller that also wants the result."""
-    copy, known = checked_copy(op), get_pipeline(LOWER_TO_LLVM)
-    dialects = {"builtin", "omp", *([target] if isinstance(target, str) else target)}
-    idle: list[int] = []
-
-    last = [op_counts(copy)]
-
-    def after(op: Any, info: PassInfo) -> None:
-        last.append(op_counts(copy))
-        if last.pop(0) == last[0] and info.name not in ("read-only-arguments", "canonicalize"):
-            idle.append(info.index)
-
-    try:
-        run_pipeline(copy, known, instruments=[PassInstrument(run_after_pass=after)], private=True)
-    except PassFailure as failure:
-        raise pipeline_error(f"found no lowering to {target}: {failure}") from failure
-    left = [name for name in last[0] if name.partition(".")[0] not in dialects]
-    if left:
-        places = (f"  {name} at {find(copy, name)[0].location}" for name in left)
-        raise pipeline_error(f"found no lowering to {target}; these are left:", None, *places)
-    return Lowering(known.remove(*idle) if idle else known, copy)
 
 
 def find_lowering(
     op: Any,
     target: str | Iterable[str] = "llvm",
     *,
-    timeout: float = 60,
+    timeout: float = SECONDS,
     setup: Setup | None = None,
 ) -> Pipeline:
-    """A pipeline that takes a copy of `op` to the target dialect or dialects."""
-    return lower_copy(op, target, timeout=timeout, setup=setup).pipeline
+    """A pipeline that takes a copy of the module `op` to the target. Each step changes the IR.
+
+    The order of `lower-to-llvm` comes first. Where that is not enough, another process tries the
+    host's passes and those registered from Python.
+
+    Args:
+        target: A dialect, which brings its usual companions, or a list of all that may remain.
+        timeout: The seconds that the search may take. One pass gets a quarter of them.
+        setup: Called with the other process's context, to register dialects.
+
+    Raises:
+        PipelineError: There is none. It names the operations that are left, and the nearest one.
+    """
+    return look_for(op, Goal.of(target), Isolation(timeout, setup)).pipeline
+
+
+def lower_copy(
+    op: Any,
+    target: str | Iterable[str] = "llvm",
+    *,
+    timeout: float = SECONDS,
+    setup: Setup | None = None,
+) -> Lowering:
+    """`find_lowering`, for a caller that also wants the result."""
+    pipeline, lowered = look_for(op, Goal.of(target), Isolation(timeout, setup))
+    if lowered is None:
+        lowered = host_of(op).clone(op)
+        run_pipeline(lowered, pipeline, private=True)
+    return Lowering(pipeline, lowered)
+
+
+def look_for(
+    op: Any, goal: Goal, isolation: Isolation, on_step: Callable[[str], object] = lambda name: None
+) -> Lowering:
+    """`on_step` is told of each pass that is tried."""
+    root = host_of(op).operation(op)
+    if root.name != MODULE:
+        raise pipeline_error(f"a lowering is found for a module, and this is a {root.name!r}")
+    if isolation.setup is None:
+        _check_dialects(root.context, goal)
+    copy = checked_copy(op)
+    steps, error, left = Pipeline(anchor=MODULE), None, goal.left_in(copy)
+    is_routed = bool(left) and is_built_in(goal) and not foreign(left)
+    if is_routed:
+        steps, error = follow(copy, goal, on_step)
+    if error is None and not goal.left_in(copy):
+        return Lowering(steps, copy)
+    nearest = shortfall(copy, goal, steps, error, routed=is_routed)
+    return Lowering(_search(op, goal, isolation, nearest, on_step), None)
+
+
+def _check_dialects(context: Any, goal: Goal) -> None:
+    for name in () if context.allow_unregistered_dialects else goal.asked:
+        try:
+            context.dialects[name]
+        except IndexError:
+            what = f"the target {name!r} is no dialect of this context"
+            raise pipeline_error(what, None, did_you_mean(name, _USUAL_TARGETS)) from None
+
+
+def _search(
+    op: Any, goal: Goal, isolation: Isolation, nearest: Shortfall, on_step: Callable[[str], object]
+) -> Pipeline:
+    """Starts the search again after each crash or hang, until it ends or the time is up."""
+    seconds = isolation.timeout or float("inf")
+    deadline = time.monotonic() + seconds
+    host = load_host(host_of(op).package)  # What is found there has to run here too.
+    useless: set[Moves] = set()
+    deaths: dict[str, Death] = {}
+    trying = Trying((), "")
+
+    def note(event: Trying | Useless | Shortfall) -> None:
+        nonlocal trying, nearest
+        if isinstance(event, Trying):
+            trying = event
+            on_step(event.step)
+        elif isinstance(event, Useless):
+            useless.add(event.moves)
+        elif event.distance < nearest.distance:
+            nearest = event
+
+    patient = Isolation(seconds * _PATIENCE, isolation.setup, isolation.make_context)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        task = Search(goal, users_passes(), list(entries(host)), Rules.current(), scratch)
+        with Sandbox(op, task, (), patient, quiet=True) as sandbox:
+            dropped: set[str] = set()
+            while (remaining := deadline - time.monotonic()) > 0:
+                found = sandbox.run(Job(remaining, frozenset(useless), frozenset(dropped)), note)
+                if isinstance(found, Pipeline):
+                    return found
+                if found is None or time.monotonic() >= deadline:
+                    break
+                deaths[trying.step] = found
+                useless.add(trying.moves)
+                dropped.update(set(trying.moves[-1:]) - {KNOWN_ORDER})
+    unsent = sorted(sandbox.left_behind)
+    raise nearest.error(
+        goal,
+        *(f"{name!r} was dropped: it {death}" for name, death in deaths.items()),
+        f"not tried, as they refer to MLIR objects that cannot be sent to another process: "
+        f"{listing(unsent)}" * bool(unsent),
+        f"the search was stopped after {seconds:g} s; a longer time-out may find more"
+        if time.monotonic() >= deadline
+        else "write a pass for what is left and register it with @python_pass, or widen the target",
+    )

@@ -6,13 +6,10 @@ from collections.abc import Sequence
 
 from ...debug.searching.reduction import reduced_pipeline
 from ...display.meter import meter
-from ...engine.planning.plan import check_pipeline
-from ...engine.replay.references import as_text
-from ...model.pipeline import as_step_list
-from ...model.steps.data import print_nested
 from ..console.errors import say
 from ..console.flags import Command
 from ..loading.job import load
+from ..loading.pipeline_flags import as_flag_text
 from ..loading.search_flags import SEARCH_FLAGS, check_has_steps, isolation_of, shell_test
 
 REDUCE = Command(
@@ -40,10 +37,7 @@ def run(argv: Sequence[str]) -> int:
             reduced = reduced_pipeline(
                 loaded.op, loaded.whole, is_bad, isolation, loaded.ends, progress
             )
-        # `--pass-pipeline` needs the nests that a pass given as a flag adds by itself.
-        plan = check_pipeline(loaded.op.operation, as_step_list(reduced))
-        steps = [(planned.nesting, as_text(planned.step)) for planned in plan.steps.values()]
-        print(f"{loaded.op.operation.name}({print_nested(steps)})", flush=True)
+        print(as_flag_text(loaded.op.operation, reduced), flush=True)
         if reduced:
             say("note", f"kept {len(reduced)} of {len(loaded.pipeline)} steps")
         else:

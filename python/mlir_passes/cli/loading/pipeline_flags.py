@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from ...engine.context import PassContext
 from ...engine.planning.kind import PlannedStep
-from ...engine.planning.plan import check_steps, plan_run
-from ...engine.replay.references import CALLABLE, restore
+from ...engine.planning.plan import check_pipeline, check_steps, plan_run
+from ...engine.replay.references import CALLABLE, as_text, restore
 from ...host import Host
 from ...model.editing.index import Index
 from ...model.editing.step_list import StepList
@@ -23,7 +23,7 @@ from ...model.pipeline import Pipeline, as_pipeline, as_step_list
 from ...model.registered import registry
 from ...model.step import Step
 from ...model.steps.actions import PythonPass, Registered
-from ...model.steps.data import FIXPOINT, all_steps
+from ...model.steps.data import FIXPOINT, all_steps, print_nested
 from ...model.syntax.options import split_list
 from ...model.syntax.text import is_name, parse_elements
 from ...model.targets import Ends, Target
@@ -176,6 +176,13 @@ def _item(flag: PassFlag) -> str | Step:
     if len(parse_elements(text)) != 1:
         raise CommandError(f"the braces in the options of --{name} do not balance: {options}")
     return text
+
+
+def as_flag_text(root: Operation, pipeline: Pipeline) -> str:
+    """Text for `--pass-pipeline`, which needs the nests that a pass given as a flag adds itself."""
+    plan = check_pipeline(root, as_step_list(pipeline))
+    steps = [(planned.nesting, as_text(planned.step)) for planned in plan.steps.values()]
+    return f"{root.name}({print_nested(steps)})"
 
 
 def _target(text: str | None) -> Any:

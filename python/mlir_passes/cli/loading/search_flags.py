@@ -1,4 +1,4 @@
-"""What ``bisect`` and ``reduce`` share: the other process, and the ``--test`` command."""
+"""What the commands that search share: the other process, and the ``--test`` command."""
 
 from __future__ import annotations
 

@@ -1,0 +1,116 @@
+"""The passes that a search may try, the most promising first."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+
+from ..model.registered import registry
+from ..model.registered.definition import Definition
+from .builtin import LOWER_TO_LLVM
+from .goal import Goal
+
+_TO_TORCH_BACKEND = (
+    "",
+    "torchdynamo-export-to-torch-backend-pipeline,",
+    "torch-onnx-to-torch-backend-pipeline,",
+    "torchscript-module-to-torch-backend-pipeline,",
+)
+_STABLEHLO = (
+    "stablehlo-legalize-composite-to-call,func.func(stablehlo-legalize-deprecated-ops),"
+    "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless"
+)
+_RECIPES = {
+    "vhlo": ["vhlo-legalize-to-stablehlo"],
+    "chlo": ["func.func(chlo-legalize-to-stablehlo)"],
+    "stablehlo": [_STABLEHLO],
+    "quant": ["func.func(lower-quant-ops),strip-func-quant-types"],
+    "x86vector": ["convert-vector-to-llvm{enable-x86vector=true}"],
+}
+
+_LOWERS = {"bufferize", "convert", "decompose", "expand", "legalize", "lower", "lowering", "to"}
+"""A host's pass is tried only if its name has one of these words."""
+
+_ALTERS = {
+    *("test", "strip", "remove", "drop", "erase", "narrow", "emulate", "apfloat", "refback"),
+    *("params", "std", "stack", "promote", "uplift", "downgrade", "version", "layout", "features"),
+    *("parallel", "qdq", "vhlo", "binary", "library"),
+}
+"""Words of passes that change what a program means, how it is called or what it needs to run."""
+
+_PLATFORMS = {
+    **{
+        word: word
+        for word in [
+            "acc",
+            "amdgpu",
+            "amx",
+            "async",
+            "emitc",
+            "gpu",
+            "mpi",
+            "nvgpu",
+            "nvvm",
+            "rocdl",
+            "spirv",
+        ]
+    },
+    **{word: word for word in ["tosa", "stablehlo", "xegpu", "xevm", "sparse"]},
+    "openacc": "acc",
+    "openmp": "omp",
+    "spv": "spirv",
+    "llvm": "llvm",
+    "libm": "llvm",
+    "neon": "arm_neon",
+    "sme": "arm_sme",
+    "sve": "arm_sve",
+    "arm": "arm_neon",
+    **{word: word for word in ["flow", "hal", "stream", "vm"]},
+}
+"""A pass with such a word is tried only if that dialect is the target, or is in the program."""
+
+
+def _recipes(stuck: Collection[str], goal: Goal) -> Iterator[str]:
+    if "torch" in stuck:
+        backend = next(
+            (d for d in ("tosa", "stablehlo") if d in goal.dialects), "linalg-on-tensors"
+        )
+        for start in _TO_TORCH_BACKEND:
+            yield f"{start}torch-backend-to-{backend}-backend-pipeline"
+    for dialect, recipes in _RECIPES.items():
+        if dialect in stuck:
+            yield from recipes
+
+
+def users_passes() -> list[str]:
+    """The text of each pass or pipeline that the user registered, with those its rules name."""
+    found = []
+    for name in sorted(registry.names()):
+        entry = registry.lookup(name)
+        if not isinstance(entry, Definition):
+            found += [name] if name != LOWER_TO_LLVM else []
+        elif not entry.origin.startswith(f"{__package__}."):
+            names = *entry.requires, name, *entry.followed_by
+            found.append(",".join(each for each in names if isinstance(each, str)))
+    # A pipeline may hold more than is needed, so single passes come first.
+    return sorted(found, key=lambda text: callable(registry.lookup(text)))
+
+
+def candidates(
+    stuck: Collection[str], goal: Goal, own: Iterable[str], native: Iterable[str]
+) -> list[str]:
+    """Pipeline texts that may rid a program of the dialects `stuck`.
+
+    Known recipes come first, then the user's `own`, then the host's: those that name a stuck
+    dialect before those that do not, and those that name the target before the others.
+    """
+    ranked = []
+    for name in native:
+        words = name.split("-")
+        platforms = {_PLATFORMS[word] for word in words if word in _PLATFORMS}
+        if _LOWERS.isdisjoint(words) or not _ALTERS.isdisjoint(words):
+            continue
+        if platforms <= {*stuck, *goal.dialects}:
+            named = platforms.union(words)
+            ranked.append((named.isdisjoint(stuck), named.isdisjoint(goal.dialects), name))
+    hosts = [name for *_, name in sorted(ranked)]
+    return [*_recipes(stuck, goal), *own, *hosts, "canonicalize", "inline", "symbol-dce"]

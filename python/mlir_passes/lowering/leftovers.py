@@ -1,0 +1,63 @@
+"""Saying how far a lowering got."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ..engine.walk import find
+from ..model.diagnostic import file_positions
+from ..model.errors import Error, PipelineError, listing, pipeline_error
+from ..model.pipeline import Pipeline
+from .goal import Goal
+from .route import foreign
+
+_CAST = "builtin.unrealized_conversion_cast"
+_NAMES = 12
+_PLACES = 3
+
+
+class Shortfall(NamedTuple):
+    """What is left after some steps. It holds only text, so it can leave the search's process."""
+
+    distance: tuple[int, ...]
+    """The nearer to the target, the less."""
+    steps: str
+    operations: list[str]
+    failure: str
+
+    def error(self, goal: Goal, *reasons: str) -> PipelineError:
+        """The refusal, with this as the nearest that was found."""
+        return pipeline_error(
+            f"found no lowering to {goal}",
+            None,
+            "these operations are left:" if self.operations else "",
+            *(f"  {line}" for line in self.operations),
+            f"the nearest pipeline is:\n  {self.steps}",
+            self.failure and f"after it, {self.failure}",
+            *reasons,
+        )
+
+
+def _place(location: Any) -> str:
+    position = next(file_positions(location), None)
+    return str(location) if position is None else ":".join(map(str, position))
+
+
+def _line(name: str, found: list[Any]) -> str:
+    places = list(dict.fromkeys(_place(each.location) for each in found[:100]))
+    return f"{name} at {listing(places, _PLACES)}" if found else name
+
+
+def shortfall(op: Any, goal: Goal, steps: Pipeline, error: Error | None, routed: bool) -> Shortfall:
+    """`op` is what `steps` made, and then a step that raised `error`, if there is one."""
+    left = goal.left_in(op)
+    strangers = foreign(left)
+    blamed = [each.location for each in getattr(error, "error_diagnostics", ())]
+    at_fault = {each.name for each in find(op, "*") if each.location in blamed} if blamed else ()
+    # The others only wait for these.
+    names = [*strangers] or [n for n in left if n in at_fault] or [n for n in left if n != _CAST]
+    names = sorted(names or left)
+    lines = [_line(name, find(op, name)) for name in names[:_NAMES]]
+    lines += [f"and {len(names) - _NAMES} more kinds"] if len(names) > _NAMES else []
+    distance = len(strangers), not routed, error is not None, len(left)
+    return Shortfall(distance, str(steps), lines, str(error or ""))

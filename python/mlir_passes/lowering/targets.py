@@ -1,0 +1,79 @@
+"""The known order, fitted to a target."""
+
+from __future__ import annotations
+
+from ..host import Host
+from .gaps.dialects import needs_spirv_target
+from .goal import Goal
+from .order import BUFFERIZE, STAGES, Row
+
+Stages = dict[str, tuple[Row, ...]]
+
+_CASTS = Row("reconcile-unrealized-casts", "builtin.unrealized_conversion_cast")
+_SCHEDULES = Row("drop-schedules", "transform.*")
+_SIMPLER = (
+    _SCHEDULES,
+    Row("convert-complex-to-standard", "complex.*"),
+    Row("fold-memref-alias-ops", "memref.*"),
+    Row("lower-affine", "affine.*"),
+    Row("arith-expand", "arith.*"),
+    Row("canonicalize", "memref.*"),
+)
+
+
+def _conversions(dialects: str, target: str) -> list[Row]:
+    return [Row(f"convert-{each}-to-{target}", f"{each}.*") for each in dialects.split()]
+
+
+_ENDINGS = {
+    "emitc": (
+        *_SIMPLER,
+        *_conversions("math", "emitc"),
+        Row("convert-to-emitc"),
+        *_conversions("arith scf memref func", "emitc"),
+        _CASTS,
+    ),
+    "spirv": (
+        *_SIMPLER,
+        Row("assume-spirv-target", needs_spirv_target, in_place=True),
+        Row("map-memref-spirv-storage-class", in_place=True),
+        *_conversions("math complex vector scf memref arith index ub func cf", "spirv"),
+        _CASTS,
+    ),
+}
+"""What takes the place of the stage `llvm`."""
+
+
+def _bufferize_for_c(host: Host) -> tuple[Row, ...]:
+    """C returns no arrays and aligns none, and MLIR cannot yet write its `free`."""
+    public = "" if host.is_before_22 else " modify-public-functions=true"
+    return (
+        *(row for row in STAGES["bufferize"] if row != BUFFERIZE),
+        BUFFERIZE._replace(text=BUFFERIZE.text.replace("}", " buffer-alignment=0}")),
+        Row(f"buffer-results-to-out-params{{hoist-static-allocs=true{public}}}", "memref.*"),
+        Row("func.func(promote-buffers-to-stack{max-alloc-size-in-bytes=65536})", "memref.alloc"),
+    )
+
+
+def stages_for(goal: Goal, host: Host) -> Stages:
+    """All steps that may be needed, of which `host` may lack some."""
+    stages: Stages = dict(STAGES)
+    wanted = goal.dialects
+    if "llvm" in wanted:
+        return stages
+    del stages["llvm"]
+    unwanted = {"bound-the-stack", "async-to-coroutines"}
+    ending = next((name for name in _ENDINGS if name in wanted), None)
+    if ending == "emitc":
+        stages["bufferize"] = _bufferize_for_c(host)
+    if "tensor" in wanted:
+        unwanted |= {"sparse-tensors-to-loops", "convert-linalg-to-loops"}
+        del stages["bufferize"], stages["deallocate"]
+    if goal.asked[0] == "affine":
+        stages["loops"] = Row("convert-linalg-to-affine-loops", "linalg.*"), *stages["loops"]
+    if ending is None:
+        stages["loops"] += (_SCHEDULES,)
+    else:
+        unwanted |= {"expand-strided-metadata", "lower-affine", "convert-scf-to-cf"}
+    kept = {name: tuple(r for r in rows if r.text not in unwanted) for name, rows in stages.items()}
+    return kept if ending is None else kept | {ending: _ENDINGS[ending]}
