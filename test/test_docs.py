@@ -48,16 +48,15 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-<<<<<<< HEAD
 def test_the_wheel_is_for_the_macos_that_the_readme_names():
     wheels = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["cibuildwheel"]
     target = wheels["macos"]["environment"]["MACOSX_DEPLOYMENT_TARGET"]
     assert f"macOS {target.removesuffix('.0')}" in PAGES[0].read_text()
-=======
+
+
 def test_the_tutorial_shows_its_example():
     script = (ROOT / "examples" / "02_custom_dialect.py").read_text().splitlines()
     shown = "".join(examples(ROOT / "docs" / "tutorial.md")).splitlines()
     code = script[script.index("import numpy as np") :]
     missing = {line.strip() for line in code} - {line.strip() for line in shown}
     assert missing == {'if __name__ == "__main__":'}
->>>>>>> ee0c14a (Make the tutorial a small language with a type of its own)
