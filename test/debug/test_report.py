@@ -112,6 +112,21 @@ def test_the_filter_narrows_the_diff_and_the_steps(page):
     assert page.texts(".step .name") == ["Input", "cse#1", "convert-arith-to-llvm"]
 
 
+def test_the_keys_work_after_choosing_a_function(page):
+    page.choose("@f1")
+    assert page.press("j") == "cse#2"
+    assert page.press("f", Keys.UP, Keys.UP, Keys.DOWN, Keys.ENTER, "k") == "cse#1"
+    assert page.text("#function :checked") == "@f0"
+
+
+def test_a_long_heading_does_not_cover_the_chosen_step(show, module):
+    stage = mp.Pipeline(["cse"] * 90, name="-".join(["vendor"] * 20))
+    page = show(mp.trace(module, [stage, "sccp"]))
+    page.press(Keys.END)
+    page.all("#chart .column")[10].click()
+    assert page.is_in_sight(".step[aria-current=true]")
+
+
 def test_the_counts_are_those_of_the_chosen_function(show, context):
     page = show(mp.trace(ir.Module.parse(LOOP), "lower-affine"))
     everything = page.texts("#op-changes span")

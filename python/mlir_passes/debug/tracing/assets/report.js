@@ -9,6 +9,7 @@ let search = new Search("", null);
 let surveyed = Promise.resolve();
 let moveCursor = null;
 let typing = false; // Whether the last change was to the search, so that a word is one Back.
+let pressed = false; // Whether a key is down.
 let held = false; // Whether a key repeats. Browsers limit how often the address may change.
 
 function change(changes) {
@@ -158,7 +159,7 @@ const KEYS = {
 function onKey(event) {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || byId("keys").open) return;
-  held = event.repeat;
+  [pressed, held] = [true, event.repeat];
   const inSearch = target === byId("search");
   // On any other button, Enter presses it.
   const isFree = inSearch || target.matches("body, #diff, .step[aria-current=true]");
@@ -194,7 +195,10 @@ if (report.error) {
   Object.assign(byId("show-failure"), { hidden: false, textContent: `✗ ${headline}` });
 }
 const on = (id, type, listener) => byId(id).addEventListener(type, ({ target }) => listener(target));
-on("function", "change", ({ value }) => change({ chosen: value === "" ? null : Number(value) }));
+on("function", "change", (menu) => {
+  if (!pressed) menu.blur(); // It would take the keys, which someone who chose by mouse does not expect.
+  change({ chosen: menu.value === "" ? null : Number(menu.value) });
+});
 on("search", "input", ({ value }) => change({ query: value }));
 on("hide-unchanged", "change", ({ checked }) => change({ hideUnchanged: checked }));
 on("whole", "change", ({ checked }) => change({ allLines: checked }));
@@ -208,7 +212,7 @@ on("previous-change", "click", KEYS.p);
 document.addEventListener("keydown", onKey);
 document.addEventListener("keyup", () => {
   if (held) writeAddress(view, true);
-  held = false;
+  pressed = held = false;
 });
 addEventListener("hashchange", followAddress);
 followAddress();

@@ -87,8 +87,11 @@ class StepList {
   }
 
   reveal(index) {
-    this.buttons[index].scrollIntoView({ block: "nearest" });
-    if (document.activeElement.classList.contains("step")) this.buttons[index].focus();
+    const button = this.buttons[index];
+    // The heading that sticks to the top takes several lines if its name is long.
+    button.style.scrollMarginTop = `${button.parentNode.querySelector(".outermost")?.offsetHeight ?? 0}px`;
+    button.scrollIntoView({ block: "nearest" });
+    if (document.activeElement.classList.contains("step")) button.focus();
   }
 
   // The nearest listed step from `from` on, or -1.
