@@ -1,5 +1,6 @@
 """Puts a Python pass inside one of torch-mlir's pipelines. Needs `pip install torch-mlir`."""
 
+import numpy as np
 from torch_mlir import ir
 
 import mlir_passes as mp
@@ -39,3 +40,7 @@ with mp.new_context("torch_mlir"):
 saved = str(module)
 again = ir.Module.parse(saved, mp.new_context("torch_mlir"))
 print("read back with", mp.op_counts(again)["tm_tensor.scan"], "scan")
+
+x = np.arange(-8, 8, dtype=np.float32).reshape(4, 4)
+np.testing.assert_array_equal(mp.jit(again).forward(x), np.maximum(x @ x, 0).cumsum(axis=1))
+print("matches NumPy")

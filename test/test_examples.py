@@ -21,7 +21,7 @@ EXPECTED = {
     "02_custom_dialect.py": (needs_default_host, ["value = -7.500000e-01", "matches NumPy"]),
     "03_torch_mlir.py": (
         needs_host("torch_mlir"),
-        ["stopped with 1 matmul", 'tagged: "npu"', "read back with 1 scan"],
+        ["stopped with 1 matmul", 'tagged: "npu"', "read back with 1 scan", "matches NumPy"],
     ),
     "04_iree.py": (needs_host("iree.compiler"), ["dispatches: 0\ndispatches: 1\n"]),
     "06_tile_a_matmul.py": (needs_default_host, ["3 loops around 3 vector", "scheduled, it match"]),
