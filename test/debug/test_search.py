@@ -17,6 +17,7 @@ from support import (
     ir,
     needs_execution_engine,
     needs_host,
+    needs_passes,
     program,
     run_script,
 )
@@ -261,3 +262,33 @@ def test_reducing_does_not_drift_to_another_operation(context):
           return %1 : tensor<4xf32>
         }""")
     assert mp.reduce(module, "lower-to-llvm").labels == ("tosa-to-linalg", "one-shot-bufferize")
+
+
+LIBRARY = """
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    transform.annotate %root "test.scheduled" : !transform.any_op
+    transform.yield
+  }
+}"""
+
+
+@needs_passes("transform-preload-library")
+@isolated
+def test_a_pass_that_keeps_state_in_the_context(module, isolate, tmp_path):
+    (tmp_path / "library.mlir").write_text(LIBRARY)
+    preload = f"transform-preload-library{{transform-library-paths={tmp_path / 'library.mlir'}}}"
+    pipeline = ["cse", preload, "canonicalize", "transform-interpreter", "cse"]
+    assert mp.trace(module, pipeline).error is None
+    unit = None if isolate else ir.UnitAttr.get()
+
+    def is_scheduled(m):
+        assert isolate or m.context is unit.context
+        return has(m, ["scheduled"])
+
+    assert mp.bisect(module, pipeline, isolate=isolate) is None
+    found = mp.bisect(module, pipeline, lambda m: not is_scheduled(m), isolate=isolate)
+    assert found.name == "transform-interpreter"
+    reduced = mp.reduce(module, pipeline, is_scheduled, isolate=isolate)
+    assert reduced.labels == ("transform-preload-library", "transform-interpreter")
+    assert not mp.op_counts(mp.shrink(module, reduced, is_scheduled, isolate=isolate))

@@ -91,7 +91,7 @@ def runner(
         with Sandbox(op, task, pipeline.steps, isolation, quiet=quiet) as sandbox:
             yield sandbox.run
         return
-    host, needs_context = host_of(op), _needs_own_context(task, pipeline)
+    host, needs_context = host_of(op), _needs_own_context(pipeline)
 
     def run(argument: object, emit: Emit, subject: Any, timeout: float | None) -> Any:
         if not needs_context:
@@ -104,18 +104,18 @@ def runner(
     yield run
 
 
-def _needs_own_context(task: Task, pipeline: StepList) -> bool:
+def _needs_own_context(pipeline: StepList) -> bool:
     """Whether a trial would see what earlier runs left in the context, and can do without it."""
     name = stateful_pass(" ".join(step.text() for step in pipeline.steps))
     if name is None:
         return False
     try:
-        dumps(task)
+        dumps((pipeline, Rules.current()))
     except TypeError:
         warn(
-            f"the answer may be wrong: {name!r} keeps state in the context, and a pass or the test "
+            f"the answer may be wrong: {name!r} keeps state in the context, and a Python pass "
             "refers to an object, such as an MLIR type, that may not outlast a change of context. "
-            "Make that object inside the function"
+            "Make that object inside the pass"
         )
         return False
     return True
@@ -161,10 +161,27 @@ def run_watched(
     return failures[0] if failures else None
 
 
-def check_predicate(name: str, predicate: Predicate | None) -> None:
-    """Refuses what cannot be called, before any long work."""
+def checked_predicate(
+    name: str, predicate: Predicate | None, op: IR, isolation: Isolation | None
+) -> Predicate | None:
+    """Refuses what cannot be called, before any long work.
+
+    In this process the result gives `predicate` its IR in `op`'s context, wherever the trial ran.
+    """
     if predicate is not None and not callable(predicate):
         raise TypeError(f"{name} must be a function of the module, got {quoted(predicate)}")
+    if predicate is None or isolation is not None:
+        return predicate
+
+    def at_home(result: Any) -> object:
+        host = host_of(op)
+        home = host.operation(op)
+        if result.context is not home.context:
+            result = Packed.of(result).unpack(host, home.context)
+        with home.location:
+            return predicate(result)
+
+    return at_home
 
 
 def ask(name: str, predicate: Predicate, op: IR) -> bool:

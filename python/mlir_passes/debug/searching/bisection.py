@@ -52,7 +52,7 @@ def first_bad_step(
     progress: Callable[[Activity], object] = lambda activity: None,
 ) -> Finding | None:
     """`bisect`, with what went wrong."""
-    trial.check_predicate("is_good", is_good)
+    is_good = trial.checked_predicate("is_good", is_good, op, isolation)
     copy, steps, selected = trial.prepare(op, pipeline, ends)
     latest = Activity(None)
 

@@ -103,7 +103,7 @@ def reproduced(
     ir_varies: bool,
 ) -> Iterator[Bug]:
     """Runs the whole once. Raises `PipelineError` if nothing goes wrong."""
-    trial.check_predicate("is_bad", is_bad)
+    is_bad = trial.checked_predicate("is_bad", is_bad, op, isolation)
     copy, steps, selected = trial.prepare(op, pipeline, ends)
     # Labels and indices shift from trial to trial, so names take their place.
     rules = Rules.current()
