@@ -10,6 +10,7 @@ __all__ = [
     "Explorer",
     "ExternalPass",
     "Item",
+    "Miscompile",
     "PassContext",
     "PassFailure",
     "PassID",
@@ -29,6 +30,7 @@ __all__ = [
     "expand",
     "find",
     "find_lowering",
+    "find_miscompile",
     "get_pipeline",
     "instruments",
     "jit",
@@ -55,6 +57,8 @@ if _typing.TYPE_CHECKING:
     from . import instruments, passes
     from .debug.exploring.explorer import Explorer
     from .debug.searching.bisection import bisect
+    from .debug.searching.miscompiles.finding import find_miscompile
+    from .debug.searching.miscompiles.result import Miscompile
     from .debug.searching.reduction import reduce
     from .debug.searching.shrinking import shrink
     from .debug.tracing.record import TraceStep
@@ -89,6 +93,8 @@ else:
     _MODULES = {
         ".debug.exploring.explorer": "Explorer",
         ".debug.searching.bisection": "bisect",
+        ".debug.searching.miscompiles.finding": "find_miscompile",
+        ".debug.searching.miscompiles.result": "Miscompile",
         ".debug.searching.reduction": "reduce",
         ".debug.searching.shrinking": "shrink",
         ".debug.tracing.recorder": "trace",

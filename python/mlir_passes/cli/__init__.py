@@ -19,7 +19,7 @@ from .console.errors import (
     print_exception,
     say,
 )
-from .console.interrupt import INTERRUPTED, prompt_interrupts
+from .console.interrupt import prompt_interrupts, status_after
 
 __all__ = ["main"]
 
@@ -30,6 +30,8 @@ _SUBCOMMANDS = {
     "bisect": "find the first pass that breaks a file",
     "reduce": "shrink a failing pipeline",
     "find-lowering": "find the passes that take a file to LLVM, or another target",
+    "shrink": "cut a file down to a test case for a failure",
+    "find-miscompile": "find the pass that changes what a file computes",
     "list": "search the passes and pipelines",
     "show": "describe a pass or pipeline",
     "stubs": "write the editor stub for a host's passes",
@@ -39,8 +41,7 @@ _SUBCOMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command with `argv`, by default the process's own, and returns its exit status."""
-    if sys.stderr is None:  # `print` would fall back on standard output.
-        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    _fill_closed_streams()
     try:
         with prompt_interrupts(), warnings.catch_warnings():
             _shorten_warnings()
@@ -48,8 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             if sys.stdout is not None:
                 sys.stdout.flush()
             return status
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        return status_after(interrupt)
     except SystemExit as error:
         if error.code or not hasattr(error, "__notes__"):
             raise
@@ -60,6 +61,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         print_exception(error)
     _drop_unwritable_output()
     return 1
+
+
+def _fill_closed_streams() -> None:
+    """The next file or pipe would get the number of a closed one, and with it MLIR's output."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    if sys.stderr is None:  # `print` would fall back on standard output.
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
 
 
 def _dispatch(argv: Sequence[str]) -> int:
@@ -110,7 +120,7 @@ def _version() -> str:
 
 
 def _usage() -> str:
-    rows = "".join(f"  {name:15}{summary}\n" for name, summary in _SUBCOMMANDS.items())
+    rows = "".join(f"  {name:17}{summary}\n" for name, summary in _SUBCOMMANDS.items())
     return f"usage: {PROGRAM} SUBCOMMAND ...\n\n{rows}\nEach subcommand takes --help."
 
 

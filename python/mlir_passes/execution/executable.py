@@ -125,7 +125,7 @@ def compile_module(
     chosen = (
         (isolation or Isolation(_SEARCH_SECONDS)) if pipeline is None else as_pipeline(pipeline)
     )
-    module, known = lower(_as_module(op), chosen, symbols, signatures or {})
+    module, known = lower(as_module(op), chosen, symbols, signatures or {})
     found: dict[str, Signature | str] = {}
     for function in filter(is_public, top_level(module, "llvm.func")):
         if not (name := name_of(function)).startswith(C_INTERFACE):
@@ -142,7 +142,7 @@ def compile_module(
     )
 
 
-def _as_module(op: IR) -> IR:
+def as_module(op: IR) -> IR:
     """A module as it is, and anything else copied into one."""
     host = host_of(op)
     root = host.operation(op)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from ..engine.run import run_pipeline
 from ..host import host_of
 from ..host.catalogue.listing import entries
 from ..host.discovery import load_host
+from ..host.internals import scratch
 from ..model.errors import did_you_mean, listing, pipeline_error
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
@@ -125,8 +125,8 @@ def _search(
             nearest = event
 
     patient = Isolation(seconds * _PATIENCE, isolation.setup, isolation.make_context)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        task = Search(goal, users_passes(), list(entries(host)), Rules.current(), scratch)
+    with scratch.folder() as folder:
+        task = Search(goal, users_passes(), list(entries(host)), Rules.current(), folder)
         with Sandbox(op, task, (), patient, quiet=True) as sandbox:
             dropped: set[str] = set()
             while (remaining := deadline - time.monotonic()) > 0:

@@ -7,7 +7,7 @@ itself for each job. A job then costs milliseconds, and cannot spoil the next on
 
 from __future__ import annotations
 
-import contextlib
+import fcntl
 import os
 import pickle
 import signal
@@ -16,10 +16,12 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from typing import Any, Self
 
 from ..host import host_of
 from ..host.internals import scratch
+from ..host.internals.forking import kill_group
 from ..model.ir import IR
 from ..model.registered import registry
 from ..model.registered.definition import Definition
@@ -110,13 +112,6 @@ def dumps(value: object) -> bytes:
         ) from error
 
 
-def kill_job(pid: int) -> None:
-    """Kills a job with its group, which holds the commands that it started."""
-    for kill in (os.kill, os.killpg):
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            kill(pid, signal.SIGKILL)
-
-
 def _registered(needed: Iterable[StepData]) -> dict[str, str | bytes]:
     names = {step.name for step in all_steps(needed)}
     shipped: dict[str, str | bytes] = {}
@@ -170,11 +165,14 @@ class Sandbox:
         """The registered names that could not be sent."""
         self._timeout = isolation.timeout
         self._connection, theirs = Pipe()
-        with theirs:
+        # If a standard stream is closed, the pipe may have its number.
+        with theirs, Connection(fcntl.fcntl(theirs, fcntl.F_DUPFD_CLOEXEC, 3)) as far_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, str(theirs.fileno()), *map(os.fspath, sys.path)],
+                [sys.executable, "-c", _BOOT, str(far_end.fileno()), *map(os.fspath, sys.path)],
                 stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
+                stdout=None if sys.__stdout__ else subprocess.DEVNULL,
+                stderr=None if sys.__stderr__ else subprocess.DEVNULL,
+                pass_fds=[far_end.fileno()],
                 process_group=0,  # Ctrl-C is the caller's to handle.
             )
         try:
@@ -208,7 +206,7 @@ class Sandbox:
         except subprocess.TimeoutExpired:
             self._process.kill()
         if self._process.wait() and self._job is not None:
-            kill_job(self._job)
+            kill_group(self._job)
         scratch.remove_all(self._scratch)
 
     def __enter__(self) -> Self:

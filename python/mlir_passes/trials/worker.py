@@ -18,11 +18,11 @@ from typing import Any, NoReturn
 from ..host import host_of
 from ..host.discovery import load_host
 from ..host.internals import scratch
-from ..host.internals.forking import die_quickly, fork
+from ..host.internals.forking import die_quickly, fork, kill_group
 from ..host.known import new_context
 from ..model.errors import user_traceback
 from ..model.registered import registry
-from .isolation import Death, Start, Task, dumps, kill_job
+from .isolation import Death, Start, Task, dumps
 from .packed import Packed
 
 
@@ -105,7 +105,7 @@ def _supervise(
                 caller.send_bytes(message[1:])
     finally:
         ours.close()
-        kill_job(child)
+        kill_group(child)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if ending is None:
         caller.send(("return", Death(None if timed_out else status)))

@@ -29,8 +29,8 @@ BISECT = Command(
 def run(argv: Sequence[str]) -> int:
     """Runs the subcommand, and returns its exit status."""
     arguments = BISECT.parse(argv)
-    isolation = isolation_of(arguments)
-    with shell_test(arguments) as test, load(arguments) as loaded:
+    isolation, test = isolation_of(arguments), shell_test(arguments)
+    with load(arguments) as loaded:
         check_has_steps(loaded)
         total = len(loaded.whole)
         with meter() as show, warnings.catch_warnings(record=True) as caught:

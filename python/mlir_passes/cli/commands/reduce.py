@@ -25,8 +25,8 @@ REDUCE = Command(
 def run(argv: Sequence[str]) -> int:
     """Runs the subcommand, and returns its exit status."""
     arguments = REDUCE.parse(argv)
-    isolation = isolation_of(arguments)
-    with shell_test(arguments) as test, load(arguments) as loaded:
+    isolation, test = isolation_of(arguments), shell_test(arguments)
+    with load(arguments) as loaded:
         check_has_steps(loaded)
         with meter() as show:
 

@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shlex
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from ...host.internals import scratch
 from ...model.ir import IR
 from ...trials.isolation import Isolation
 from ..console.errors import CommandError
 from ..console.flags import Arguments, Flag
 from .job import JOB_FLAGS, Job, Loaded
 
+TEST_FLAG = Flag(
+    "test",
+    "A shell command that exits with 0 if the IR is good. It gets the IR on standard input, "
+    "and each {} in it stands for a file that holds the IR.",
+    "text",
+    "COMMAND",
+)
 SEARCH_FLAGS = (
     *JOB_FLAGS,
-    Flag(
-        "test",
-        "A shell command that exits with 0 if the IR is good. It gets the IR on standard input, "
-        "and each {} in it stands for a file that holds the IR.",
-        "text",
-        "COMMAND",
-    ),
+    TEST_FLAG,
     Flag("timeout", "When a step or the test counts as hung. By default never.", "text", "SECONDS"),
 )
 
@@ -64,21 +63,22 @@ class ShellTest:
     """The ``--test`` command, as a predicate. What it prints is shown if it rejects the IR."""
 
     command: str
-    path: str
 
     def is_good(self, op: IR) -> bool:
         """Whether the command accepts `op`."""
-        with open(self.path, "wb") as file:
-            op.operation.print(file=file, binary=True)
-            file.write(b"\n")
-        with open(self.path, "rb") as file:
-            done = subprocess.run(
-                self.command.replace("{}", shlex.quote(self.path)),
-                shell=True,
-                stdin=file,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-            )
+        with scratch.folder() as folder:
+            path = os.path.join(folder, "test.mlir")
+            with open(path, "wb") as file:
+                op.operation.print(file=file, binary=True)
+                file.write(b"\n")
+            with open(path, "rb") as file:
+                done = subprocess.run(
+                    self.command.replace("{}", shlex.quote(path)),
+                    shell=True,
+                    stdin=file,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                )
         output = done.stdout.decode(errors="replace").rstrip()
         if done.returncode in _CANNOT_RUN:
             raise CommandError(f"cannot run the --test command: {output or self.command}")
@@ -91,14 +91,9 @@ class ShellTest:
         return not self.is_good(op)
 
 
-@contextlib.contextmanager
-def shell_test(arguments: Arguments) -> Iterator[ShellTest | None]:
-    """The ``--test`` command if there is one, with a file for it."""
+def shell_test(arguments: Arguments) -> ShellTest | None:
+    """The ``--test`` command, if there is one."""
     command = arguments["test"]
-    if command is None:
-        yield None
-        return
-    if not command.strip():
+    if command is not None and not command.strip():
         raise CommandError("--test needs a command")
-    with tempfile.TemporaryDirectory(prefix="mlir-passes-") as folder:
-        yield ShellTest(command, os.path.join(folder, "test.mlir"))
+    return None if command is None else ShellTest(command)

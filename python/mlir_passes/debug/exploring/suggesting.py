@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from ...display import formats
 from ...engine.run import run_pipeline
 from ...engine.walk import op_counts
 from ...host import host_of
+from ...host.internals import scratch
 from ...model.editing.step_list import StepList
 from ...model.errors import Error, user_traceback, warn
 from ...model.ir import IR
@@ -31,7 +31,7 @@ def try_passes(
     With `explain`, the result also says why the others failed.
     """
     found, failures = Suggestions(), {}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with scratch.folder() as folder:
         task = _Try(folder, Rules.current()._replace(required=(), disabled=()))
         with Sandbox(current.op, task, (), isolation, quiet=True) as sandbox:
             for name in names:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,6 +13,7 @@ from ...engine.instrument import PassInfo, PassInstrument, pass_clock
 from ...engine.run import run_pipeline
 from ...engine.running.native import Settings
 from ...host import host_of
+from ...host.internals import scratch
 from ...host.internals.pass_dumps import dump_options
 from ...model.errors import quoted, warn
 from ...model.ir import IR
@@ -57,7 +57,7 @@ def record(
     copy = checked_copy(op)
     error = None
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory()) if inside else None
+        folder = stack.enter_context(scratch.folder()) if inside else None
         recorder = _Recorder(copy, folder and os.path.join(folder, "dumps"))
         features = (("enable_ir_printing", (), recorder.printing),) if inside else ()
         try:

@@ -12,6 +12,7 @@ from ... import _native
 from ...model.diagnostic import Diagnostic
 from ...model.ir import Context, Operation
 from ..bindings import Bindings
+from ..internals import scratch
 from .context_lock import lock_of
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class NativeManager(ABC):
     def record_failures(self, folder: str) -> None:
         """Has the host note which pass fails, under `folder`. That costs a success nothing."""
         # MLIR makes the directory only when it has a failure to write.
-        self._record = f"{folder}/mlir-passes-{os.urandom(8).hex()}"
+        self._record = f"{folder}/{scratch.new_name()}"
         self._print_failures_to(self._record)
 
     def take_failures(self) -> list[FailedPass]:

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..host import Host
+from ..internals.forking import kill_group
 from ..internals.wording import Kind
 from .cache import Cache
 from .description import OptionDescription, PassDescription
@@ -93,14 +94,20 @@ def _ask_worker(host: Host, names: Sequence[str], loaded: Sequence[str]) -> list
     extensions = list(_extension_modules(loaded))
     request = {"package": host.package, "extensions": extensions, "names": names}
     try:
-        result = subprocess.run(
+        with subprocess.Popen(
             [sys.executable, "-c", _WORKER, *map(str, sys.path)],
-            input=json.dumps(request).encode(),
-            capture_output=True,
-            timeout=_WORKER_SECONDS,
-        )
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        ) as worker:
+            try:
+                output, _ = worker.communicate(json.dumps(request).encode(), _WORKER_SECONDS)
+            except BaseException:
+                kill_group(worker.pid)
+                raise
         # A start-up script may have printed before the worker took over its output.
-        return list(json.loads(result.stdout.rpartition(b"\n")[2]))
+        return list(json.loads(output.rpartition(b"\n")[2]))
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return []
 

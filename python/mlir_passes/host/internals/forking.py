@@ -26,6 +26,13 @@ def fork() -> int:
         return os.fork()
 
 
+def kill_group(pid: int) -> None:
+    """Kills a process with the group that it leads, which holds those that it started."""
+    for kill in (os.kill, os.killpg):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            kill(pid, signal.SIGKILL)
+
+
 def die_quickly() -> None:
     """Some hosts print a stack trace when they crash, which takes seconds and looks like a hang."""
     for name in ("SIGABRT", "SIGALRM", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"):

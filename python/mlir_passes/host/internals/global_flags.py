@@ -92,7 +92,8 @@ def _start_iree_opt(library: Any, flags: Sequence[str]) -> None:
         threading.Thread(target=run, name="iree-opt", daemon=True).start()
         os.open(pipe, os.O_WRONLY)  # Stays open for the life of the process.
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGPIPE):  # LLVM has taken them from Python.
+        # LLVM has taken them from Python.
+        for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.getsignal(number))
     if gave_up.is_set():
         raise SystemExit(1)  # The tool has said why.

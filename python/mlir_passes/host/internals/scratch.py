@@ -6,6 +6,8 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+from .record_folder import record_folder
+
 _prefix = f"mlir-passes-{os.urandom(4).hex()}-"
 
 
@@ -18,15 +20,6 @@ def adopt(prefix: str) -> None:
     """Starts this process's names with `prefix`, by which its parent knows them."""
     global _prefix
     _prefix = prefix
-
-
-def _usual_parent() -> str:
-    return os.environ.get("TMPDIR") or "/tmp"
-
-
-def new_path() -> str:
-    """A path for native code to create. Asking is quick, and touches no file."""
-    return os.path.join(_usual_parent(), new_name())
 
 
 @contextlib.contextmanager
@@ -44,10 +37,10 @@ def remove_all(prefix: str | None = None) -> None:
     import shutil
     import tempfile
 
-    parents = {_usual_parent()}
+    parents = {record_folder()}
     with contextlib.suppress(FileNotFoundError):  # No folder takes a file.
         parents.add(tempfile.gettempdir())
-    for parent in parents:
+    for parent in filter(None, parents):
         for path in glob.glob(os.path.join(glob.escape(parent), f"{prefix or _prefix}*")):
             with contextlib.suppress(OSError):
                 os.rename(path, f"{path}.gone")  # Native code may still be writing into it.

@@ -14,6 +14,7 @@ from typing import Any
 
 from ...model.ir import Context, Operation
 from ..host import Host
+from ..internals import scratch
 
 _STDIN = "<stdin>"
 _ANONYMOUS = "-"
@@ -144,15 +145,11 @@ class Parser:
 
 @contextlib.contextmanager
 def _temporary_file(data: bytes) -> Iterator[str]:
-    import tempfile
-
-    descriptor, path = tempfile.mkstemp(".mlir")
-    try:
-        with open(descriptor, "wb") as file:
+    with scratch.folder() as folder:
+        path = os.path.join(folder, "input.mlir")
+        with open(path, "wb") as file:
             file.write(data)
         yield path
-    finally:
-        os.unlink(path)
 
 
 @contextlib.contextmanager

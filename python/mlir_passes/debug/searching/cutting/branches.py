@@ -28,8 +28,9 @@ def follow(draft: Draft, blocks: Sequence[Any], which: int) -> None:
             goes_on = block in chosen and block in _reachable(graph)
             while goes_on and graph[block]:
                 target = graph[block][which]
-                left = _reachable({**graph, block: graph[target]})
-                if target in left or all(graph[each] for each in left):
+                joined = {**graph, block: graph[target]}
+                left = _reachable(joined)
+                if target in left or all(joined[each] for each in left):
                     break
                 _absorb(draft, block, target)
                 graph[block], graph[target] = graph[target], []

@@ -1,0 +1,111 @@
+"""``mlir-passes find-miscompile``: finds the step that changes what a file computes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from ...debug.searching.miscompiles.comparison import Tolerance
+from ...debug.searching.miscompiles.finding import search
+from ...debug.searching.miscompiles.result import Miscompile, case_of
+from ...execution.calling.conversions import as_array
+from ...execution.executable import as_module
+from ...execution.signatures import public_signatures
+from ...execution.value_types import ValueType
+from ..console.errors import CommandError, say
+from ..console.flags import Arguments, Command, Flag
+from ..console.output import Output, write_output
+from ..loading.job import JOB_FLAGS, Job, load
+from ..loading.lit_case import command, lit_case
+from ..loading.search_flags import check_has_steps, isolation_of
+from ..loading.values import INPUT_FLAG, as_literal, read_value
+
+_LONGEST_WORD = 100_000  # Linux takes 128 KiB.
+_NUMBERS = (
+    Flag("rtol", "The relative tolerance. By default it suits the type.", "text", "NUMBER"),
+    Flag("atol", "The absolute tolerance. By default it suits the numbers.", "text", "NUMBER"),
+    Flag("timeout", "When a call or a step counts as hung.", "text", "SECONDS"),
+)
+
+FIND_MISCOMPILE = Command(
+    "find-miscompile",
+    "[FILE] [--PASS[=OPTIONS]]... [--input=VALUE]... [--shrink] [-o FILE] [flags]",
+    "Runs the program before and after the passes, and names the step that changes its results\n"
+    "or makes it crash or hang. Exits with 0 if there is such a step, and with 1 if not.",
+    (
+        *JOB_FLAGS,
+        Flag("function", "The function to call. By default each public one.", "text", "NAME"),
+        INPUT_FLAG,
+        *_NUMBERS,
+        Flag("shrink", "Cut the program down to a test case of a few operations."),
+        Flag("o", "Write a test case to this file.", "text", "FILE"),
+        Flag("check", "Exit with 0 only if the results are right, as a test should."),
+    ),
+    takes_passes=True,
+)
+
+
+def run(argv: Sequence[str]) -> int:
+    """Runs the subcommand, and returns its exit status."""
+    arguments = FIND_MISCOMPILE.parse(argv)
+    isolation = isolation_of(arguments)
+    tolerance = Tolerance(_tolerance(arguments, "rtol"), _tolerance(arguments, "atol"))
+    values = tuple(map(read_value, arguments["input"]))
+    path = arguments["o"] or ("-" if arguments["shrink"] else None)
+    output = None if path is None else Output(path)
+    with load(arguments) as loaded:
+        check_has_steps(loaded)
+        function = arguments["function"]
+        wrong = search(
+            loaded.op, loaded.whole, values, function, None, tolerance, None, isolation, loaded.ends
+        )
+        if wrong is None:
+            say("note", "the results are the same before and after")
+            return 0 if arguments["check"] else 1
+        if path == "-":
+            say("note", wrong)
+        else:
+            write_output("-", f"{wrong}\n".encode())
+        if output is not None:
+            _write_case(loaded.job, wrong, output)
+    return 1 if arguments["check"] else 0
+
+
+def _tolerance(arguments: Arguments, name: str) -> float | None:
+    text = arguments[name]
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        raise CommandError(f"--{name} takes a number, not '{text}'") from None
+
+
+def _write_case(job: Job, wrong: Miscompile, output: Output) -> None:
+    arguments = job.arguments
+    case = case_of(wrong, shrink=arguments["shrink"])
+    flags = [f"--{flag.name}={arguments[flag.name]}" for flag in _NUMBERS if arguments[flag.name]]
+    if case.example.call is not None:
+        kinds = public_signatures(as_module(case.example.op))[wrong.function].arguments
+        inputs = map(_self_contained, arguments["input"], kinds, wrong.arguments)
+        flags += [f"--function={wrong.function}", *(f"--input={text}" for text in inputs)]
+    line = command(job, "find-miscompile", case.example.op, case.steps, "--check", *flags)
+    notes = [
+        f"{wrong.step.name} miscompiles @{case.verdict.case.call.function}",
+        *case.verdict.lines,
+    ]
+    output.write(lit_case(line, notes, case.example.op))
+    output.commit()
+    if case.interrupt:
+        raise case.interrupt
+
+
+def _self_contained(text: str, kind: ValueType, value: Any) -> str:
+    """An `--input` as a literal, unless that is too long for a command line."""
+    if not text.startswith("@"):
+        return text
+    if value.size <= _LONGEST_WORD:
+        literal = as_literal(kind, as_array(kind, value, text, in_place=False))
+        if len(literal) <= _LONGEST_WORD:
+            return literal
+    say("warning", f"the test case needs '{text[1:]}', which is too large for its RUN line")
+    return f"@{os.path.abspath(text[1:])}"

@@ -1,0 +1,1 @@
+"""Finding the step that changes what a program computes."""

@@ -1,0 +1,291 @@
+"""`find_miscompile`, and shrinking what it finds."""
+
+import os
+
+import numpy as np
+import pytest
+
+import mlir_passes as mp
+from support import FAILING, HOST, ir, needs_execution_engine, program
+
+jitted = needs_execution_engine
+
+LAYER = """
+#id = affine_map<(i, j) -> (i, j)>
+func.func @layer(%x: tensor<4x8xf32>, %w: tensor<8x8xf32>) -> tensor<4x8xf32> {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : tensor<4x8xf32>
+  %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<4x8xf32>) -> tensor<4x8xf32>
+  %y = linalg.matmul ins(%x, %w : tensor<4x8xf32>, tensor<8x8xf32>)
+                     outs(%zeros : tensor<4x8xf32>) -> tensor<4x8xf32>
+  %z = linalg.generic {indexing_maps = [#id, #id, #id], iterator_types = ["parallel", "parallel"]}
+      ins(%y, %x : tensor<4x8xf32>, tensor<4x8xf32>) outs(%empty : tensor<4x8xf32>) {
+  ^bb0(%a: f32, %b: f32, %unused: f32):
+    %d = arith.subf %a, %b : f32
+    %m = arith.maximumf %d, %zero : f32
+    linalg.yield %m : f32
+  } -> tensor<4x8xf32>
+  return %z : tensor<4x8xf32>
+}"""
+
+COPY = """
+func.func @copy(%from: memref<?xi32>, %to: memref<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %from, %c0 : memref<?xi32>
+  scf.for %i = %c0 to %n step %c1 {
+    %x = memref.load %from[%i] : memref<?xi32>
+    memref.store %x, %to[%i] : memref<?xi32>
+  }
+  return
+}"""
+
+
+def swapping(*names):
+    def swap(op):
+        for each in mp.find(op, *names):
+            each.operands[0], each.operands[1] = each.operands[1], each.operands[0]
+
+    return swap
+
+
+def rewriting(old, new):
+    """A pass that edits the text of the module's function."""
+
+    def rewrite(op):
+        function = op.regions[0].blocks[0].operations[0].operation
+        text = str(function)
+        assert old in text
+        other = ir.Module.parse(text.replace(old, new), op.context)
+        other.body.operations[0].move_before(function)
+        function.erase()
+
+    return rewrite
+
+
+def scalar(body, arguments="%a: f32, %b: f32", result="f32"):
+    return ir.Module.parse(
+        f"func.func @f({arguments}) -> {result} {{ {body}\nreturn %r : {result} }}"
+    )
+
+
+@jitted
+def test_the_step_is_found_shown_and_shrunk(context):
+    module = ir.Module.parse(LAYER)
+    original, swap = str(module), swapping("arith.subf")
+    wrong = mp.find_miscompile(
+        module, ["linalg-generalize-named-ops", swap, "cse", "lower-to-llvm"]
+    )
+    assert isinstance(wrong, mp.Miscompile)
+    assert (wrong.step.label, wrong.step.index, str(module)) == ("swap", 1, original)
+    assert not mp.find(wrong.before, "linalg.matmul")
+    x, w = wrong.arguments
+    np.testing.assert_allclose(wrong.expected, np.maximum(x @ w - x, 0), rtol=1e-5)
+    np.testing.assert_allclose(wrong.got, np.maximum(x - x @ w, 0), rtol=1e-5)
+    errors = abs(wrong.got - wrong.expected)
+    worst = [*map(int, np.unravel_index(errors.argmax(), errors.shape))]
+    for text in ("swap (step 2 of", "@layer", "32 of 32 elements differ", f"at {worst}", "\n+  "):
+        assert text in str(wrong)
+
+    small = wrong.shrink()
+    assert [op.name for op in mp.find(small, "*")] == ["func.func", "arith.subf", "func.return"]
+    assert mp.find_miscompile(small, [swap])
+
+
+@jitted
+@pytest.mark.parametrize("stage", ["bufferize", "llvm"])
+def test_a_step_in_the_middle_of_a_lowering(context, stage):
+    lowering = mp.get_pipeline("lower-to-llvm")
+    pipeline = lowering.insert_after(stage, swapping("arith.subf", "llvm.fsub"))
+    wrong = mp.find_miscompile(ir.Module.parse(LAYER), pipeline)
+    assert wrong.step.label == "swap"
+    assert "earlier step" not in str(wrong)
+    if stage == "llvm":
+        assert mp.op_counts(wrong.shrink()).total() == 3
+
+
+@jitted
+def test_a_right_pipeline_with_nans_passes(context):
+    assert mp.find_miscompile(ir.Module.parse(LAYER), "lower-to-llvm") is None
+    assert mp.find_miscompile(scalar("%r = math.sqrt %a : f32"), "lower-to-llvm", -1, 0) is None
+
+
+SUM = """
+func.func @sum(%x: memref<100000xf32>) -> f32 {
+  %zero = arith.constant 0.0 : f32
+  %r = affine.for %i = 0 to 100000 iter_args(%s = %zero) -> f32 {
+    %e = affine.load %x[%i] : memref<100000xf32>
+    %t = arith.addf %s, %e : f32
+    affine.yield %t : f32
+  }
+  return %r : f32
+}"""
+
+
+@jitted
+def test_another_order_of_arithmetic_is_no_miscompile_even_where_terms_cancel(context):
+    module, backwards = ir.Module.parse(SUM), rewriting("[%arg1]", "[99999 - %arg1]")
+    x = np.random.default_rng(0).normal(size=100_000).astype(np.float32)
+    x -= x.mean()
+    assert mp.find_miscompile(module, [backwards]) is None
+    assert mp.find_miscompile(module, [backwards], x) is None
+    assert mp.find_miscompile(module, [backwards], x, rtol=1e-3, atol=0)
+
+
+@jitted
+def test_rounding_excuses_neither_a_jump_nor_a_small_error(context):
+    even = rewriting("math.round", "math.roundeven")
+    wrong = mp.find_miscompile(scalar("%r = math.round %a : f32"), [even], 2.5, 0)
+    assert (wrong.expected, wrong.got) == (3, 2)
+    small = wrong.shrink()
+    assert mp.find_miscompile(small, [even], *wrong.arguments)
+    module = scalar("%c = arith.constant 1.0 : f32\n%r = arith.mulf %a, %c : f32")
+    assert mp.find_miscompile(module, [rewriting("1.000000e+00", "1.001")])
+    assert mp.find_miscompile(module, [rewriting("1.000000e+00", "1.001")], rtol=0.01) is None
+
+
+@jitted
+def test_buffers_are_compared_at_several_sizes(context):
+    # It is right up to a size of 8.
+    short = rewriting(
+        "scf.for %arg2 = %c0 to %dim",
+        "%c8 = arith.constant 8 : index\n%m = arith.minui %dim, %c8 : index\n"
+        "scf.for %arg2 = %c0 to %m",
+    )
+    wrong = mp.find_miscompile(ir.Module.parse(COPY), ["cse", short])
+    source, before = wrong.arguments
+    assert (wrong.expected == source).all()
+    assert (wrong.got == [*source[:8], *before[8:]]).all()
+    assert "argument 2: " in str(wrong)
+
+
+FAULTS = {
+    "crashed": """%p = llvm.mlir.zero : !llvm.ptr
+      llvm.store volatile %p, %p : !llvm.ptr, !llvm.ptr""",
+    "timed out": """%true = arith.constant true
+      scf.while : () -> () { scf.condition(%true) } do {
+        memref.copy %arg0, %arg1 : memref<?xi32> to memref<?xi32>
+        scf.yield
+      }""",
+}
+
+
+@jitted
+@pytest.mark.parametrize("what", FAULTS)
+def test_code_that_crashes_or_hangs_is_the_steps_fault(context, what):
+    pipeline = [rewriting("return", f"{FAULTS[what]}\nreturn"), "convert-scf-to-cf"]
+    wrong = mp.find_miscompile(ir.Module.parse(COPY), pipeline, timeout=1)
+    assert (wrong.step.label, wrong.got) == ("rewrite", None)
+    assert f"the function {what}" in str(wrong)
+
+
+@jitted
+def test_an_input_that_cannot_run_asks_for_arguments(context):
+    body = """%key = arith.constant 424242 : i32
+      %fits = arith.cmpi eq, %a, %key : i32
+      cf.assert %fits, "wrong key"
+      %r = arith.subi %a, %b : i32"""
+    module, swap = scalar(body, "%a: i32, %b: i32", "i32"), swapping("arith.subi")
+    with pytest.raises(mp.PipelineError, match=r"(?s)generated arguments.*wrong key.*give arg"):
+        mp.find_miscompile(module, [swap])
+    assert mp.find_miscompile(module, [swap], 424242, 2).got == -424240
+
+
+@jitted
+def test_what_was_undefined_is_not_compared(context):
+    body = """%c0 = arith.constant 0 : index
+      %e = tensor.empty() : tensor<4xf32>
+      %r = tensor.insert %a into %e[%c0] : tensor<4xf32>"""
+    filled = rewriting("tensor.empty()", "arith.constant dense<5.0>")
+    assert mp.find_miscompile(scalar(body, result="tensor<4xf32>"), [filled]) is None
+
+
+@jitted
+def test_shrinking_keeps_the_results_defined(context):
+    body = """%m = memref.alloc() : memref<f32>
+      memref.store %a, %m[] : memref<f32>
+      %r = memref.load %m[] : memref<f32>"""
+
+    def forget(op):
+        """It needs the allocation, and would make a difference without the store too."""
+        for load in mp.find(op, "memref.load"):
+            if not mp.producer(load.operands[0], "memref.alloc"):
+                continue
+            with ir.InsertionPoint(load):
+                load.result.replace_all_uses_with(
+                    ir.Operation.parse("arith.constant 9.0 : f32").operation.clone().result
+                )
+
+    small = mp.find_miscompile(scalar(body), [forget]).shrink()
+    assert mp.find(small, "memref.store")
+
+
+@jitted
+def test_expected_stands_in_for_an_input_that_cannot_be_run(context):
+    context.allow_unregistered_dialects = True
+    module = scalar('%r = "my.minus"(%a, %b) : (f32, f32) -> f32')
+    lower = rewriting('"my.minus"', '"arith.subf"')
+    pipeline = [lower, swapping("arith.subf"), "lower-to-llvm"]
+    with pytest.raises(mp.PipelineError, match="expected="):
+        mp.find_miscompile(module, pipeline)
+    assert mp.find_miscompile(module, pipeline, 5, 3, expected=2).step.label == "swap"
+    assert mp.find_miscompile(module, [lower], 5, 3, expected=2) is None
+    with pytest.raises(mp.PipelineError, match="already fails to give what is expected"):
+        mp.find_miscompile(
+            scalar("%r = arith.addf %a, %b : f32"), "lower-to-llvm", 5, 3, expected=2
+        )
+
+
+@jitted
+def test_steps_whose_result_cannot_be_run_are_named(context):
+    context.allow_unregistered_dialects = True
+    module = scalar("%r = arith.subf %a, %b : f32")
+    hide = rewriting("arith.subf %arg0, %arg1 : f32", '"my.sub"(%arg1, %arg0) : (f32, f32) -> f32')
+    show = rewriting('"my.sub"', '"arith.subf"')
+    assert "cannot be run: rewrite#1" in str(mp.find_miscompile(module, [hide, show]))
+    with pytest.raises(mp.PipelineError, match="cannot be run from 'rewrite' on"):
+        mp.find_miscompile(module, [hide])
+
+
+def count_additions(module, function, arguments):
+    return arguments[0] * sum(n for name, n in mp.op_counts(module).items() if ".add" in name)
+
+
+def test_a_runner_takes_the_place_of_jit(context):
+    module, options = program(1), {"function": "f0", "runner": count_additions}
+    assert mp.find_miscompile(module, "symbol-dce", 5, 1, **options) is None
+    wrong = mp.find_miscompile(module, "symbol-dce,cse,canonicalize", 5, 1, **options)
+    assert (wrong.step.label, wrong.expected, wrong.got) == ("cse", 10, 5)
+    assert mp.op_counts(wrong.shrink()).total() <= 4
+
+
+def test_a_step_that_fails_or_crashes_is_no_miscompile(context):
+    options = {"function": "f0", "runner": count_additions}
+    with pytest.raises(mp.PassFailure):
+        mp.find_miscompile(program(1), FAILING, 5, 1, **options)
+    with pytest.raises(mp.PipelineError, match="no result to run: '<lambda>' crashed"):
+        mp.find_miscompile(program(1), [lambda op: os.abort()], 5, 1, **options)
+
+
+@jitted
+def test_mistakes_are_refused(module):
+    with pytest.raises(ValueError, match="which function"):
+        mp.find_miscompile(module, "cse", 1, 2)
+    with pytest.raises(ValueError, match="did you mean 'f1'"):
+        mp.find_miscompile(module, "cse", function="f11")
+    with pytest.raises(TypeError, match="takes 2 arguments, got 1"):
+        mp.find_miscompile(module, "cse", 1, function="f0")
+    with pytest.raises(TypeError, match="argument 2 of @f0 must be i32"):
+        mp.find_miscompile(module, "cse", 1, 2.5, function="f0")
+    with pytest.raises(ValueError, match="expected has 2 values"):
+        mp.find_miscompile(module, "cse", 1, 2, function="f0", expected=(1, 2))
+    with pytest.raises(ValueError, match="rtol must be"):
+        mp.find_miscompile(module, "cse", rtol=-1)
+    with pytest.raises(ValueError, match="cannot generate arguments"):
+        mp.find_miscompile(ir.Module.parse("func.func @f(%p: !llvm.ptr) { return }"), "cse")
+
+
+@pytest.mark.skipif(HOST in ("mlir", "torch_mlir"), reason="it has an ExecutionEngine")
+def test_a_host_without_an_engine_asks_for_a_runner(module):
+    with pytest.raises(mp.Error, match="runner="):
+        mp.find_miscompile(module, "cse")
