@@ -27,6 +27,7 @@ nanobind_add_module(
   cpp/fingerprint.cpp
   cpp/gil.cpp
   cpp/hook.cpp
+  cpp/last_words.cpp
   cpp/libc.cpp
   cpp/links.cpp
   cpp/manager.cpp

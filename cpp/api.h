@@ -38,7 +38,12 @@ public:
 
   /// Whether an operation's handle is still valid. Erasing invalidates it.
   bool isValid(nb::handle op) const {
-    return !nb::getattr(op, capsuleAttribute, nb::none()).is_none();
+    // With a default, nb::getattr has Python 3.13 print the host's exception.
+    nb::object capsule =
+        nb::steal(PyObject_GetAttr(op.ptr(), capsuleAttribute.ptr()));
+    if (!capsule)
+      PyErr_Clear();
+    return capsule.is_valid();
   }
 
   /// Returns the host's non-owning handle.

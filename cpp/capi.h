@@ -119,6 +119,8 @@ struct MlirExternalPassCallbacks {
     (MlirDiagnostic, void (*)(MlirStringRef, void *), void *))                 \
   X(mlirExternalPassSignalFailure, void, (MlirExternalPass))                   \
   X(mlirIdentifierStr, MlirStringRef, (MlirIdentifier))                        \
+  X(mlirLocationPrint, void,                                                   \
+    (MlirLocation, void (*)(MlirStringRef, void *), void *))                   \
   X(mlirOpOperandGetNextUse, MlirOpOperand, (MlirOpOperand))                   \
   X(mlirOpOperandGetOperandNumber, unsigned, (MlirOpOperand))                  \
   X(mlirOpOperandGetOwner, MlirOperation, (MlirOpOperand))                     \

@@ -4,6 +4,9 @@
 // so a user's Python handler is never called on a thread that lacks the GIL.
 
 #include "api.h"
+#include "last_words.h"
+
+#include <nanobind/stl/string_view.h>
 
 #include <atomic>
 #include <mutex>
@@ -31,7 +34,7 @@ public:
         context(api.context(contextObject)) {
     attach();
   }
-  ~Capture() { detach(); }
+  ~Capture() { close(); }
 
   size_t errorCount() const { return errors; }
 
@@ -48,12 +51,31 @@ public:
     attached = true;
   }
 
+  void close() {
+    if (attached && errors)
+      clearLastWords();
+    detach();
+  }
+
+private:
   void detach() {
     if (std::exchange(attached, false))
       api.mlirContextDetachDiagnosticHandler(context, id);
   }
 
-private:
+  static void append(MlirStringRef part, void *text) noexcept {
+    static_cast<std::string *>(text)->append(part.data, part.length);
+  }
+
+  std::string show(const Record &record, const char *kind) const {
+    std::string text;
+    api.mlirLocationPrint(record.location, append, &text);
+    text += kind + record.message;
+    for (const Record &note : record.notes)
+      text += "\n" + show(note, ": note: ");
+    return text;
+  }
+
   static MlirLogicalResult handle(MlirDiagnostic diagnostic,
                                   void *data) noexcept {
     auto &self = *static_cast<Capture *>(data);
@@ -61,8 +83,10 @@ private:
         self.thread != std::this_thread::get_id())
       return {0};
     Record record = self.copy(diagnostic);
-    if (record.severity == MlirDiagnosticError)
+    if (record.severity == MlirDiagnosticError) {
       ++self.errors;
+      setLastWords(self.show(record, ": error: "));
+    }
     std::lock_guard<std::mutex> lock(self.mutex);
     self.records.push_back(std::move(record));
     return {1};
@@ -73,12 +97,7 @@ private:
                   api.mlirDiagnosticGetLocation(diagnostic),
                   {},
                   {}};
-    api.mlirDiagnosticPrint(
-        diagnostic,
-        [](MlirStringRef part, void *message) noexcept {
-          static_cast<std::string *>(message)->append(part.data, part.length);
-        },
-        &record.message);
+    api.mlirDiagnosticPrint(diagnostic, append, &record.message);
     intptr_t count = api.mlirDiagnosticGetNumNotes(diagnostic);
     for (intptr_t i = 0; i < count; ++i)
       record.notes.push_back(copy(api.mlirDiagnosticGetNote(diagnostic, i)));
@@ -108,13 +127,16 @@ private:
 } // namespace
 
 void initDiagnostics(nb::module_ &m) {
+  m.def("set_last_words", &setLastWords, "text"_a,
+        "Has an abort of the process print this text first.");
+  m.def("clear_last_words", &clearLastWords);
   nb::class_<Capture>(m, "Capture", "Consumes a context's diagnostics.")
       .def(nb::init<Api &, nb::handle, bool>(), "api"_a, "context"_a,
            "this_thread_only"_a, nb::keep_alive<1, 2>())
       .def_prop_ro("error_count", &Capture::errorCount)
       .def("reattach", &Capture::attach,
            "Becomes the first handler to be asked again.")
-      .def("detach", &Capture::detach)
+      .def("close", &Capture::close)
       .def("take_records", &Capture::take,
            nb::sig("def take_records(self) -> list[typing.Any]"),
            "Removes and returns (severity, location, message, notes)s.");

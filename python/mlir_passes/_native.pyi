@@ -35,6 +35,11 @@ def catch_faults() -> None:
 def print_directly(value: bool) -> None:
     """Whether compiled code prints through C's streams, or through Python's."""
 
+def set_last_words(text: str) -> None:
+    """Has an abort of the process print this text first."""
+
+def clear_last_words() -> None: ...
+
 class Capture:
     """Consumes a context's diagnostics."""
 
@@ -46,7 +51,7 @@ class Capture:
     def reattach(self) -> None:
         """Becomes the first handler to be asked again."""
 
-    def detach(self) -> None: ...
+    def close(self) -> None: ...
 
     def take_records(self) -> list[Any]:
         """Removes and returns (severity, location, message, notes)s."""

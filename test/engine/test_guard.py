@@ -32,3 +32,15 @@ def test_a_mistake_is_an_error_that_names_the_pass(outcomes, name):
 @pytest.mark.parametrize("name", CORRECT)
 def test_it_simply_works(outcomes, name):
     assert outcomes[name] == [None, CORRECT[name][1]]
+
+
+def test_without_the_guard_a_pass_that_erases_its_operation_gets_only_our_error():
+    result = run_script("""
+        with new_context(), mp.PassContext(guard=False):
+            try:
+                passes.pipeline(program(), [mp.Step(lambda op: op.erase(), op_name=FUNC)])
+            except RuntimeError as error:
+                print(error)
+    """)
+    assert "erased or moved the operation that it runs on" in result.stdout
+    assert result.stderr == ""

@@ -7,14 +7,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..host import host_of
-from ..model.errors import quoted
-
-
-class _Found(list[Any]):
-    """A list that keeps the IR alive, which the handles in it do not."""
-
-    __slots__ = ("owner",)
-    owner: Any
+from ..host.changing.keeping import Found
+from ..model.errors import did_you_mean, is_called_by_user, quoted, warn
+from ..model.ir import Context
 
 
 def as_name(wanted: str | type) -> str:
@@ -40,13 +35,35 @@ def find(op: Any, *names: str | type) -> list[Any]:
 
     An op view class stands for its name, `"arith.*"` for a dialect, and `"*"` for everything. The
     results are `ir.Operation`s; `.opview` gives the dialect's class.
+
+    They keep alive a module that nothing else holds, and a copy from an `Explorer` or a `Trace`.
+    Any other module must outlive them, as it must the host's own handles.
     """
     if not names:
         raise TypeError("find() needs the name of an operation, or '*' for all")
     host = host_of(op)
-    found = _Found(host.backend.find(host.operation(op), [as_name(name) for name in names]))
-    found.owner = op
+    root, wanted = host.operation(op), [as_name(name) for name in names]
+    found = Found(host.backend.find(root, wanted))
+    found.keep(host, op)
+    # Our own passes ask for operations that only some versions of a dialect have.
+    if (len(wanted) > 1 or not found) and is_called_by_user():
+        for name in wanted:
+            if _is_misspelled(root.context, name) and all(each.name != name for each in found):
+                advice = did_you_mean(name, host.backend.op_counts(root))
+                warn(
+                    f"the dialect of {name!r} has no such operation" + f"; {advice}" * bool(advice)
+                )
     return found
+
+
+def _is_misspelled(context: Context, name: str) -> bool:
+    if name[-1] == "*" or context.is_registered_operation(name):
+        return False
+    try:
+        context.get_dialect_descriptor(name.partition(".")[0])
+    except ValueError:
+        return False
+    return not context.is_registered_operation(name)  # Its dialect may just have been loaded.
 
 
 def op_counts(op: Any) -> Counter[str]:

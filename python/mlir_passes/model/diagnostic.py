@@ -65,3 +65,9 @@ class Diagnostic:
 
     def __str__(self) -> str:
         return "\n".join([self._headline(), *map(str, self.notes)])
+
+
+def copy_of(diagnostic: Any) -> Diagnostic:
+    """Of a host's `Diagnostic` or `DiagnosticInfo`."""
+    notes = tuple(map(copy_of, diagnostic.notes))
+    return Diagnostic(diagnostic.severity, diagnostic.location, diagnostic.message, notes)

@@ -9,6 +9,7 @@ from ...display import formats
 from ...display.tables import Row, Table
 from ...engine.planning.plan import check_pipeline
 from ...host import catalogue
+from ...host.changing.keeping import handed_out
 from ...model.editing.step_list import StepList, anchor_as_nest
 from ...model.errors import PipelineError, quoted, warn
 from ...model.ir import IR
@@ -86,7 +87,7 @@ class Explorer:
     @property
     def module(self) -> Any:
         """A new copy of the IR at this position, to keep or change."""
-        return self._history.snapshot(self.position).copy()
+        return handed_out(self._history.snapshot(self.position).copy())
 
     def diff(self) -> Diff:
         """What the last applied step changed, as a unified diff that ignores renumbering."""

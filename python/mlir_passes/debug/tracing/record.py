@@ -10,6 +10,7 @@ from html import escape
 from typing import Any
 
 from ...display import formats
+from ...host.changing.keeping import handed_out
 from ...model.errors import PassFailure, user_traceback
 from ...trials.snapshot import Snapshot
 from ..diff import Diff, difference
@@ -57,7 +58,7 @@ class TraceStep:
     @property
     def module(self) -> Any:
         """A new copy of the IR after it, which is yours to change."""
-        return self._after.copy()
+        return handed_out(self._after.copy())
 
     def diff(self) -> Diff:
         """What it changed, as a unified diff that ignores the renumbering of values."""

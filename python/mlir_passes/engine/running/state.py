@@ -10,10 +10,13 @@ from functools import partial
 from typing import Any, Protocol
 
 from ...host.host import Host
+from ...host.internals.wording import may_be_verifiers
 from ...model.diagnostic import Diagnostic
 from ...model.editing.index import Index
 from ...model.ir import Operation
+from ..body import PassBody
 from ..context import PassContext
+from . import inputs
 from .analyses import Analyses
 from .blame import blame_call
 from .calls import Call
@@ -55,12 +58,18 @@ class Run:
     """Closed when an observed run ends, however it ends."""
     _queue: list[Fusable] = field(default_factory=list)
     _started: bool = False
+    _is_as_valid_as_given: bool = True
+    """Whether no pass has run that could have made valid IR invalid."""
 
     def run(self, steps: Iterable[Runnable]) -> None:
         """Runs steps to their end."""
-        for step in steps:
-            step.run(self)
-        self.flush()
+        try:
+            for step in steps:
+                step.run(self)
+            self.flush()
+        except BaseException:
+            inputs.remember_failure(self.host, self.root)
+            raise
 
     def queue(self, step: Fusable, *, alone: bool = False) -> None:
         """Adds a step to the next native run, or gives it one of its own."""
@@ -78,6 +87,7 @@ class Run:
         """Runs what has been queued."""
         steps, self._queue = self._queue, []
         if steps:
+            self._check_input(steps[0])
             calls = {slot: self._call(step) for slot, step in enumerate(steps) if step.action}
             self._execute(NativeRun(self.host, self.root, steps, calls))
             if not steps[-1].action:
@@ -86,6 +96,7 @@ class Run:
     def between(self, step: Fusable) -> None:
         """Calls a Python pass while no native run is active."""
         self.flush()
+        self._check_input(step)
         call = self._call(step)
         try:
             succeeded = call.run(self.root, step.nesting)
@@ -118,6 +129,35 @@ class Run:
         label = partial(self.label, step)
         return Call(self.host, step.step.name, step.action, self.context, label, self.analyses)
 
+    def _check_input(self, first: Fusable) -> None:
+        """Refuses IR that a failed run left invalid, unless a Python function may be mending it."""
+        if self._started or not inputs.left_by_failures or not self.settings.verify:
+            return
+        if first.action and not isinstance(first.action.run, PassBody):
+            return
+        if errors := inputs.errors_left_by_failure(self.host, self.root):
+            what = "the input was invalid, as a failed run has left it; parse or build it again"
+            self._fail(None, what, errors, None)
+
+    def _blame(self, native: NativeRun, *, is_first: bool) -> tuple[str | None, str]:
+        """(name, description) of a failure, which may be the input's fault."""
+        name, what = native.blame(self.label, is_first=is_first)
+        if native.reached >= 0 or not self._is_as_valid_as_given:
+            return name, what
+        names = [each.step.name for each in native.steps]
+        earlier, suspects = (names[: names.index(name)], [name]) if name in names else ([], names)
+        if not inputs.KEEP_IR_VALID.issuperset(earlier):
+            return name, what
+        is_cleared = inputs.KEEP_IR_VALID.issuperset(suspects)
+        # Another pass may fail halfway, and leave IR that is not even safe to verify.
+        if is_cleared or any(may_be_verifiers(each.message) for each in native.diagnostics):
+            if not inputs.verifier_errors(self.host, self.root):
+                return name, what
+            if is_cleared:
+                return None, "the input was invalid (unless a dialect's own folding is at fault)"
+            what += ": it left invalid IR, or was given invalid input"
+        return name, what
+
     def _execute(self, native: NativeRun, *, only_verify: bool = False) -> None:
         is_first, self._started = not self._started, True
         try:
@@ -127,7 +167,10 @@ class Run:
             raise
         if not succeeded:
             last = native.calls.get(native.reached)
-            self._fail(*native.blame(self.label, is_first=is_first), native.diagnostics, last)
+            self._fail(*self._blame(native, is_first=is_first), native.diagnostics, last)
+        if self._is_as_valid_as_given:
+            names = (each.step.name for each in native.steps)
+            self._is_as_valid_as_given = not native.calls and inputs.KEEP_IR_VALID.issuperset(names)
         if native.diagnostics:
             deliver(native.diagnostics, self.context.on_diagnostic)
 

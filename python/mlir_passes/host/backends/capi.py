@@ -34,7 +34,7 @@ class _Capture:
         return self._convert(records) if records else records
 
     def close(self) -> list[Diagnostic]:
-        self._native.detach()
+        self._native.close()
         return self.take()
 
 

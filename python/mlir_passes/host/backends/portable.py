@@ -8,15 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from ...model.diagnostic import Diagnostic
+from ... import _native
+from ...model.diagnostic import Diagnostic, copy_of
 from ...model.ir import Context, Operation
 from ..bindings import Bindings
 from .base import Backend, Callback, NativeManager, Shape, is_valid
-
-
-def _copy(diagnostic: Any) -> Diagnostic:
-    notes = tuple(map(_copy, diagnostic.notes))
-    return Diagnostic(diagnostic.severity, diagnostic.location, diagnostic.message, notes)
 
 
 class _Capture:
@@ -27,9 +23,11 @@ class _Capture:
         self._handler = context.attach_diagnostic_handler(self._handle)
 
     def _handle(self, diagnostic: Any) -> bool:
-        copy = _copy(diagnostic)
+        copy = copy_of(diagnostic)
         self._diagnostics.append(copy)
-        self.counter.error_count += copy._kind == "error"
+        if copy._kind == "error":
+            self.counter.error_count += 1
+            _native.set_last_words(str(copy).encode(errors="replace").decode())
         return True
 
     def outrank(self) -> None:
@@ -43,6 +41,8 @@ class _Capture:
     def close(self) -> list[Diagnostic]:
         self._handler.detach()
         del self._handler
+        if self.counter.error_count:
+            _native.clear_last_words()
         return self.take()
 
 

@@ -53,6 +53,11 @@ def restriction_in(message: str) -> str | None:
     return match[1] if match else None
 
 
+def may_be_verifiers(message: str) -> bool:
+    """Whether an error is worded as most of the verifier's are."""
+    return bool(re.search(r"^'[^']+' op |does not dominate|terminator|return operand", message))
+
+
 def failed_operation(diagnostics: str) -> str | None:
     """The name of the first operation that an error shows."""
     match = re.search(rf'{OPERATION_NOTE.strip()}\s*(?:%[^=]*= )?"([^"]+)"', diagnostics)
