@@ -8,7 +8,7 @@ from command import cli, on_one_host, refusal
 from mlir_passes.cli.console.errors import CommandError
 from mlir_passes.cli.loading.values import as_literal, read_value
 from mlir_passes.execution.value_types import read_type
-from support import HOST, needs_execution_engine, source
+from support import HOST, needs_default_host, needs_execution_engine, source
 
 SCALE = """
 func.func @scale(%t: tensor<2x?xf32>, %k: f32, %m: memref<2xbf16>) -> (tensor<2x?xf32>, f32) {
@@ -62,6 +62,22 @@ def test_a_failed_assertion_follows_what_was_printed():
     assert result.err == (
         "mlir-passes: error: an assertion failed in @check\n<stdin>:11:3: error: not ok\n"
     )
+
+
+@needs_default_host
+def test_llvms_matrix_flags():
+    text = """llvm.func @main() -> f32 {
+      %a = llvm.mlir.constant(dense<[1.0, 2.0, 3.0, 4.0]> : vector<4xf32>) : vector<4xf32>
+      %b = llvm.mlir.constant(dense<[0.0, 1.0]> : vector<2xf32>) : vector<2xf32>
+      %0 = llvm.intr.matrix.multiply %a, %b
+        {lhs_rows = 2 : i32, lhs_columns = 2 : i32, rhs_columns = 1 : i32}
+        : (vector<4xf32>, vector<2xf32>) -> vector<2xf32>
+      %first = llvm.mlir.constant(0 : i32) : i32
+      %1 = llvm.extractelement %0[%first : i32] : vector<2xf32>
+      llvm.return %1 : f32
+    }"""
+    flags = "-enable-matrix", "-matrix-default-layout=row-major"
+    assert run(*flags, text=text).out == "2.000000e+00\n"
 
 
 @on_one_host

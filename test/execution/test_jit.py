@@ -22,6 +22,9 @@ ELEMENTS = {
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
     "si32": np.int32,
+    "i4": ml_dtypes.int4,
+    "ui2": ml_dtypes.uint2,
+    "f4E2M1FN": ml_dtypes.float4_e2m1fn,
     **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
     "bf16": ml_dtypes.bfloat16,
     "f8E4M3FN": ml_dtypes.float8_e4m3fn,
@@ -111,7 +114,11 @@ def identities():
         -> (i1, {0}, tensor<?x{0}>, {0}) {{
       return %b, %s, %t, %s : i1, {0}, tensor<?x{0}>, {0}
     }}"""
-    return jit("".join(map(template.format, ELEMENTS)))
+    return jit("".join(map(template.format, filter(is_known, ELEMENTS))))
+
+
+def is_known(element):
+    return element != "f4E2M1FN" or hasattr(ir, "Float4E2M1FNType")
 
 
 @pytest.mark.skipif(not needs_execution_engine.args[0], reason="this host can execute")
@@ -124,6 +131,8 @@ def test_a_host_without_an_engine_says_what_to_use(context):
 class TestValues:
     @pytest.mark.parametrize("element", ELEMENTS)
     def test_each_element_type(self, identities, element):
+        if not is_known(element):
+            pytest.skip(f"this MLIR has no {element}")
         array = np.array([0, 1, 3 - 2j if "complex" in element else -3]).astype(ELEMENTS[element])
         flag, scalar, tensor, again = identities[element](True, array[2], array)
         assert (flag, scalar, again) == (True, array[2].item(), array[2].item())
@@ -159,6 +168,17 @@ class TestValues:
     def test_a_signless_integer_takes_either_sign(self, identities):
         _, scalar, tensor, _ = identities["i8"](False, 255, np.array([255], np.uint8))
         assert (scalar, tensor.tolist()) == (-1, [-1])
+
+    def test_narrow_integers_keep_their_sign(self):
+        widen = jit("""func.func @f(%t: tensor<3xi4>) -> (tensor<3xi32>, tensor<3xi4>) {
+          %0 = arith.extsi %t : tensor<3xi4> to tensor<3xi32>
+          %1 = arith.addi %t, %t : tensor<3xi4>
+          return %0, %1 : tensor<3xi32>, tensor<3xi4>
+        }""").f
+        for given in ([-8, -1, 5], np.array([-8, -1, 5], ml_dtypes.int4)):
+            assert [each.tolist() for each in widen(given)] == [[-8, -1, 5], [0, -2, -6]]
+        with pytest.raises(ValueError, match="from -8 to 15, got 16"):
+            widen([0, 0, 16])
 
     @pytest.mark.parametrize("layout", LAYOUTS)
     @pytest.mark.parametrize("part", [np.s_[:], np.s_[1:, ::2], np.s_[::-1, ::-1], np.s_[:0]])

@@ -106,6 +106,7 @@ def test_a_shared_library(tmp_path, capfd):
 def test_a_library_that_is_not_there(tmp_path):
     with pytest.raises(mp.Error, match=r"cannot load a shared library: .*nothing\.so"):
         jit("", shared_libs=tmp_path / "nothing.so")
+    assert list(jit("", shared_libs=tmp_path / "libmlir_c_runner_utils.so")) == []  # Built in.
 
 
 def test_arithmetic_that_llvm_leaves_to_a_library():
@@ -126,6 +127,17 @@ def test_arithmetic_that_llvm_leaves_to_a_library():
     assert program.f(2, 100, 4) == 2.0**98
     for x in (1.00390625, 1.01171875, -3.1415, 3.4e38):
         assert program.narrow(x) == float(np.float32(x).astype(ml_dtypes.bfloat16))
+
+
+def test_a_thread_local_variable():
+    source = """
+    llvm.mlir.global internal thread_local @x(3 : i32) : i32
+    llvm.func @f() -> i32 {
+      %0 = llvm.mlir.addressof @x : !llvm.ptr
+      %1 = llvm.load %0 : !llvm.ptr -> i32
+      llvm.return %1 : i32
+    }"""
+    assert jit(source, opt_level=0).f() == 3
 
 
 def test_constructors_and_destructors(capsys):
@@ -253,8 +265,12 @@ def test_nothing_ends_the_process():
             if platform.machine() == "x86_64":
                 with pytest.raises(mp.Error, match="SIGFPE: it divided an integer by zero"):
                     program.divide(1, 0)
-                with pytest.raises(mp.Error, match="uses scalable vectors"):
-                    mp.jit(ir.Module.parse("func.func @f(%v: vector<[4]xf32>) { return }"))
+                template = "llvm.func @f(%x: i32) -> i32 {{ %0 = {} llvm.return %0 : i32 }}"
+                swap = 'llvm.inline_asm "bswap $0", "=r,0" %x : (i32) -> i32'
+                assert mp.jit(ir.Module.parse(template.format(swap))).f(1) == 1 << 24
+                for body in (swap.replace("bswap", "swap"), '"llvm.intr.vscale"() : () -> i32'):
+                    with pytest.raises(mp.Error, match="for this processor.*\\n.*(swap|vscale)"):
+                        mp.jit(ir.Module.parse(template.format(body)))
             program.check(True)
             print(program.divide(6, 3))
     ''')

@@ -8,7 +8,8 @@ from typing import Any
 
 from ..engine.instrument import PassInstrument
 from ..engine.run import run_pipeline
-from ..lowering.finding import lower_copy
+from ..lowering.finding import look_for
+from ..lowering.goal import Goal
 from ..model.ir import IR, Operation
 from ..model.pipeline import Pipeline
 from ..trials.isolation import Isolation
@@ -99,11 +100,11 @@ def lower(
     """A lowered copy of `module`, and its signatures. `how` is a pipeline, or how to find one."""
     pipeline = how
     if not isinstance(pipeline, Pipeline):
-        pipeline, lowered = lower_copy(module)
+        pipeline, lowered = look_for(module, Goal.of("llvm"), pipeline)
         signatures = Signatures(externals, earlier)
         is_protected = any(step.name == "read-only-arguments" for step in pipeline)
         signatures.note(module, is_protected=is_protected)
-        if signatures.are_complete(lowered):
+        if lowered is not None and signatures.are_complete(lowered):
             return lowered, signatures
     # The passes decide what the functions take, so they have to be watched.
     lowered, signatures = checked_copy(module), Signatures(externals, earlier)

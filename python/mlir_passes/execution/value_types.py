@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -21,10 +22,11 @@ _ELEMENTS = {
     "i1": "i1",
     "index": "i64",
     POINTER: "ptr",
-    **{f"{sign}i{bits}": f"i{bits}" for sign in ("", "s", "u") for bits in (8, 16, 32, 64)},
+    **{f"{sign}i{bits}": f"i{bits}" for sign in ("", "s", "u") for bits in (2, 4, 8, 16, 32, 64)},
     **{name: name for name in ("f16", "bf16", "f32", "f64")},
     **{f"complex<{name}>": f"struct<({name}, {name})>" for name in ("f32", "f64")},
     **{f"f8{form}": "i8" for form in _FLOAT8},
+    **{name: f"i{name[1]}" for name in ("f6E2M3FN", "f6E3M2FN", "f4E2M1FN")},
 }
 _SHAPED = re.compile(
     r"(?P<kind>tensor|memref)<(?P<shape>\*x|(?:[\d?]+x)*)(?P<element>complex<\w+>|\w+)"
@@ -54,7 +56,16 @@ class ValueType:
     @functools.cached_property
     def dtype(self) -> np.dtype[Any]:
         """The NumPy type of an element. A signless integer counts as signed."""
+        if narrow := re.fullmatch("s?(u?)i([24])", self.element):
+            importlib.import_module("ml_dtypes")  # It teaches NumPy the name.
+            return np.dtype(f"{narrow[1]}int{narrow[2]}")
         return dtype_of("ui64" if self.element == POINTER else self.element)
+
+    @property
+    def integer_bits(self) -> int | None:
+        """The width of an element, if it is an integer or an address."""
+        bits = re.fullmatch(r"[su]?i(\d+)", self.element)
+        return int(bits[1]) if bits else 64 if self.element in ("index", POINTER) else None
 
     @property
     def is_signless(self) -> bool:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ..engine.run import run_pipeline
 from ..host import host_of
 from ..host.catalogue.listing import entries
 from ..host.discovery import load_host
@@ -57,21 +56,6 @@ def find_lowering(
         PipelineError: There is none. It names the operations that are left, and the nearest one.
     """
     return look_for(op, Goal.of(target), Isolation(timeout, setup)).pipeline
-
-
-def lower_copy(
-    op: Any,
-    target: str | Iterable[str] = "llvm",
-    *,
-    timeout: float = SECONDS,
-    setup: Setup | None = None,
-) -> Lowering:
-    """`find_lowering`, for a caller that also wants the result."""
-    pipeline, lowered = look_for(op, Goal.of(target), Isolation(timeout, setup))
-    if lowered is None:
-        lowered = host_of(op).clone(op)
-        run_pipeline(lowered, pipeline, private=True)
-    return Lowering(pipeline, lowered)
 
 
 def look_for(

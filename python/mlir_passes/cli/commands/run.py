@@ -21,6 +21,7 @@ from ...execution.signatures import (
     name_of,
     top_level,
 )
+from ...host.internals.global_flags import apply_flags
 from ...host.jit import engine_class
 from ...host.opt_tool.parser import with_file_name
 from ...model.errors import Error, listing
@@ -34,6 +35,12 @@ from ..loading.values import INPUT_FLAG, as_literal, as_npy, read_value
 
 _RUNNER_FORMATS = {"f32": "e", "i32": "d", "i64": "d"}
 """The results that mlir-runner takes, and how it prints each."""
+
+_LLVM_FLAGS = (
+    Flag("enable-matrix", "Let LLVM compile its matrix intrinsics."),
+    Flag("matrix-allow-contract", "Let it fuse their products and sums."),
+    Flag("matrix-default-layout", "Their layout.", "text", choices=("column-major", "row-major")),
+)
 
 RUN = Command(
     "run",
@@ -62,6 +69,7 @@ RUN = Command(
         ),
         Flag("O0", "Do not optimize in LLVM, which is the default."),
         *(Flag(f"O{level}", f"Optimize in LLVM at level {level}.") for level in (1, 2, 3)),
+        *_LLVM_FLAGS,
         INPUT_FLAG,
         Flag(
             "output",
@@ -85,6 +93,9 @@ def run(argv: Sequence[str]) -> int:
     signatures = Signatures((), {})
     with load(arguments) as loaded, _naming(loaded.job.source.name):
         engine_class(loaded.host)
+        given = [f"--{f.name}={arguments[f.name]}" for f in _LLVM_FLAGS if arguments[f.name]]
+        if not apply_flags(loaded.host, given):
+            raise CommandError(f"LLVM's own flags cannot be set in {loaded.host.package}")
         name = _entry_point(loaded.op, arguments["e"], must_exist=not loaded.whole)
         watcher = PassInstrument("signatures", run_before_pass=signatures.note)
         run_pipeline(loaded.op, loaded.whole, ends=loaded.ends, instruments=[watcher])

@@ -21,19 +21,17 @@ def _describe(value: Any) -> str:
 def _from_numbers(kind: ValueType, value: Any, what: str) -> Array:
     """Converts Python numbers, which have no width, as long as they keep their meaning."""
     dtype, given = kind.dtype, np.asarray(value, object)
-    accepted = {"b": numbers.Integral, "i": numbers.Integral, "u": numbers.Integral}.get(
-        dtype.kind, numbers.Complex if dtype.kind == "c" else numbers.Real
-    )
+    bits = kind.integer_bits
+    accepted = numbers.Integral if bits else numbers.Complex if dtype.kind == "c" else numbers.Real
     items = [item.item() if isinstance(item, np.generic) else item for item in given.flat]
     if not all(isinstance(item, accepted) for item in items):
         advice = ""
         if kind.element == POINTER:
             advice = "; to pass arrays, give jit() the module before it is lowered to LLVM"
         raise TypeError(f"{what} must be {kind.text}, got {_describe(value)}{advice}")
-    if accepted is not numbers.Integral:
+    if bits is None:
         return np.array(items, dtype).reshape(given.shape)
-    bits = 1 if dtype.kind == "b" else 8 * dtype.itemsize
-    low = -(1 << bits - 1) if dtype.kind == "i" else 0
+    low = -(1 << bits - 1) if dtype.name.startswith("int") else 0
     high = (1 << bits) - 1 + (0 if kind.is_signless else low)
     for item in items:
         if not low <= item <= high:
@@ -68,7 +66,9 @@ def as_array(kind: ValueType, value: Any, what: str, *, in_place: bool) -> Array
     if array.dtype != dtype:
         # An .npy file holds the types of `ml_dtypes` as plain bytes.
         is_saved = dtype.kind == "V" and array.dtype == f"V{dtype.itemsize}"
-        if is_saved or (kind.is_signless and array.dtype == f"u{dtype.itemsize}"):
+        if is_saved or (
+            kind.is_signless and array.dtype.name == f"u{dtype.name}" and array.dtype.isnative
+        ):
             array = array.view(dtype)
         elif not in_place and array.dtype.newbyteorder() == dtype:
             array = array.astype(dtype)

@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-import platform
 import re
-from collections.abc import Collection, Iterable
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from ...engine.running.diagnostics import render
 from ...engine.walk import find
+from ...host.internals.forking import llvm_error_in
 from ...model.diagnostic import Diagnostic
 from ...model.errors import did_you_mean, listing
 from ..errors import ExecutionError
 from ..signatures import C_INTERFACE, attribute
 
-# What to look for in the IR, what it is, and the feature that Linux lists for it.
-_INSTRUCTIONS = [
-    (r"vector<(?:\d+x)*\[|vec<\? x|llvm\.intr\.vscale|arm_sve\.", "scalable vectors", "sve"),
-    (r"arm_sme\.", "Arm's SME", "sme"),
-    (r"arm_neon\.", "Arm's Neon", "asimd"),
-    (r"(?:x86|x86vector)\.avx512\.", "AVX-512", "avx512f"),
-    (r"(?:x86|x86vector)\.avx\.", "AVX", "avx"),
-    (r"amx\.t|x86\.t(?:ile|dp)", "AMX", "amx_tile"),
-    (r"(?:nvvm|rocdl)\.[a-z]", "a GPU's instructions", None),
-]
 _LIBRARIES = {
     "__kmpc_|omp_": "libomp",
     "(?i).*sparse|lexInsert|endLexInsert|expInsert|getTensorFilename": "libmlir_c_runner_utils",
@@ -33,21 +21,24 @@ _LIBRARIES = {
     "mgpu": "libmlir_cuda_runtime or its like",
 }
 
+# What only some processors, or only some of LLVM's settings, can compile.
+_SPECIAL = re.compile(
+    r"vector<(?:\d+x)*\[|vec<\? x|@llvm\."
+    r"|\bllvm\.(?:inline_asm|call_intrinsic|intr\.(?:matrix|vscale|vp|experimental))"
+    r"|\b(?:arm_\w+|x86\w*|amx|nvvm|rocdl)\.[a-z]"
+)
 
-def _features() -> Collection[str]:
-    with contextlib.suppress(OSError):
-        return Path("/proc/cpuinfo").read_text().split()
-    return ["asimd" if platform.machine() == "arm64" else "avx"]
 
-
-def check_instructions(module: Any) -> None:
-    """Raises if the program needs another processor. LLVM would end the process."""
+def check_instructions(module: Any, compile: Callable[[], object]) -> None:
+    """Raises if `compile` would fail for want of an instruction."""
     text = module.operation.get_asm(
         large_elements_limit=1, assume_verified=True, use_local_scope=True
     )
-    for pattern, what, feature in _INSTRUCTIONS:
-        if re.search(rf'[ (<"](?:llvm\.)?(?:{pattern})', text) and feature not in _features():
-            raise ExecutionError(f"the program uses {what}, which this processor does not have")
+    if _SPECIAL.search(text) and (error := llvm_error_in(compile)) is not None:
+        raise ExecutionError(
+            "LLVM cannot compile the program for this processor. It may be written for another, "
+            "with scalable vectors, intrinsics or assembly\n" + "\n".join(error.splitlines()[:3])
+        )
 
 
 def check_symbols(module: Any, missing: Collection[str], known: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ import ctypes
 import functools
 import itertools
 import os
+import re
 from collections.abc import Iterable, Mapping
 
 from ... import _native
@@ -25,7 +26,9 @@ _COMPILER_RUNTIME = [
         )
     ),
     *(f"__powi{mode}2" for mode in ("sf", "df", "xf", "tf")),
+    "__emutls_get_address",
 ]
+_BUILT_IN = re.compile(r"libmlir_(runner_utils|c_runner_utils|float16_utils|async_runtime)\.")
 
 
 def address_in(library: ctypes.CDLL, name: str) -> int | None:
@@ -48,6 +51,8 @@ class Libraries:
     def __init__(self, paths: Iterable[str | os.PathLike[str]]) -> None:
         self._loaded: dict[str, ctypes.CDLL] = {}
         for path in map(os.path.abspath, paths):
+            if _BUILT_IN.match(os.path.basename(path)) and not os.path.exists(path):
+                continue  # A RUN line names it, and no wheel ships it.
             try:
                 self._loaded[path] = ctypes.CDLL(path)
             except OSError as error:

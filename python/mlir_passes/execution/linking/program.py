@@ -62,9 +62,10 @@ class Program:
         check_symbols(module, {name for name in needed if not libraries.resolve(name)}, given)
         weights = take_weights(module)
         given |= {name: values.ctypes.data for name, values in weights.items()}
-        check_instructions(module)
         engine = _translate(module, opt_level, libraries, given)
-        self._entries = {n: engine.raw_lookup(n) for n in (*entries, *constructors, *destructors)}
+        names = *entries, *constructors, *destructors
+        check_instructions(module, lambda: list(map(engine.raw_lookup, names)))
+        self._entries = {name: engine.raw_lookup(name) for name in names}
         if not all(self._entries.values()):
             raise ExecutionError(
                 "LLVM could not link the program, and said why on standard error. "

@@ -54,7 +54,7 @@ def _values(ir: Any, symbol: Operation) -> Array | None:
         return complex_array(symbol, ir.Type.parse(text, symbol.context)) if kind[3] else None
     try:
         values = to_array(value) if as_elements(ir, value) is not None else None
-    except TypeError:  # NumPy has no such elements.
+    except (TypeError, ValueError):  # NumPy has no such elements, or LLVM will refuse them.
         return None
     if values is None or values.size != count:
         return None

@@ -82,3 +82,24 @@ def isolated_map(
         if len(results) < len(items):
             results.append(None)
     return results
+
+
+def llvm_error_in(function: Callable[[], object]) -> str | None:
+    """Tries `function` in a child, and returns the error that LLVM printed there, if any.
+
+    After one, LLVM ends the process or carries on with wrong code.
+    """
+    import tempfile
+
+    with tempfile.TemporaryFile("w+", errors="replace") as stderr:
+
+        def attempt(_: None) -> bool:
+            die_quietly()
+            os.dup2(stderr.fileno(), 2)
+            function()
+            return True
+
+        (survived,) = isolated_map(attempt, [None], seconds=0)
+        stderr.seek(0)
+        said = stderr.read()
+    return None if survived and "\nerror: " not in f"\n{said}" else said
