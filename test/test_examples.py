@@ -30,6 +30,7 @@ EXPECTED = {
         [f"{way}.vmfb: [0. 1. 4. 6. 6. 6. 6. 6.]" for way in ("after_any_phase", "in_a_session")],
     ),
     "08_jax.py": (needs_host("jaxlib.mlir"), ["gives signs", "the old one is as it was"]),
+    "09_torch_to_numpy.py": (needs_host("torch_mlir"), ["2 sigmoids became", "matches NumPy"]),
 }
 
 
