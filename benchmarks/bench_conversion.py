@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import gc
+import time
 from collections.abc import Iterator
 from typing import Any
 
-from harness import Row, arithmetic, compare, ratio
+from harness import Row, arithmetic, ratio
 from mlir import ir
-from mlir.dialects import arith
 from xdsl.context import Context
-from xdsl.dialects import arith as xarith
-from xdsl.dialects import builtin, func
+from xdsl.dialects import arith, builtin, func
 from xdsl.parser import Parser
 from xdsl.pattern_rewriter import PatternRewriteWalker, TypeConversionPattern
 
@@ -27,8 +27,13 @@ def _split(type: Any) -> Any:
 
 
 @mp.pattern("arith.*")
+def _rebuild(op: Any, operands: Any) -> Any:
+    return ir.Operation.create(op.name, [operands[0].type], operands)
+
+
+@mp.pattern("arith.*")
 def _by_halves(op: Any, operands: Any) -> Any:
-    return [arith.xori(*halves) for halves in zip(*operands, strict=True)]
+    return [_rebuild(op, halves) for halves in zip(*operands, strict=True)]
 
 
 class _Widen(TypeConversionPattern):
@@ -36,43 +41,43 @@ class _Widen(TypeConversionPattern):
         return builtin.i64 if type == builtin.i32 else None
 
 
-def _ours(step: mp.Step, text: str, rounds: int) -> float:
-    return compare(
-        lambda module: passes.pipeline(module, step),
-        setup=lambda: ir.Module.parse(text),
-        rounds=rounds,
-    )[0]
+def _ours(step: mp.Step, size: int) -> float:
+    module = ir.Module.parse(arithmetic(size), ir.Context())
+    gc.collect()
+    start = time.perf_counter()
+    passes.pipeline(module, step)
+    return time.perf_counter() - start
 
 
-def _xdsl(function: str, copies: int, rounds: int) -> float:
+def _xdsl(size: int) -> float:
     context = Context()
-    for dialect in (builtin.Builtin, func.Func, xarith.Arith):
+    for dialect in (builtin.Builtin, func.Func, arith.Arith):
         context.load_dialect(dialect)
-    one = Parser(context, function).parse_module().ops.first
-
-    def run(module: Any) -> None:
-        # Its quickest setting: one walk, and nothing is verified.
-        walker = PatternRewriteWalker(_Widen(recursive=True), apply_recursively=False)
-        walker.rewrite_module(module)
-        assert module.ops.last.get_return_op().operands[0].type == builtin.i64
-
     # Cloning is much quicker than xDSL's parser.
-    return compare(
-        run, setup=lambda: builtin.ModuleOp([one.clone() for _ in range(copies)]), rounds=rounds
-    )[0]
+    one = Parser(context, arithmetic(100)).parse_module().ops.first
+    module = builtin.ModuleOp([one.clone() for _ in range(size // 100)])
+    gc.collect()
+    start = time.perf_counter()
+    # Its quickest setting: one walk, and nothing is verified.
+    PatternRewriteWalker(_Widen(recursive=True), apply_recursively=False).rewrite_module(module)
+    seconds = time.perf_counter() - start
+    assert module.ops.last.get_return_op().operands[0].type == builtin.i64
+    return seconds
 
 
 def measure() -> Iterator[Row]:
-    widen = mp.conversion_pass(types=_widen)
-    split = mp.conversion_pass([_by_halves], types=_split)
-    with ir.Context():
-        times = {}
-        for size, rounds in ((10_000, 5), (100_000, 1)):
-            text = arithmetic(size)
-            times[size] = _ours(widen, text, 3), _ours(split, text, rounds)
-            theirs = _xdsl(arithmetic(100), size // 100, rounds)
-            name = f"retyping {size:,} operations: xDSL's `TypeConversionPattern` / ours"
-            yield ratio(name, theirs, times[size][0], at_least=3)
-        kinds = "retyping", "splitting a type by a pattern"
-        for kind, small, large in zip(kinds, *times.values(), strict=True):
-            yield ratio(f"{kind}: 100,000 operations / 10,000", large, small, at_most=15)
+    # A run takes up to many seconds, so each is timed once, after a small one to warm up.
+    steps = {
+        "retyping": mp.conversion_pass(types=_widen),
+        "a pattern for every operation": mp.conversion_pass([_rebuild], types=_widen),
+        "splitting a type by a pattern": mp.conversion_pass([_by_halves], types=_split),
+    }
+    sizes = 100, 10_000, 100_000
+    ours = {kind: [_ours(step, size) for size in sizes] for kind, step in steps.items()}
+    theirs = list(map(_xdsl, sizes))
+    for kind in list(steps)[:2]:
+        for size, slow, quick in list(zip(sizes, theirs, ours[kind], strict=True))[1:]:
+            name = f"{kind}, {size:,} operations: xDSL's `TypeConversionPattern` / ours"
+            yield ratio(name, slow, quick, at_least=3)
+    for kind, (_, small, large) in ours.items():
+        yield ratio(f"{kind}: 100,000 operations / 10,000", large, small, at_most=15)

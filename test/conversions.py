@@ -56,9 +56,3 @@ def needs_dialects(*names):
         except ValueError:
             missing.append(name)
     return pytest.mark.skipif(bool(missing), reason=f"{HOST} has no {', '.join(missing)}")
-
-
-@pytest.fixture(params=[True, False], ids=["guarded", "unguarded"])
-def either_guard(request, context):
-    with mp.PassContext(guard=request.param):
-        yield

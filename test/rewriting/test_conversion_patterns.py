@@ -3,10 +3,11 @@
 import pytest
 
 import mlir_passes as mp
-from conversions import assert_ir, build, convert, either_guard, errors, mapping, parse  # noqa: F401
+from conversions import assert_ir, build, convert, errors, mapping, parse
+from mlir_passes import passes
 from support import ir, run_script
 
-pytestmark = pytest.mark.usefixtures("either_guard")
+pytestmark = pytest.mark.usefixtures("context")
 
 TO_I32 = {"!toy.t": "i32"}
 TO_PAIR = {"!toy.t": ["i32", "i32"]}
@@ -179,8 +180,9 @@ def test_a_pattern_gets_its_own_illegal_results():
         times(0)
 
 
+@pytest.mark.parametrize("guard", [True, False])
 @pytest.mark.parametrize("pieces", [1, 2])
-def test_taking_over_regions(pieces):
+def test_taking_over_regions(pieces, guard):
     @mp.pattern("toy.repeat")
     def repeat(op, operands):
         count, start = operands
@@ -208,7 +210,8 @@ def test_taking_over_regions(pieces):
         scf.yield %0 : T
       }"""
     table, add = (TO_I32, lower_add) if pieces == 1 else (TO_PAIR, add_pairs)
-    module = convert(function(body), table, [repeat, yield_, add], illegal="toy.*")
+    with mp.PassContext(guard=guard):
+        module = convert(function(body), table, [repeat, yield_, add], illegal="toy.*")
     assert str(module) == str(convert(function(spelled_out), table, [add]))
 
 
@@ -275,17 +278,18 @@ def test_illegal_operations_that_are_left():
 @pytest.mark.parametrize(
     ("table", "body", "message"),
     [
-        (TO_I32, lambda op, new: build("toy.c", [], ["i64"]), "i64 for result 0 of toy.add, where"),
+        (TO_I32, lambda op, new: build("toy.c", [], ["i64"]), "i64 for result 0 of toy.add, which"),
         (
             TO_I32,
             lambda op, new: new,
-            r"\(i32, i32\) for result 0 of toy.add, where !toy.t becomes",
+            r"\(i32, i32\) for result 0 of toy.add, which becomes i32",
         ),
+        (TO_I32, lambda op, new: build("toy.c", new, ["!toy.t"]), "!toy.t .* which becomes i32"),
         (TO_I32, lambda op, new: [], r"\(\) for result 0"),
         (TO_PAIR, lambda op, new: new[0][0], r"i32 for result 0 .* becomes \(i32, i32\)"),
         (TO_I32, lambda op, new: True, "True; return the converted results"),
         (TO_I32, lambda op, new: 3, "3"),
-        (TO_I32, lambda op, new: op.result, "a result of toy.add in its own place"),
+        ({}, lambda op, new: build("toy.c", [], ["i8"]), "i8 .* which keeps the type !toy.t"),
     ],
 )
 def test_a_wrong_result_names_the_pattern(table, body, message):
@@ -294,6 +298,56 @@ def test_a_wrong_result_names_the_pattern(table, body, message):
 
     with pytest.raises((TypeError, ValueError), match=f"pattern 'wrong' returned {message}"):
         convert(ADD, table, [mp.pattern("toy.add")(wrong)])
+
+
+def test_a_result_that_would_not_last():
+    def erased(op, operands):
+        value = lower_add(op, operands)
+        value.owner.erase()
+        return value
+
+    mistakes = {
+        "by itself": lambda op, operands: op.result,
+        "never inserted": lambda op, operands: build("toy.c", operands, ["i32"], ip=False),
+        "the second was erased": erased,
+    }
+    for message, mistake in mistakes.items():
+        with pytest.raises(ValueError, match=message) as caught:
+            convert(ADD, TO_I32, [mp.pattern("toy.add")(mistake)])
+        assert caught.value.__notes__[0].startswith("in pattern ")
+
+
+@pytest.mark.parametrize("last", [lambda op, operands: None, lambda op, operands: 1 / 0])
+def test_a_failed_conversion_takes_back_what_it_built(last):
+    text = function("""
+      %k = arith.constant 1 : i8
+      %w = arith.extsi %k : i8 to i16
+      %0 = "toy.add"(%a, %b) : (T, T) -> T
+      %r = "toy.sub"(%0, %k) : (T, i8) -> T""")
+    module, types = parse(text), mapping({**TO_PAIR, "i8": "i32"})
+    patterns = [add_pairs, mp.pattern("toy.sub")(last)]
+    with pytest.raises((mp.PassFailure, ZeroDivisionError)):
+        passes.pipeline(module, mp.conversion_pass(patterns, types=types, illegal="toy.*"))
+    assert_ir(module, text)
+
+
+@pytest.mark.parametrize("body", ["", '^bb0(%a: !toy.t): "func.return"(%a) : (!toy.t) -> ()'])
+def test_a_function_of_the_users_dialect(body):
+    @mp.pattern("toy.func")
+    def lower(op, operands):
+        attributes = {name: op.attributes[name] for name in ("sym_name", "function_type")}
+        attributes["sym_visibility"] = ir.StringAttr.get("private")
+        new = build("func.func", attributes=attributes, regions=1)
+        for block in list(op.regions[0].blocks):
+            block.append_to(new.regions[0])
+        return new
+
+    body = body.replace("func.return", "toy.return")
+    leave = mp.pattern("toy.return")(lambda op, operands: build("func.return", operands[0]))
+    signature = '{sym_name = "f", function_type = (!toy.t) -> !toy.t}'
+    module = convert(f'"toy.func"() ({{{body}}}) {signature} : () -> ()', TO_PAIR, [lower, leave])
+    rest = "{ return %a, %b : i32, i32 }" if body else ""
+    assert_ir(module, f"func.func private @f(%a: i32, %b: i32) -> (i32, i32) {rest}")
 
 
 def test_mistakes_in_the_arguments():
@@ -341,7 +395,7 @@ def test_the_process_survives_failed_conversions():
                     patterns = [ok, mp.pattern("toy.bad")(mistake)]
                     step = mp.conversion_pass(patterns, types=mapping({"!toy.t": "i32"}))
                     with pytest.raises(Exception):
-                        passes.pipeline(module, step, )
+                        passes.pipeline(module, step)
                     str(module)
                 del module
                 gc.collect()

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import mlir_passes as mp
-from conversions import assert_ir, convert, either_guard, errors, mapping, needs_dialects, parse  # noqa: F401
+from conversions import assert_ir, convert, errors, mapping, needs_dialects, parse
 from mlir_passes import passes
 from support import INPUTS, ir, needs_passes
 
-pytestmark = pytest.mark.usefixtures("either_guard")
+pytestmark = pytest.mark.usefixtures("context")
 
 BF16 = {"f32": "bf16"}
 
@@ -75,6 +75,21 @@ def test_a_network():
     except ir.MLIRError:
         pytest.skip("this host has another version of TOSA")
     assert str(convert(text, BF16)) == str(expected)
+
+
+def test_what_counts_as_data():
+    text = """
+    %0 = "toy.load"() {weights = dense<0.5> : tensor<2xT>, scale = 0.1 : f32} : () -> tensor<2xT>
+    "toy.conv"(%0) {acc_type = ACC} : (tensor<2xT>) -> ()"""
+    before = text.replace("ACC", "f32").replace("T", "f32")
+    for new, accumulator in [("bf16", "f32"), ("f64", "f64")]:
+        expected = text.replace("ACC", accumulator).replace("T", new)
+        assert_ir(convert(before, {"f32": new}), expected)
+
+
+def test_a_signature_is_not_a_value_of_a_function_type():
+    text = "func.func private @f(() -> (), i8)\nfunc.func private @g()"
+    assert_ir(convert(text, {"() -> ()": []}), text.replace("() -> (), ", ""))
 
 
 def test_integers_keep_their_values_and_settings_their_types():
@@ -146,6 +161,8 @@ def cast_function(source, target, *casts):
         ({"i8": "i16"}, "extsi i8 to i16", []),
         ({"i8": "i32"}, "extui i8 to i16", ["trunci i32 to i16"]),
         ({"i8": "i32"}, "trunci i16 to i8", ["extsi i16 to i32"]),
+        ({"i64": "index"}, "extui i8 to i64", ["index_castui i8 to index"]),
+        ({"i64": "index"}, "trunci i64 to i8", ["index_cast index to i8"]),
         ({"index": "i32"}, "index_cast index to i32", []),
         ({"index": "i32"}, "index_castui i8 to index", ["extui i8 to i32"]),
     ],
@@ -256,6 +273,26 @@ def test_a_split_element_type_in_an_affine_loop():
       }
       return
     }"""
+    assert_ir(convert(text, {"!toy.t": ["i8", "f32"]}), expected)
+
+
+@needs_dialects("tensor", "memref")
+def test_shared_outputs_and_scopes():
+    text = """
+    func.func @f(%a: tensor<2x!toy.t>) {
+      %0 = scf.forall (%i) in (2) shared_outs(%b = %a) -> tensor<2x!toy.t> {}
+      %1 = memref.alloca_scope -> tensor<2x!toy.t> {
+        memref.alloca_scope.return %0 : tensor<2x!toy.t>
+      }
+      return
+    }"""
+    expected = """
+    func.func @f(%a: A, %c: B) {
+      %0:2 = scf.forall (%i) in (2) shared_outs(%b = %a, %d = %c) -> (A, B) {}
+      %1:2 = memref.alloca_scope -> (A, B) { memref.alloca_scope.return %0#0, %0#1 : A, B }
+      return
+    }"""
+    expected = expected.replace("A", "tensor<2xi8>").replace("B", "tensor<2xf32>")
     assert_ir(convert(text, {"!toy.t": ["i8", "f32"]}), expected)
 
 

@@ -38,6 +38,7 @@ class Operation(IR, Protocol):
     operands: Any
     results: Any
     regions: Any
+    successors: Any
     opview: Any
 
     def verify(self) -> bool: ...

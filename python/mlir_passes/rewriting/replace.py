@@ -50,10 +50,16 @@ def replacements(host: Host, old: Operation, new: Any) -> list[Any]:
             f"cannot replace the {len(old.results)} result(s) of {located(old)} "
             f"by {len(values)} value(s)"
         )
+    is_op = isinstance(new, (host.ir.Operation, host.ir.OpView))
+    check_sources(host, old, [new.operation] if is_op else [source_of(host, v) for v in values])
+    return values
+
+
+def check_sources(host: Host, old: Operation, sources: list[Operation]) -> None:
+    """Raises unless these operations, which define what replaces `old`, outlast it in its IR."""
     links = links_of(host)
     home = links.homes(old)[0]
-    is_op = isinstance(new, (host.ir.Operation, host.ir.OpView))
-    for source in [new.operation] if is_op else [source_of(host, value) for value in values]:
+    for source in sources:
         if source == old or (len(old.regions) and old in enclosing(source)):
             raise ValueError(
                 f"cannot replace {located(old)} by itself, or by what it holds; "
@@ -61,7 +67,6 @@ def replacements(host: Host, old: Operation, new: Any) -> list[Any]:
             )
         if links.homes(source)[0] != home:
             raise _apart(old, source)
-    return values
 
 
 def _apart(old: Any, source: Any) -> ValueError:

@@ -188,9 +188,12 @@ class Guard:
 
     @contextmanager
     def watch(self) -> Iterator[Changes]:
-        """Records what the host's methods do in the block."""
+        """Records what the host's methods do in the block. An outer watcher sees it too."""
         outer, self.changes = self.changes, Changes()
         try:
             yield self.changes
         finally:
-            self.changes = outer
+            inner, self.changes = self.changes, outer
+            if outer:
+                for name, ops in vars(inner).items():
+                    getattr(outer, name).extend(ops)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ...engine.guard import position
 from ...engine.walk import find, matches
-from ...host import Host
 from ...host.changing.links import address
-from ...model.errors import add_note, listing, quoted
+from ...model.errors import add_note, listing
+from ...model.ir import Operation
 from ..pattern import Pattern
 from ..queries import producer
-from ..replace import as_values, take_back
+from ..replace import take_back
 from .attributes import Attributes
-from .types import Unconvertible, shown
-from .values import Values, arguments_of, listed
+from .returned import Group, check_types, groups_of
+from .types import Unconvertible
+from .values import Values, arguments_of
 
 MAX_DEPTH = 1000
 
@@ -26,150 +29,132 @@ class _Origin(NamedTuple):
     patterns: tuple[Pattern, ...] = ()
     depth: int = 0
 
+    def then(self, pattern: Pattern) -> _Origin:
+        is_known = pattern in self.patterns
+        return _Origin(self.patterns if is_known else (*self.patterns, pattern), self.depth + 1)
+
 
 class Applying:
     """Visits each operation once, in IR order. What a pattern builds comes next."""
 
     def __init__(
         self,
-        host: Host,
         values: Values,
         attributes: Attributes,
         patterns: Sequence[Pattern],
         illegal: Sequence[str],
     ) -> None:
-        self._host = host
+        self._guard = values.guard
         self._values = values
         self._attributes = attributes
         self._patterns = sorted(patterns, key=lambda pattern: -pattern.benefit)
         self._roots = [root for pattern in patterns for root in pattern.roots]
         self._illegal = illegal
+        self._retypes_constants = not matches("arith.constant", [*self._roots, *illegal])
         self._by_name: dict[str, tuple[list[Pattern], bool]] = {}
-        self._pending: list[tuple[Any, _Origin]] = []
+        self._pending: list[tuple[Operation, _Origin]] = []
         self._seen: set[int] = set()
 
-    def run(self, root: Any) -> None:
+    def run(self, root: Operation) -> None:
         """Afterwards `values` knows what replaces what, and which new operations are finished."""
-        values = self._values
         self._push(find(root, *self._roots), _Origin())
         while self._pending:
             op, origin = self._pending.pop()
-            if values.is_finished(op) or values.guard.is_erased(op):
+            if self._values.is_finished(op) or self._guard.is_erased(op):
                 continue
             for pattern in self._candidates(op.name, origin):
                 try:
                     if pattern.accepts(op) and self._apply(pattern, op, origin):
                         break
-                except Unconvertible:  # Retyping meets the same type, and says where.
+                except Unconvertible as error:
+                    self._values.refuse(op, error)
                     break
                 except BaseException as error:
                     add_note(error, f"in pattern {pattern.name!r}, on {op.name}{position(op)}")
                     raise
 
-    def _push(self, ops: Sequence[Any], origin: _Origin) -> None:
+    def _push(self, ops: Sequence[Operation], origin: _Origin) -> None:
         self._pending += [(op, origin) for op in reversed(ops) if address(op) not in self._seen]
         self._seen.update(map(address, ops))
 
-    def _candidates(self, name: str, origin: _Origin) -> list[Pattern]:
-        """A pattern gets what came of its own work only if that could not stay."""
+    def _rules(self, name: str) -> tuple[list[Pattern], bool]:
+        """The patterns that are rooted at an operation, and whether it is illegal."""
         if name not in self._by_name:
             patterns = [pattern for pattern in self._patterns if matches(name, pattern.roots)]
             self._by_name[name] = patterns, matches(name, self._illegal)
-        patterns, is_illegal = self._by_name[name]
+        return self._by_name[name]
+
+    def _candidates(self, name: str, origin: _Origin) -> list[Pattern]:
+        """A pattern gets what came of its own work only if that could not stay."""
+        patterns, is_illegal = self._rules(name)
         if not patterns or not origin.patterns:
             return patterns
         others = [pattern for pattern in patterns if pattern not in origin.patterns]
         return others + [p for p in patterns if p not in others] if is_illegal else others
 
-    def _apply(self, pattern: Pattern, op: Any, origin: _Origin) -> bool:
-        values, ir = self._values, self._host.ir
+    def _apply(self, pattern: Pattern, op: Operation, origin: _Origin) -> bool:
+        guard, values, ir = self._guard, self._values, self._guard.ir
         if origin.depth >= MAX_DEPTH:
             names = listing([repr(each.name) for each in origin.patterns])
             raise RecursionError(
                 f"the patterns {names} keep building illegal operations: {op.name} is the "
                 f"product of {MAX_DEPTH} applications in a row"
             )
-        operands = [self._operand(value) for value in listed(op.operands)]
-        wanted = [values.types_of(result) for result in listed(op.results)]
-        old_arguments = set(arguments_of(op))
-        with values.guard.watch() as changes, ir.InsertionPoint(op), op.location:
+        operands = list(map(self._operand, op.operands))
+        wanted = list(map(values.types_of, op.results))
+        old_arguments = set(arguments_of(op)) if len(op.regions) else set()
+        # A function or a global has its types in attributes, which a pattern gets unconverted.
+        is_final = bool(wanted or operands)
+        with guard.watch() as changes, ir.InsertionPoint(op), op.location:
             returned = pattern.function(op.opview, [v[0] if len(v) == 1 else v for v in operands])
-        is_erased = bool(changes.displaced) and values.guard.is_erased(op)
-        if returned is None and not is_erased and take_back(values.guard, changes):
-            return False
-        built = list(filter(values.guard.is_live, changes.built))
-        if isinstance(returned, bool):
-            raise TypeError(
-                f"pattern {pattern.name!r} returned {returned}; return the converted results, "
-                "or None if it does not apply"
-            )
-        is_itself = returned is None or (
-            isinstance(returned, ir.OpView | ir.Operation) and returned.operation == op
-        )
-        groups = None if is_erased or is_itself else self._grouped(pattern, op, returned, wanted)
 
-        new_types = {type for types in wanted for type in types}
-        new_types.update(value.type for group in operands for value in group)
-        is_final = groups is None or [tuple(v.type for v in group) for group in groups] == wanted
-        patterns = origin.patterns if pattern in origin.patterns else (*origin.patterns, pattern)
-        inner = _Origin(patterns, origin.depth + 1)
-        self._adopt(built, inner, new_types, old_arguments, is_final=is_final)
+        is_erased = bool(changes.displaced) and guard.is_erased(op)
+        if returned is None and not is_erased and take_back(guard, changes):
+            return False
+        is_itself = isinstance(returned, (ir.OpView, ir.Operation)) and returned.operation == op
+        built, groups = list(filter(guard.is_live, changes.built)), None
+        if not (returned is None or is_erased or is_itself):
+            groups = groups_of(guard.host, pattern.name, op, returned, wanted)
+            if [tuple([value.type for value in group]) for group in groups] != wanted:
+                # Going from converted values back to an old type is meant, and so is not undone.
+                converted = set(values.flatten(filter(values.change, op.operands)))
+                is_final = any(converted.intersection(each.operands) for each in built)
+        self._adopt(
+            built,
+            origin.then(pattern),
+            chain(*wanted, (value.type for group in operands for value in group)),
+            old_arguments,
+            is_final=is_final,
+        )
         if groups is not None:
-            self._replace(pattern, op, groups, wanted)
+            check_types(values, pattern.name, op, groups, wanted)
+            values.replace(op, map(values.flatten, groups))
         return True
 
-    def _operand(self, value: Any) -> tuple[Any, ...]:
+    def _operand(self, value: Any) -> Group:
         """A constant is converted at once, so that a pattern can read its new value too."""
         values = self._values
-        new = values.change(value)
-        if new is not None and len(new) == 1 and not values.has_new(value):
-            view = producer(value, "arith.constant")
-            if view is not None and not matches("arith.constant", [*self._roots, *self._illegal]):
-                try:
-                    attributes = self._attributes.changes(view.operation)
-                except Unconvertible:
-                    return values.converted(value)
-                copy = view.operation.clone(ip=values.ir.InsertionPoint(view)).operation
-                copy.attributes["value"] = attributes["value"]
-                copy.result.set_type(new[0])
-                values.final.add(copy.result)
-                values.finish(copy)
-                values.replace(view.operation, [copy.result])
+        if self._retypes_constants and not values.is_known(value):
+            new = values.change(value)
+            if new and len(new) == 1 and (view := producer(value, "arith.constant")):
+                with suppress(Unconvertible):  # Retyping says so, at the constant.
+                    self._replace_constant(view.operation, new[0])
         return values.converted(value)
 
-    def _grouped(
-        self, pattern: Pattern, op: Any, returned: Any, wanted: Sequence[Sequence[Any]]
-    ) -> list[list[Any]]:
-        """The returned values for each result. They may come flat, or as one item for each."""
-        items = returned if isinstance(returned, list | tuple) else [returned]
-        try:
-            groups = [as_values(self._host, item) for item in items]
-        except TypeError as error:
-            raise TypeError(
-                f"pattern {pattern.name!r} returned {quoted(returned)}: {error}"
-            ) from None
-        flat = [value for group in groups for value in group]
-        if len(wanted) == 1:
-            return [flat]
-        if len(groups) == len(wanted) and any(isinstance(item, list | tuple) for item in items):
-            return groups
-        if len(flat) == sum(map(len, wanted)) and (
-            len(flat) != len(wanted) or [v.type for v in flat] != [r.type for r in op.results]
-        ):
-            rest = iter(flat)
-            return [[next(rest) for _ in types] for types in wanted]
-        if len(flat) == len(wanted):
-            return [[value] for value in flat]
-        raise TypeError(
-            f"pattern {pattern.name!r} returned {len(flat)} value(s) for {op.name}, whose "
-            f"{len(wanted)} result(s) become {shown(t for types in wanted for t in types)}"
-        )
+    def _replace_constant(self, op: Operation, type: Any) -> None:
+        values, attribute = self._values, self._attributes.changes(op)["value"]
+        copy = op.clone(ip=values.ir.InsertionPoint(op)).operation
+        copy.attributes["value"] = attribute
+        copy.result.set_type(type)
+        values.final.add(copy.result)
+        values.finish(copy)
+        values.replace(op, [[copy.result]])
 
     def _adopt(
         self,
-        built: list[Any],
+        built: list[Operation],
         origin: _Origin,
-        new_types: set[Any],
+        new_types: Iterable[Any],
         old_arguments: set[Any],
         *,
         is_final: bool,
@@ -179,44 +164,30 @@ class Applying:
         What is made of converted values alone is left as it is, so a pattern for `bf16` can compute
         in `f32`. Otherwise it is treated like the program, but for its values of the new types.
         """
-        values, own = self._values, set(map(address, built))
+        values = self._values
         defined, inside = [], []
         for op in built:
-            defined += listed(op.results)
+            defined += op.results
             if len(op.regions):
                 defined += [each for each in arguments_of(op) if each not in old_arguments]
                 inside += find(op, "*")
+        own = set(map(address, built))
+        taken = [op for op in inside if address(op) not in own]
         changing = {value for value in defined if values.change(value) is not None}
-        is_final = is_final and own.issuperset(map(address, inside))
-        for op in built:
-            if not is_final:
-                break
-            old = [each for each in listed(op.operands) if values.change(each) is not None]
-            is_final = changing.issuperset(old)
-            if self._candidates(op.name, origin) and (old or changing.intersection(op.results)):
-                is_final = False
-        values.final.update(v for v in changing if is_final or v.type in new_types)
-        if is_final:
+        if is_final and not taken and all(self._is_closed(op, changing, origin) for op in built):
+            values.final |= changing
             for op in built:
-                if not self._candidates(op.name, origin) and not self._by_name[op.name][1]:
+                if not self._candidates(op.name, origin) and not self._rules(op.name)[1]:
                     values.finish(op)
-        ops = built + [op for op in inside if address(op) not in own]
-        self._push([op for op in ops if self._candidates(op.name, origin)], origin)
+        elif changing:
+            kept = set(new_types)
+            values.final.update(value for value in changing if value.type in kept)
+        if more := [op for op in built + taken if self._candidates(op.name, origin)]:
+            self._push(more, origin)
 
-    def _replace(
-        self, pattern: Pattern, op: Any, groups: list[list[Any]], wanted: Sequence[Sequence[Any]]
-    ) -> None:
-        values = self._values
-        for number, (group, types) in enumerate(zip(groups, wanted, strict=True)):
-            result = op.results[number]
-            if result in group:
-                raise ValueError(
-                    f"pattern {pattern.name!r} returned a result of {op.name} in its own place; "
-                    "after changing it in place, return the operation"
-                )
-            if tuple(type for value in group for type in values.types_of(value)) != types:
-                raise TypeError(
-                    f"pattern {pattern.name!r} returned {shown(v.type for v in group)} for result "
-                    f"{number} of {op.name}, where {result.type} becomes {shown(types)}"
-                )
-        values.replace(op, values.flatten(value for group in groups for value in group))
+    def _is_closed(self, op: Operation, changing: set[Any], origin: _Origin) -> bool:
+        """Whether a new operation uses no old value, and has no old type for another pattern."""
+        old = [value for value in op.operands if self._values.change(value) is not None]
+        if (old or changing.intersection(op.results)) and self._candidates(op.name, origin):
+            return False
+        return changing.issuperset(old)

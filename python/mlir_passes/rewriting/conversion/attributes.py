@@ -8,17 +8,16 @@ from typing import Any
 
 from ...host.elements import as_elements, attribute_of
 from ...host.internals.raw_elements import resource_name
+from ...model.ir import Operation
 from ..queries import constant
 from .types import Unconvertible, element_of, shown
 from .values import Values, listed
 
 # Any other number is a setting, such as a predicate or an axis, whose type the operation fixes.
 _DATA = frozenset({"value", "values", "initial_value", "case_values", "min_val", "max_val"})
-# TOSA accumulates in a wider type than it reads, so that one does not follow the others.
-_FIXED_TYPES = frozenset({"acc_type"})
 
 
-def attribute_names(op: Any) -> list[str]:
+def attribute_names(op: Operation) -> list[str]:
     """Inherent and discardable."""
     return [named.name for named in listed(op.attributes)]
 
@@ -31,24 +30,26 @@ class Attributes:
         self._values = values
         self._constants: dict[Any, Any] = {}
 
-    def changes(self, op: Any) -> dict[str, Any]:
+    def changes(self, op: Operation) -> dict[str, Any]:
         """The attributes of `op` that change, with their new values."""
-        ir, types = self._ir, self._values.types
+        ir = self._ir
         changed, data, held = {}, [], []
         for name in attribute_names(op):
             attribute = attribute_of(op, name)
             if isinstance(attribute, ir.TypeAttr):
-                if name in _FIXED_TYPES or (new := types[attribute.value]) is None:
-                    continue
-                if len(new) != 1:
-                    what = f"{attribute.value} becomes {shown(new)}"
-                    raise Unconvertible(f"{what} in its attribute {name!r}, so it needs a pattern")
-                changed[name] = ir.TypeAttr.get(new[0])
-                held.append(attribute.value)
-            elif name in _DATA:
+                if (new := self._type(name, attribute.value)) is not None:
+                    changed[name] = ir.TypeAttr.get(new)
+                    held.append(attribute.value)
+            elif name in _DATA or (
+                not len(op.operands)
+                and len(op.results) == 1
+                and attribute is not None
+                and isinstance(attribute.type, ir.ShapedType)
+                and attribute.type == op.results[0].type
+            ):
                 data.append((name, attribute))
         if data:
-            around = listed(op.results) + listed(op.operands)
+            around = list(op.results) + list(op.operands)
             held += [each.type for each in around if self._values.change(each) is not None]
         for name, attribute in data if held else ():
             if attribute is None:
@@ -56,6 +57,19 @@ class Attributes:
             else:
                 changed[name] = self._data(attribute, set(map(element_of, held)))
         return changed
+
+    def _type(self, name: str, old: Any) -> Any:
+        """The new type for an attribute that is one, or `None`."""
+        types = self._values.types
+        is_signature = name == "function_type" and isinstance(old, self._ir.FunctionType)
+        new = types.with_new_parts(old) if is_signature else types[old]
+        if new is None or new == (old,):
+            return None
+        if len(new) != 1:
+            what = f"{old} becomes {shown(new)}"
+            raise Unconvertible(f"{what} in its attribute {name!r}, so it needs a pattern")
+        # TOSA accumulates in a type that is at least as wide as what it reads.
+        return None if name == "acc_type" and getattr(new[0], "width", 0) < old.width else new[0]
 
     def _data(self, attribute: Any, elements: set[Any]) -> Any:
         """Converts the numbers that are of one of these types."""
@@ -67,7 +81,7 @@ class Attributes:
             self._constants[attribute] = self._constant(attribute)
         return self._constants[attribute]
 
-    def _complex(self, op: Any, name: str, type: Any) -> dict[str, Any]:
+    def _complex(self, op: Operation, name: str, type: Any) -> dict[str, Any]:
         from ..arrays import complex_array
 
         if len(op.operands):

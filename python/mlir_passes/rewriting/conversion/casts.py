@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...model.ir import Operation
 from .types import element_of, holding
-from .values import CAST, Values, listed
+from .values import CAST, Values
 
 # The casts that widen and that narrow, by the one that is there.
 _RESIZING = {
@@ -22,32 +23,31 @@ CASTS = frozenset(
     | {"arith.bitcast", "arith.convertf", "complex.bitcast", "memref.cast", "tensor.bitcast"}
     | {"tensor.cast", "vector.bitcast", "tosa.cast", "stablehlo.convert", "mhlo.convert"}
     | {"stablehlo.bitcast_convert", "llvm.bitcast", "llvm.fpext", "llvm.fptrunc", "llvm.sext"}
-    | {"llvm.trunc", "llvm.zext"}
+    | {"llvm.trunc", "llvm.zext", "index.casts", "index.castu"}
 )
 
 
-def replace_cast(op: Any, values: Values) -> bool:
-    """Replaces a cast that cannot stay as it is, and returns whether it did."""
-    operands, results = listed(op.operands), listed(op.results)
+def replace_cast(op: Operation, values: Values) -> None:
+    """Replaces a cast if it cannot stay as it is."""
+    operands, results = list(op.operands), list(op.results)
     if all(values.change(value) is None for value in operands + results):
-        return False
+        return
     sources = [type for value in operands for type in values.types_of(value)]
     targets = [type for value in results for type in values.types_of(value)]
     if sources == targets:
-        values.replace(op, values.flatten(operands))
-        return True
+        values.replace_flat(op, values.flatten(operands))
+        return
     if len(sources) != 1 or len(targets) != 1:
-        return False
+        return
     steps = _steps(values.ir, op.name, sources[0], targets[0])
     if not steps or steps == [(op.name, targets[0])]:
-        return False
+        return
     ir, (value,) = values.ir, values.flatten(operands)
     for name, type in steps:
         new = ir.Operation.create(name, [type], [value], loc=op.location, ip=ir.InsertionPoint(op))
         value = new.result
         values.final.add(value)
-    values.replace(op, [value])
-    return True
+    values.replace(op, [[value]])
 
 
 def _steps(ir: Any, name: str, source: Any, target: Any) -> list[tuple[str, Any]]:
@@ -55,6 +55,8 @@ def _steps(ir: Any, name: str, source: Any, target: Any) -> list[tuple[str, Any]
     resizing = _RESIZING.get(_FROM_INDEX.get(name, name))
     kind = ir.FloatType if name.endswith("f") else ir.IntegerType
     old, new = element_of(source), element_of(target)
+    if resizing and {type(old), type(new)} == {ir.IntegerType, ir.IndexType}:
+        return [("arith.index_castui" if name.endswith("ui") else "arith.index_cast", target)]
     if resizing is None or not (isinstance(old, kind) and isinstance(new, kind)):
         return []
     widen, narrow = resizing

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...engine.walk import find, matches
 from ...host.changing.links import address
+from ...model.ir import Operation
 from .attributes import Attributes
 from .casts import CASTS, replace_cast
 from .splitting import check_can_split, rebuild, signature_attributes, split_arguments
@@ -14,12 +15,17 @@ from .types import Unconvertible
 from .values import Values, listed
 
 
+def _lack(op: Operation, tried: Sequence[str]) -> str:
+    if not matches(op.name, tried):
+        return "it has no pattern"
+    hint = "" if len(op.results) else "; to replace an operation without results, return []"
+    return f"no pattern applies to it{hint}"
+
+
 class Retyping:
     """`plan` finds what is to do, and what cannot be done, before `apply` changes a type."""
 
     def __init__(self, values: Values, attributes: Attributes) -> None:
-        self.refused: dict[int, str] = {}
-        """Why each operation cannot be converted, by its address."""
         self._values = values
         self._attributes = attributes
         self._new_types: list[tuple[Any, Any]] = []
@@ -28,7 +34,7 @@ class Retyping:
         self._split_blocks: list[Any] = []
         self._rebuilt: dict[int, Any] = {}
 
-    def plan(self, root: Any, illegal: Sequence[str], tried: Sequence[str]) -> None:
+    def plan(self, root: Operation, illegal: Sequence[str], tried: Sequence[str]) -> None:
         """`tried` are the names that there are patterns for."""
         values, is_finished = self._values, self._values.is_finished
         for op in find(root, *CASTS):
@@ -36,21 +42,18 @@ class Retyping:
                 if not is_finished(op):
                     replace_cast(op, values)
             except Unconvertible as error:
-                self.refused[address(op)] = str(error)
+                values.refuse(op, error)
         for op in find(root, *illegal) if illegal else ():
             if not is_finished(op):
-                reason = (
-                    "no pattern applies to it" if matches(op.name, tried) else "it has no pattern"
-                )
-                self.refused[address(op)] = f"it is illegal, and {reason}"
+                values.refuse(op, f"it is illegal, and {_lack(op, tried)}")
         for op in [root, *find(root, "*")]:
             if not is_finished(op):
                 try:
                     self._plan_op(op, with_results=op is not root)
                 except Unconvertible as error:
-                    self.refused.setdefault(address(op), str(error))
+                    values.refuse(op, error)
         for op in values.replaced:
-            self._split += [each for each in listed(op.results) if len(values.types_of(each)) != 1]
+            self._split += [each for each in op.results if len(values.types_of(each)) != 1]
         for value in self._split:
             for use in value.uses:
                 if not is_finished(op := use.owner.operation):
@@ -58,9 +61,9 @@ class Retyping:
                         check_can_split(op, value, values, use.operand_number)
                         self._rebuilt[address(op)] = op
                     except Unconvertible as error:
-                        self.refused.setdefault(address(op), str(error))
+                        values.refuse(op, error)
 
-    def _plan_op(self, op: Any, *, with_results: bool) -> None:
+    def _plan_op(self, op: Operation, *, with_results: bool) -> None:
         values = self._values
         if with_results and (split := self._plan_values(op.results)):
             check_can_split(op, split[0], values)
@@ -83,8 +86,7 @@ class Retyping:
     def _plan_values(self, defined: Any) -> list[Any]:
         """Returns those that do not become exactly one."""
         split = []
-        for index in range(len(defined)):
-            value = defined[index]
+        for value in defined:
             if (new := self._values.change(value)) is not None:
                 if len(new) == 1:
                     self._new_types.append((value, new[0]))

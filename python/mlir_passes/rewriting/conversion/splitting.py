@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from ...model.ir import Operation
 from .attributes import attribute_names
 from .types import Unconvertible, shown
 from .values import CAST, Values, listed
@@ -13,7 +14,8 @@ from .values import CAST, Values, listed
 # The operations that only pass values on, with the number of first operands that they read instead.
 _FORWARDING = {
     **dict.fromkeys(["func.call", "func.return", "cf.br", CAST], 0),
-    **dict.fromkeys(["scf.while", "scf.execute_region", "scf.yield"], 0),
+    **dict.fromkeys(["scf.while", "scf.forall", "scf.execute_region", "scf.yield"], 0),
+    **dict.fromkeys(["memref.alloca_scope", "memref.alloca_scope.return"], 0),
     **dict.fromkeys(["affine.for", "affine.if", "affine.yield"], 0),
     **dict.fromkeys(["func.call_indirect", "cf.cond_br", "cf.switch"], 1),
     **dict.fromkeys(["scf.if", "scf.condition", "scf.index_switch"], 1),
@@ -21,23 +23,17 @@ _FORWARDING = {
 }
 
 
-def refusal(value: Any, values: Values) -> Unconvertible:
-    """For an operation that cannot follow this value."""
-    return Unconvertible(
-        f"{value.type} becomes {shown(values.types_of(value))}, so it needs a pattern"
-    )
-
-
-def check_can_split(op: Any, value: Any, values: Values, operand: int | None = None) -> None:
+def check_can_split(op: Operation, value: Any, values: Values, operand: int | None = None) -> None:
     """Raises unless we know what `op` does with the pieces of a value that it uses or defines."""
     read = _FORWARDING.get(op.name)
     if read is None or (operand is not None and operand < read):
-        raise refusal(value, values)
+        new = shown(values.types_of(value))
+        raise Unconvertible(f"{value.type} becomes {new}, so it needs a pattern")
 
 
 def split_arguments(block: Any, values: Values) -> list[int]:
     """Appends the new arguments. Returns the positions of the old ones, to erase after `commit`."""
-    arguments = listed(block.arguments)
+    arguments = list(block.arguments)
     for argument in arguments:
         # MLIR 19's values have no location.
         location = getattr(argument, "location", None) or block.owner.operation.location
@@ -54,7 +50,7 @@ def _repeated(ir: Any, attributes: dict[str, Any], name: str, counts: Sequence[i
         attributes[name] = ir.ArrayAttr.get(new)
 
 
-def signature_attributes(op: Any, values: Values) -> dict[str, Any]:
+def signature_attributes(op: Operation, values: Values) -> dict[str, Any]:
     """The attributes of a function's arguments and results, for its new signature."""
     type = op.attributes["function_type"].value
     attributes = {n: op.attributes[n] for n in ("arg_attrs", "res_attrs") if n in op.attributes}
@@ -70,9 +66,9 @@ def _regrouped(ir: Any, sizes: Any, counts: Sequence[int]) -> Any:
     return ir.DenseI32ArrayAttr.get([sum(islice(rest, size)) for size in sizes])
 
 
-def rebuild(op: Any, values: Values) -> None:
+def rebuild(op: Operation, values: Values) -> None:
     """Replaces `op` by one with the pieces of its operands and results, and with its regions."""
-    ir, operands, results = values.ir, listed(op.operands), listed(op.results)
+    ir, operands, results = values.ir, list(op.operands), list(op.results)
     counts = [len(values.types_of(operand)) for operand in operands]
     attributes = {name: op.attributes[name] for name in attribute_names(op)}
     for name in attributes.keys() & {"operandSegmentSizes", "case_operand_segments"}:
@@ -92,5 +88,5 @@ def rebuild(op: Any, values: Values) -> None:
     for old_region, new_region in zip(listed(op.regions), listed(new.regions), strict=True):
         for block in list(old_region.blocks):
             block.append_to(new_region)
-    values.final.update(listed(new.results))
-    values.replace(op, listed(new.results))
+    values.final.update(new.results)
+    values.replace_flat(op, new.results)

@@ -12,13 +12,14 @@ from ...engine.planning.checks import check_operations
 from ...engine.replay.references import home_of
 from ...engine.running.calls import ExternalPass
 from ...engine.walk import as_name, find
-from ...host import Host, host_of
+from ...host import Host
 from ...host.changing.links import address
 from ...model.errors import pipeline_error, quoted
 from ...model.ir import Context, Operation
 from ...model.step import Step
 from ...model.steps.actions import name_of
 from ..pattern import Pattern
+from ..replace import take_back
 from .applying import Applying
 from .attributes import Attributes
 from .retyping import Retyping
@@ -35,17 +36,24 @@ class Conversion(PassBody):
     types: Callable[[Any], Any] | None
     illegal: tuple[str, ...]
 
-    def __call__(self, op: Any, pass_: ExternalPass) -> None:
-        host = host_of(op)
+    def __call__(self, op: Operation, pass_: ExternalPass) -> None:
         with guard_of(op, self.name) as guard:
-            values = Values(host.ir, TypeMap(host.ir, self.types), guard)
+            values = Values(guard, TypeMap(guard.ir, self.types))
             attributes = Attributes(values)
-            if self.patterns:
-                Applying(host, values, attributes, self.patterns, self.illegal).run(op)
             retyping = Retyping(values, attributes)
-            retyping.plan(op, self.illegal, self._roots())
-            if retyping.refused:
-                _report(op, retyping.refused, pass_)
+            roots = [root for pattern in self.patterns for root in pattern.roots]
+            # Until `apply`, the new operations only stand beside the old ones.
+            with guard.watch() as changes:
+                try:
+                    if self.patterns:
+                        Applying(values, attributes, self.patterns, self.illegal).run(op)
+                    retyping.plan(op, self.illegal, roots)
+                except Exception:
+                    take_back(guard, changes)
+                    raise
+            if values.refused:
+                _report(op, values.refused, pass_)
+                take_back(guard, changes)
             else:
                 retyping.apply()
 
@@ -55,11 +63,8 @@ class Conversion(PassBody):
         check_operations(host, context, root, names, f"pass {self.name!r} has a pattern for")
         check_operations(host, context, root, self.illegal, f"pass {self.name!r} forbids")
 
-    def _roots(self) -> list[str]:
-        return [root for pattern in self.patterns for root in pattern.roots]
 
-
-def _report(root: Any, refused: dict[int, str], pass_: ExternalPass) -> None:
+def _report(root: Operation, refused: dict[int, str], pass_: ExternalPass) -> None:
     """One error for each kind of operation, at the first of them."""
     kinds: dict[str, list[Any]] = {}
     for op in [root, *find(root, "*")]:

@@ -53,7 +53,7 @@ class TypeMap(dict[Any, Types | None]):
             type = type.maybe_downcast()
             new = self._ask(self._function, type)
             if new is None:
-                new = self._with_new_parts(type)
+                new = self.with_new_parts(type)
         self[type] = new = None if new == (type,) else new
         return new
 
@@ -84,7 +84,8 @@ class TypeMap(dict[Any, Types | None]):
             raise ValueError(f"`types` gave a type of another context for {type}")
         return None if new == (type,) else tuple(each.maybe_downcast() for each in new)
 
-    def _with_new_parts(self, type: Any) -> Types | None:
+    def with_new_parts(self, type: Any) -> Types | None:
+        """A container, with what its parts become. `None` for any other type."""
         ir = self._ir
         if isinstance(type, ir.FunctionType):
             inputs, results = self.flatten(type.inputs), self.flatten(type.results)

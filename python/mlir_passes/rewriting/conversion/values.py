@@ -2,31 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from ...engine.guard import Guard
 from ...engine.walk import find
 from ...host.changing.links import address
+from ...model.ir import Operation
 from .types import TypeMap, Types
 
 CAST = "builtin.unrealized_conversion_cast"
 
 
 def listed(items: Any) -> list[Any]:
-    """Quicker than `list`, which the bindings stop by throwing a C++ exception."""
+    """For regions and attributes, where the bindings stop `list` by a slow C++ exception."""
     return [items[index] for index in range(len(items))]
 
 
-def blocks_of(op: Any) -> Iterator[Any]:
-    """The blocks of an operation's own regions."""
-    for region in listed(op.regions):
-        yield from region.blocks
-
-
-def arguments_of(op: Any) -> list[Any]:
-    """The arguments of those blocks."""
-    return [argument for block in blocks_of(op) for argument in listed(block.arguments)]
+def arguments_of(op: Operation) -> list[Any]:
+    """The arguments of the blocks of an operation's own regions."""
+    return [a for region in listed(op.regions) for block in region.blocks for a in block.arguments]
 
 
 class Values:
@@ -36,22 +32,28 @@ class Values:
     So operations can be converted in any order, which graph regions and `cf` loops need.
     """
 
-    def __init__(self, ir: Any, types: TypeMap, guard: Guard) -> None:
-        self.ir = ir
+    def __init__(self, guard: Guard, types: TypeMap) -> None:
+        self.ir = guard.ir
         self.types = types
         self.guard = guard
         self.final: set[Any] = set()
         """Values that are converted already, whatever `types` says of their type."""
         self.replaced: list[Any] = []
+        self.refused: dict[int, str] = {}
+        """Why each operation cannot be converted, by its address."""
         self._finished: set[int] = set()
         self._new: dict[Any, tuple[Any, ...]] = {}
         self._stand_ins: dict[Any, Any] = {}
 
-    def finish(self, *ops: Any) -> None:
+    def refuse(self, op: Operation, why: object) -> None:
+        """Notes that an operation cannot be converted. The first reason stands."""
+        self.refused.setdefault(address(op), str(why))
+
+    def finish(self, *ops: Operation) -> None:
         """These operations need no more converting: they are new, or about to be erased."""
         self._finished.update(map(address, ops))
 
-    def is_finished(self, op: Any) -> bool:
+    def is_finished(self, op: Operation) -> bool:
         """Whether `finish` has been given it."""
         return bool(self._finished) and address(op) in self._finished
 
@@ -69,34 +71,40 @@ class Values:
         """The values that take this one's place."""
         if (new := self._new.get(value)) is not None:
             return tuple(map(self._latest, new))
+        if (cast := self._stand_ins.get(value)) is not None:
+            return tuple(cast.results)
         types = self.change(value)
         if types is None:
             return (value,)
-        return tuple(listed(self._stand_in(value, types).results)) if types else ()
+        return tuple(self._stand_in(value, types).results) if types else ()
 
     def flatten(self, values: Iterable[Any]) -> list[Any]:
         """The converted values of all of these, in order."""
         return [new for value in values for new in self.converted(value)]
 
-    def has_new(self, value: Any) -> bool:
-        """Whether it has been assigned."""
-        return value in self._new
+    def is_known(self, value: Any) -> bool:
+        """Whether it has new values, or stand-ins for them."""
+        return value in self._new or value in self._stand_ins
 
     def assign(self, old: Any, new: Iterable[Any]) -> None:
         """Has converted values take the place of `old`."""
         self._new[old] = new = tuple(new)
         if (cast := self._stand_ins.get(old)) is not None:
-            self._new.update(zip(listed(cast.results), zip(new), strict=True))
+            self._new.update(zip(cast.results, zip(new), strict=True))
 
-    def replace(self, op: Any, flat: Iterable[Any]) -> None:
-        """Has converted values take the place of `op`, which `commit` erases with all it holds."""
-        new = iter(flat)
-        for result in listed(op.results):
-            self.assign(result, [next(new) for _ in self.types_of(result)])
+    def replace(self, op: Operation, groups: Iterable[Iterable[Any]]) -> None:
+        """Assigns each result of `op`, which `commit` erases with all that it holds."""
+        for result, group in zip(op.results, groups, strict=True):
+            self.assign(result, group)
         self.replaced.append(op)
         self.finish(op)
         if len(op.regions):
             self.finish(*find(op, "*"))
+
+    def replace_flat(self, op: Operation, flat: Iterable[Any]) -> None:
+        """`replace`, with the values for all results in one list."""
+        rest = iter(flat)
+        self.replace(op, [list(islice(rest, len(self.types_of(each)))) for each in op.results])
 
     def commit(self) -> None:
         """Moves every use to the new values, and erases the stand-ins and what was replaced."""
@@ -119,14 +127,13 @@ class Values:
         raise ValueError(f"the patterns replace a value by itself, in a circle: {value}")
 
     def _stand_in(self, value: Any, types: Types) -> Any:
-        if (cast := self._stand_ins.get(value)) is None:
-            ir, owner = self.ir, value.owner
-            is_argument = isinstance(owner, ir.Block)
-            point = ir.InsertionPoint.at_block_begin if is_argument else ir.InsertionPoint
-            cast = ir.Operation.create(CAST, list(types), [value], ip=point(owner)).operation
-            if not is_argument:
-                cast.move_after(owner)
-            self._stand_ins[value] = cast
-            self.finish(cast)
-            self.final.update(listed(cast.results))
+        ir, owner = self.ir, value.owner
+        is_argument = isinstance(owner, ir.Block)
+        point = ir.InsertionPoint.at_block_begin if is_argument else ir.InsertionPoint
+        cast = ir.Operation.create(CAST, list(types), [value], ip=point(owner)).operation
+        if not is_argument:
+            cast.move_after(owner)
+        self._stand_ins[value] = cast
+        self.finish(cast)
+        self.final.update(cast.results)
         return cast
