@@ -23,6 +23,7 @@ nanobind_add_module(
   cpp/api.cpp
   cpp/async.cpp
   cpp/call.cpp
+  cpp/descriptors.cpp
   cpp/diagnostics.cpp
   cpp/fingerprint.cpp
   cpp/gil.cpp

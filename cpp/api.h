@@ -84,6 +84,7 @@ inline MlirStringRef stringRef(std::string_view text) {
 nb::str decode(std::string_view text);
 
 void initApi(nb::module_ &m);
+void initDescriptors(nb::module_ &m);
 void initDiagnostics(nb::module_ &m);
 void initFingerprint(nb::module_ &m);
 void initHook(nb::module_ &m);

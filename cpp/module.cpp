@@ -27,6 +27,7 @@ NB_MODULE(_native, m) {
   mp::initApi(m);
   mp::initAsync(m);
   mp::initCall(m);
+  mp::initDescriptors(m);
   mp::initDiagnostics(m);
   mp::initFingerprint(m);
   mp::initHook(m);

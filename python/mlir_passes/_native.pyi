@@ -35,6 +35,12 @@ def catch_faults() -> None:
 def print_directly(value: bool) -> None:
     """Whether compiled code prints through C's streams, or through Python's."""
 
+def call_with_stderr(descriptor: int, function: object) -> object:
+    """
+    Calls a native function on a thread for which `descriptor` is 2.
+    Returns NotImplemented, without a call, if there can be no such one.
+    """
+
 def set_last_words(text: str) -> None:
     """Has an abort of the process print this text first."""
 
@@ -130,10 +136,11 @@ class Manager:
         whose IR printing takes a directory: older ones differ in ABI.
         """
 
-    def run(self, op: object, callback: object) -> bool:
+    def run(self, op: object, callback: object, by_host: bool = False) -> bool:
         """
         Runs, and returns whether that succeeded. A pass fails unless
         callback(slot, op) is True. What it raises is raised afterwards.
+        `by_host` goes through the host's own `run`, which raises if it fails.
         """
 
     @property

@@ -3,12 +3,14 @@ run small pipelines, chosen such that none can abort and no pass ever runs."""
 
 from __future__ import annotations
 
+from functools import partial
+
 from ..model.ir import Context
 from ..model.syntax.text import is_name
 from .backends.base import Backend
 from .bindings import Bindings
 from .internals import wording
-from .internals.stderr_capture import captured_stderr
+from .internals.stderr_capture import refusal_of
 from .internals.wording import Kind
 
 _CACHE_LIMIT = 10_000
@@ -24,24 +26,11 @@ class Probes:
         self._accepted: set[str] = set()
         self._schedulable: dict[tuple[str, str], bool] = {}
 
-    def _parse(self, text: str, *, printing: bool = False) -> str:
-        # A context that was kept would count as alive for ever. This one outlives the manager.
-        context = self._host.bare_context()
-        manager = self._host.passmanager.PassManager.parse(text, context)
-        try:
-            return str(manager) if printing else ""
-        finally:
-            del manager
-
     def _parse_error(self, text: str) -> tuple[str, str] | None:
         """The host's error, and what it wrote to file descriptor 2 meanwhile."""
-        with captured_stderr() as written:
-            try:
-                self._parse(text)
-                return None
-            except ValueError as error:
-                message = str(error)
-        return message, written[0]
+        # A context that was kept would count as alive for ever. This one outlives the manager.
+        context = self._host.bare_context()
+        return refusal_of(partial(self._host.passmanager.PassManager.parse, text, context))
 
     def kind_of(self, name: str) -> Kind | None:
         """What is registered under this name. A later import may add to that."""
@@ -65,7 +54,9 @@ class Probes:
 
     def printed(self, text: str) -> str:
         """The elements that the host makes of a registered pipeline, as it prints them."""
-        return self._parse(f"any({text})", printing=True).removeprefix("any(").removesuffix(")")
+        context = self._host.bare_context()
+        printed = str(self._host.passmanager.PassManager.parse(f"any({text})", context))
+        return printed.removeprefix("any(").removesuffix(")")
 
     def restriction(self, name: str) -> str | None:
         """The one operation that a pass is restricted to. Asking this of a pipeline would abort."""

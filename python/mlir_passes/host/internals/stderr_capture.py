@@ -1,22 +1,16 @@
-"""Reading what LLVM writes to file descriptor 2, which is where it explains a bad option."""
+"""Reading what LLVM writes to file descriptor 2, which is where it explains a bad option.
+
+The process's own descriptor is never diverted while another thread could write to it.
+"""
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import IO
 
-_lock = threading.RLock()
-
-
-def _reset_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-os.register_at_fork(after_in_child=_reset_lock)
+from ... import _native
 
 
 def _scratch_file() -> IO[bytes]:
@@ -27,28 +21,38 @@ def _scratch_file() -> IO[bytes]:
     return tempfile.TemporaryFile()
 
 
-@contextmanager
-def captured_stderr() -> Iterator[list[str]]:
-    """Diverts the descriptor for the length of a parse. Afterwards, the list holds the text.
+def refusal_of(parse: Callable[[], object]) -> tuple[str, str] | None:
+    """The `ValueError` of `parse`, if it raises one, and what it wrote to the descriptor.
 
-    Lines that are not LLVM's come from another thread, and are passed on.
+    `parse` must run no Python code. It may be called on another thread or in another process.
     """
-    written = [""]
-    with _lock, _scratch_file() as scratch:
+    with _scratch_file() as scratch:
         try:
-            saved = os.dup(2)
-        except OSError:  # The process has no standard error.
-            yield written
-            return
+            if _native.call_with_stderr(scratch.fileno(), parse) is not NotImplemented:
+                return None
+            message = _without_own_descriptors(parse, scratch.fileno())
+        except ValueError as error:
+            message = str(error)
+        scratch.seek(0)
+        return None if message is None else (message, scratch.read().decode(errors="replace"))
+
+
+def _without_own_descriptors(parse: Callable[[], object], descriptor: int) -> str | None:
+    def divert(target: int) -> str | None:
+        os.dup2(target, 2)
         try:
-            os.dup2(scratch.fileno(), 2)
-            yield written
-        finally:
-            os.dup2(saved, 2)
-            os.close(saved)
-            scratch.seek(0)
-            for line in scratch:
-                if b"option" in line or threading.active_count() == 1:
-                    written[0] += line.decode(errors="replace")
-                else:
-                    os.write(2, line)
+            parse()
+        except ValueError as error:
+            return str(error)
+        return None
+
+    if threading.active_count() > 1:
+        from .forking import isolated_map
+
+        return isolated_map(divert, [descriptor])[0]
+    saved = os.dup(2)  # In a process that had none, the scratch file has taken its place.
+    try:
+        return divert(descriptor)
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
