@@ -114,15 +114,22 @@ public:
     link->signals.emplace();
   }
 
-  bool run(nb::handle op, nb::handle callback) {
+  bool run(nb::handle op, nb::handle callback, bool byHost) {
     if (link->callback)
       nb::raise("this pass manager is already running");
     MlirOperation root = api.operation(op);
     link->callback = callback;
     if (link->signals)
       link->signals->save();
-    MlirLogicalResult result;
-    {
+    MlirLogicalResult result{1};
+    if (byHost) {
+      try {
+        callPython(owner.attr("run"), op);
+      } catch (const nb::python_error &) {
+        link->error = std::current_exception();
+        result = {0};
+      }
+    } else {
       ReleaseGil release;
       result = api.mlirPassManagerRunOnOp(manager, root);
     }
@@ -155,9 +162,11 @@ void initManager(nb::module_ &m) {
       .def("record_failures", &Manager::recordFailures, "directory"_a,
            "Has a failing pass write a file named after it. Only for hosts\n"
            "whose IR printing takes a directory: older ones differ in ABI.")
-      .def("run", &Manager::run, "op"_a, "callback"_a,
+      .def("run", &Manager::run, "op"_a, "callback"_a, "by_host"_a = false,
            "Runs, and returns whether that succeeded. A pass fails unless\n"
-           "callback(slot, op) is True. What it raises is raised afterwards.")
+           "callback(slot, op) is True. What it raises is raised afterwards.\n"
+           "`by_host` goes through the host's own `run`, which raises if it "
+           "fails.")
       .def_prop_ro("cloned", &Manager::cloned,
                    "Whether MLIR has copied a pass for its threads.");
 }

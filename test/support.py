@@ -24,7 +24,7 @@ ir = host.ir
 # CIRCT has no `func` dialect, so programs are written for whichever function the host has.
 FUNC, ADD, MUL = (
     ("hw.module", "comb.add", "comb.mul")
-    if HOST == "circt"
+    if HOST.endswith("circt")
     else ("func.func", "arith.addi", "arith.muli")
 )
 
@@ -47,7 +47,7 @@ def function(name):
   %2 = {MUL} %0, %1 : i32
   %3 = {MUL} %2, %a : i32
 """
-    if HOST == "circt":
+    if FUNC == "hw.module":
         ports = "in %a: i32, in %b: i32, out o: i32"
         return f"hw.module @{name}({ports}) {{{body}  hw.output %2 : i32\n}}\n"
     return f"func.func @{name}(%a: i32, %b: i32) -> i32 {{{body}  return %2 : i32\n}}\n"
@@ -103,6 +103,11 @@ def _can_execute():
     return True
 
 
+def writes_to_stderr():
+    """Whether the host's LLVM does. CUTLASS has silenced its own."""
+    return "value invalid" in host.probes.refusal("canonicalize{max-iterations=many}")
+
+
 def needs_host(*packages):
     return pytest.mark.skipif(HOST not in packages, reason=f"needs {' or '.join(packages)}")
 
@@ -112,11 +117,11 @@ def needs_passes(*names):
     return pytest.mark.skipif(bool(missing), reason=f"{HOST} has no {', '.join(missing)}")
 
 
-IS_DEFAULT_HOST = HOST == "mlir" and host.has_tree_printing
+IS_DEFAULT_HOST = HOST == "mlir" and not host.is_before_22
 
 needs_default_host = pytest.mark.skipif(not IS_DEFAULT_HOST, reason="needs the default host")
 needs_c_api = pytest.mark.skipif(not host.backend.fuses, reason=f"{HOST} hides its C API")
-needs_mlir_22 = pytest.mark.skipif(not host.has_tree_printing, reason="needs MLIR 22 or newer")
+needs_mlir_22 = pytest.mark.skipif(host.is_before_22, reason="needs MLIR 22 or newer")
 needs_execution_engine = pytest.mark.skipif(
     not _can_execute(), reason=f"{HOST} has no ExecutionEngine"
 )

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..model.errors import quoted
 from ..model.ir import IR, Operation
-
-EXTENSION = "._mlir_libs._mlir"
+from . import layout
 
 
 def takes_keyword(method: Any, keyword: str) -> bool:
@@ -17,22 +18,55 @@ def takes_keyword(method: Any, keyword: str) -> bool:
     return f" {keyword}:" in (method.__doc__ or "")
 
 
+@functools.cache
+def _attachable_in(module: Any) -> list[type]:
+    """The traits and interfaces of a native module, or of `None`, that Python can implement."""
+    members = vars(module).values() if module else ()
+    return [each for each in members if isinstance(each, type) and "attach" in vars(each)]
+
+
 class Bindings:
     """The modules of one host, and the record of its capabilities."""
 
-    def __init__(self, package: str, ir: Any, passmanager: Any) -> None:
-        self.package = package
-        self.ir = ir
-        self.passmanager = passmanager
-        self.extension_path = str(sys.modules[package + EXTENSION].__file__)
-        ours = (base for base in ir.Context.__mro__ if base.__module__.endswith(f"{EXTENSION}.ir"))
-        self.context_class: Any = next(ours)
+    def __init__(self, extension: Any) -> None:
+        self.extension = extension
+        """The native module, whose `ir` and `passmanager` hold the classes."""
+        self.extension_path = layout.library_of(extension)
+        self.package = layout.package_of(extension)
+        self.ir = ir = self.module("ir")
+        self.passmanager = passmanager = self.module("passmanager")
+        self.context_class: Any = next(b for b in ir.Context.__mro__ if layout.extension_of(b))
         """The extension's own class, from which `ir.Context` and vendors' contexts derive."""
         self.is_before_22 = hasattr(ir.Context, "_clear_live_operations_inside")
         """Whether the bindings still keep a map of live operations."""
         self.has_tree_printing = self.prints_ir_with("tree_printing_dir_path")
-        """Whether IR printing takes options and a directory, which MLIR 19's does not."""
+        """Whether IR printing takes a directory, as it does since MLIR 20."""
         self.has_own_python_passes = hasattr(passmanager, "ExternalPass")
+        self._attachable = _attachable_in(extension.ir)
+
+    def module(self, name: str) -> Any:
+        """`<package>.<name>`, else the native module that it would wrap, else `None`."""
+        try:
+            return importlib.import_module(f"{self.package}.{name}")
+        except ImportError:
+            return getattr(self.extension, name, None)
+
+    def imported_native(self, name: str) -> Any:
+        """A module beside the extension, such as `_mlirDialectsIRDL`, if it has been imported."""
+        return sys.modules.get(f"{self.extension.__name__.rpartition('.')[0]}.{name}")
+
+    def may_call_python(self) -> bool:
+        """Whether operations may have verifiers or interfaces that are written in Python.
+
+        No host tells. They are attached to IRDL's operations, or else through a subclass.
+        """
+        if not self._attachable:
+            return False
+        if self.imported_native("_mlirDialectsIRDL"):
+            return True
+        kinds: list[Any] = _attachable_in(self.imported_native("_mlirDialectsTransform"))
+        kinds = kinds + self._attachable
+        return any(not layout.extension_of(sub) for kind in kinds for sub in kind.__subclasses__())
 
     def can_enable(self, method: str) -> bool:
         """Whether the host's `PassManager` has this report, such as `enable_timing`."""
@@ -45,7 +79,7 @@ class Bindings:
     def prints_module_scope(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
         """Whether `enable_ir_printing` would, with these arguments. That aborts with threads on."""
         asked = keywords.get("print_module_scope", any(arguments[2:3]))
-        return bool(asked) or not self.has_tree_printing
+        return bool(asked) or not self.prints_ir_with("print_module_scope")
 
     def invalidate_inside(self, op: Operation) -> None:
         """Drops the handles under `op`, before native code may erase what they refer to.

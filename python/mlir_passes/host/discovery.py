@@ -8,12 +8,13 @@ from types import ModuleType
 from typing import Any
 
 from ..model.errors import Error, quoted
-from . import known
-from .bindings import EXTENSION
+from . import known, layout
+from .backends.lost_threads import would_hang
 from .host import Host
-from .known import KNOWN_HOSTS, installed_hosts
 
 _hosts: dict[str, Host] = {}
+"""By any name that has led to one."""
+_hosts_by_extension: dict[ModuleType, Host] = {}
 _hosts_by_type: dict[type, Host] = {}
 _last_scan: tuple[int, list[Host]] = (0, [])
 
@@ -28,21 +29,48 @@ _HOW_TO_INSTALL = (
 )
 
 
-def host_named(package: str) -> Host:
-    """The host whose bindings are `<package>.ir`, imported if need be."""
-    if host := _hosts.get(package):
-        return host
+class NotInstalledError(NoHostError):
+    """There is no host of that name."""
+
+
+def _is_recent_enough(extension: Any) -> bool:
+    return hasattr(extension.ir.Operation, "walk")
+
+
+def _host_with(extension: ModuleType) -> Host:
+    if not _is_recent_enough(extension):
+        raise NoHostError(
+            f"{layout.package_of(extension)} is built on MLIR 18 or older, and mlir-passes needs "
+            "MLIR 19 or newer; install a later release of it"
+        )
+    host = _hosts_by_extension.get(extension)
+    return host or _hosts_by_extension.setdefault(extension, Host(extension))
+
+
+def _imported_extension(package: str) -> ModuleType | None:
     try:
         ir = importlib.import_module(f"{package}.ir")
-        passmanager = importlib.import_module(f"{package}.passmanager")
-        host = Host(package, ir, passmanager)
     except ModuleNotFoundError as error:
         if not f"{package}.ir.".startswith(f"{error.name}."):
             raise
-        raise NoHostError(
+        return None
+    return layout.extension_of(getattr(ir, "Operation", None))
+
+
+def host_named(package: str) -> Host:
+    """The host whose bindings are `<package>.ir`, or else the one inside `package`. Imports it."""
+    if host := _hosts.get(package):
+        return host
+    extension = _imported_extension(package)
+    inner = [] if extension else layout.hosts_under(package)
+    if len(inner) > 1:
+        raise NoHostError(f"{package!r} holds several MLIR distributions: {' and '.join(inner)}")
+    extension = _imported_extension(inner[0]) if inner else extension
+    if extension is None:
+        raise NotInstalledError(
             f"the MLIR distribution {package!r} is not installed; {_HOW_TO_INSTALL}"
-        ) from None
-    return _hosts.setdefault(package, host)
+        )
+    return _hosts.setdefault(package, _host_with(extension))
 
 
 def host_of(value: Any) -> Host:
@@ -50,9 +78,8 @@ def host_of(value: Any) -> Host:
     if host := _hosts_by_type.get(type(value)):
         return host
     for base in type(value).__mro__:
-        if base.__module__.endswith(f"{EXTENSION}.ir"):
-            host = host_named(base.__module__.removesuffix(f"{EXTENSION}.ir"))
-            return _hosts_by_type.setdefault(type(value), host)
+        if extension := layout.extension_of(base):
+            return _hosts_by_type.setdefault(type(value), _host_with(extension))
     hint = "; parse it first, with ir.Module.parse" if isinstance(value, str | bytes) else ""
     raise TypeError(f"expected an MLIR module, operation or context, got {quoted(value)}{hint}")
 
@@ -62,8 +89,7 @@ def loaded_hosts() -> list[Host]:
     global _last_scan
     size, hosts = _last_scan
     if size != len(sys.modules):
-        packages = [n.removesuffix(EXTENSION) for n in list(sys.modules) if n.endswith(EXTENSION)]
-        hosts = [host_named(package) for package in packages]
+        hosts = [_host_with(e) for e in layout.loaded_extensions() if _is_recent_enough(e)]
         _last_scan = len(sys.modules), hosts
     return list(hosts)
 
@@ -72,7 +98,7 @@ def default_hosts() -> list[Host]:
     """The loaded hosts, or else the only installed one, for calls that are given no IR."""
     if hosts := loaded_hosts():
         return hosts
-    installed = installed_hosts()
+    installed = known.default_packages()
     if not installed:
         raise NoHostError(f"no MLIR distribution is installed; {_HOW_TO_INSTALL}")
     if len(installed) > 1:
@@ -84,7 +110,7 @@ def default_hosts() -> list[Host]:
 def load_host(package: str) -> Host:
     """Imports the host `package`, and whatever else makes all its passes appear."""
     host = host_named(package)
-    vendor = KNOWN_HOSTS.get(package)
+    vendor = known.KNOWN_HOSTS.get(host.package)
     if vendor is not None and vendor.register_passes is not None:
         vendor.register_passes()
     return host
@@ -94,7 +120,8 @@ def new_context(host: str | ModuleType | None = None) -> Any:
     """A new `ir.Context` with all of a host's dialects, whose passes are registered too.
 
     `host` is a package, such as ``"torch_mlir"``, by name or imported. By default it is the one
-    that has been imported, or else the only one that is installed.
+    that has been imported, or else the only one that is installed. If a fork has left the
+    threads that it would use behind, it has multithreading off.
     """
     if host is None:
         first, *others = default_hosts()
@@ -104,7 +131,11 @@ def new_context(host: str | ModuleType | None = None) -> Any:
         host = first.package
     if not isinstance(host, str | ModuleType):
         raise TypeError(f"host must be a package or its name, got {quoted(host)}")
-    return known.new_context(load_host(host if isinstance(host, str) else host.__name__))
+    loaded = load_host(host if isinstance(host, str) else host.__name__)
+    context = known.new_context(loaded)
+    if would_hang(loaded, context, loaded.backend.is_threaded):
+        context.enable_multithreading(False)
+    return context
 
 
 def kind_in_loaded_hosts(name: str) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import importlib
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,14 +20,14 @@ class NoEngineError(Error, ImportError):
 
 def engine_class(host: Host) -> Any:
     """The host's `ExecutionEngine`."""
-    try:
-        return importlib.import_module(f"{host.package}.execution_engine").ExecutionEngine
-    except ImportError:
+    engines = host.module("execution_engine")
+    if engines is None:
         raise NoEngineError(
             f"the MLIR distribution {host.package!r} has no ExecutionEngine, so it cannot run IR. "
             "Use the vendor's own runtime, or save the IR in MLIR's own dialects and run it with "
             'the default host (`pip install "mlir-passes[mlir]"`) or with torch-mlir'
-        ) from None
+        )
+    return engines.ExecutionEngine
 
 
 def new_engine(

@@ -1,14 +1,13 @@
 """What the well-known hosts need before all their passes and dialects appear.
 
-A host needs no entry here: any package with the usual layout (``<package>.ir``) loads as it is.
-An entry only adds the vendor's own set-up, for code that has to make a context by itself.
+A host needs no entry here: an entry only adds the vendor's own set-up, for code that has to make a
+context by itself.
 """
 
 from __future__ import annotations
 
 import contextlib
 import importlib
-import importlib.machinery
 import importlib.util
 import sys
 from collections.abc import Callable, Mapping
@@ -16,6 +15,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
+from . import layout
 from .bindings import Bindings
 
 
@@ -29,6 +29,8 @@ class KnownHost:
     """Registers the passes that importing ``<package>.ir`` does not. Safe to call again."""
     make_context: Callable[[Any], Any] | None = None
     """Makes a context that has the vendor's dialects, given the host's ``ir`` module."""
+    shares_threads: bool = False
+    """Whether all its contexts use one pool, which releases before MLIR 21 cannot be asked."""
 
 
 def _torch_dialect() -> Any:
@@ -66,12 +68,6 @@ def _torch_context(ir: Any) -> Any:
     return context
 
 
-def _circt_context(ir: Any) -> Any:
-    context = ir.Context()
-    importlib.import_module("circt").register_dialects(context)
-    return context
-
-
 def _jax_context(ir: Any) -> Any:
     if importlib.util.find_spec("jax") is None:
         return ir.Context()
@@ -91,41 +87,33 @@ def _jax_passes() -> None:
 KNOWN_HOSTS: Mapping[str, KnownHost] = MappingProxyType(
     {
         "mlir": KnownHost("mlir-passes[mlir]"),
-        "iree.compiler": KnownHost("iree-base-compiler"),
+        "iree.compiler": KnownHost("iree-base-compiler", shares_threads=True),
         "torch_mlir": KnownHost("torch-mlir", _torch_passes, _torch_context),
-        "circt": KnownHost("circt", None, _circt_context),
+        "circt": KnownHost("circt"),
         "jaxlib.mlir": KnownHost("jax", _jax_passes, _jax_context),
     }
 )
 """The well-known hosts by package name, in order of preference."""
 
 
-def _is_installed(package: str) -> bool:
-    """Whether ``<package>.ir`` exists. `importlib.util.find_spec` would import its parents."""
-    if f"{package}.ir" in sys.modules:
-        return True
-    top, *rest = f"{package}.ir".split(".")
-    try:
-        spec = importlib.util.find_spec(top)
-    except ValueError:  # Something without a spec stands in `sys.modules`.
-        return False
-    for part in rest:
-        if spec is None or spec.submodule_search_locations is None:
-            return False
-        # Asking by the last part alone keeps a namespace package from looking up its parent.
-        locations = list(spec.submodule_search_locations)
-        spec = importlib.machinery.PathFinder.find_spec(part, locations)
-    return spec is not None
-
-
 def installed_hosts() -> list[str]:
-    """The well-known hosts that are installed, in order of preference. Imports none of them."""
-    return [package for package in KNOWN_HOSTS if _is_installed(package)]
+    """The hosts that are installed, the well-known ones first. Imports none of them."""
+    return list(dict.fromkeys([*filter(layout.is_installed, KNOWN_HOSTS), *layout.hosts_under()]))
 
 
-def new_context(host: Bindings) -> Any:
-    """A new context of `host`, with the vendor's dialects registered."""
+def default_packages() -> list[str]:
+    """The installed hosts that stand in when none is named: the well-known ones, if any are."""
+    return [*filter(layout.is_installed, KNOWN_HOSTS)] or layout.hosts_under()
+
+
+def new_context(host: Bindings, ir: Any = None) -> Any:
+    """A new context of `host`, with the vendor's dialects. `ir` supplies another `Context`."""
     known = KNOWN_HOSTS.get(host.package)
-    if known is None or known.make_context is None:
-        return host.ir.Context()
-    return known.make_context(host.ir)
+    if known is not None and known.make_context is not None:
+        return known.make_context(ir or host.ir)
+    context = (ir or host.ir).Context()
+    # The convention of CIRCT, and of all that embeds it.
+    if register := getattr(sys.modules[host.package], "register_dialects", None):
+        with contextlib.suppress(TypeError):  # Another kind takes a registry, and has been called.
+            register(context)
+    return context

@@ -179,6 +179,7 @@ def checked_copy(op: IR) -> Any:
     """A copy of the user's `op`. Invalid IR raises here, before a pass can be blamed for it."""
     host = host_of(op)
     check_outside_native_run()
+    host.backend.check_threads(host.operation(op).context)
     try:
         host.operation(op).verify()
     except host.ir.MLIRError as error:

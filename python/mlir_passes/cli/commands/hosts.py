@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.metadata
 import subprocess
 import sys
@@ -18,8 +17,8 @@ from ..loading.hosting import import_host
 HOSTS = Command(
     "hosts",
     "[--host PACKAGE]",
-    "Says which of the well-known hosts are installed, and what works on each.",
-    [Flag("host", "Describe this one, which may be your own.", "text", "PACKAGE")],
+    "Says which hosts are installed, and what works on each.",
+    [Flag("host", "Describe only this one.", "text", "PACKAGE")],
     positional=(0, 0),
 )
 
@@ -47,7 +46,8 @@ def run(argv: Sequence[str]) -> int:
 def _describe(host: Host) -> str:
     has_c_api = host.backend.fuses
     works = {
-        "Python passes": has_c_api or host.has_own_python_passes,
+        "Python passes": True,
+        "Python passes inside a native run": host.backend.has_inner_passes,
         "one native run, without the GIL": has_c_api,
         "errors name the native pass that failed": host.has_tree_printing,
         "MLIR's own IR printing": host.has_tree_printing,
@@ -55,25 +55,18 @@ def _describe(host: Host) -> str:
         "pass statistics": host.can_enable("enable_statistics"),
         "MLIR's own parser of printing flags": has_printer_flags(host),
         "--irdl-file": irdl_loader(host) is not None,
-        "ExecutionEngine": _can_import(f"{host.package}.execution_engine"),
+        "ExecutionEngine": host.module("execution_engine") is not None,
     }
     rows = (f"  {what:42}{'yes' if answer else 'no'}" for what, answer in works.items())
     return "\n".join([f"{host.package}: installed{_release(host)}", *rows])
 
 
-def _can_import(name: str) -> bool:
-    try:
-        importlib.import_module(name)
-    except ImportError:
-        return False
-    return True
-
-
 def _release(host: Host) -> str:
     """The distribution that the host's extension came with, if it is one of pip's."""
-    top = host.package.partition(".")[0]
-    for name in importlib.metadata.packages_distributions().get(top, ()):
-        files = importlib.metadata.files(name) or ()
-        if any(host.extension_path.endswith(str(file)) for file in files):
-            return f" ({name} {importlib.metadata.version(name)})"
+    for distribution in importlib.metadata.distributions():
+        files = (
+            line.partition(",")[0] for line in (distribution.read_text("RECORD") or "").split()
+        )
+        if any(host.extension_path.endswith(f"/{file}") for file in files):
+            return f" ({distribution.name} {distribution.version})"
     return ""

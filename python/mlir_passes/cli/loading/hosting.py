@@ -10,8 +10,8 @@ import sys
 from types import ModuleType
 
 from ...host import Host, loaded_hosts
-from ...host.discovery import NoHostError, load_host
-from ...host.known import KNOWN_HOSTS, installed_hosts
+from ...host.discovery import NotInstalledError, load_host
+from ...host.known import KNOWN_HOSTS, default_packages, installed_hosts
 from ..console.errors import CommandError, nearest
 from ..console.flags import Arguments, Flag
 
@@ -49,13 +49,13 @@ def import_host(package: str) -> Host:
     try:
         return load_host(package)
     except ImportError as error:
-        installed = installed_hosts()
-        if not isinstance(error, NoHostError):
+        if not isinstance(error, NotInstalledError):
             raise CommandError(f"cannot import the host '{package}': {error}") from None
+        installed = installed_hosts()
         if package in KNOWN_HOSTS:
             hint = f"\nget it with: pip install '{KNOWN_HOSTS[package].distribution}'"
         else:
-            hint = nearest(package, KNOWN_HOSTS)
+            hint = nearest(package, [*KNOWN_HOSTS, *installed])
         raise CommandError(
             f"the host '{package}' is not installed: there is no module '{package}.ir'{hint}\n"
             f"installed: {', '.join(installed) or 'none'}"
@@ -63,7 +63,7 @@ def import_host(package: str) -> Host:
 
 
 def _default_host() -> str:
-    candidates = [host.package for host in loaded_hosts()] or installed_hosts()
+    candidates = [host.package for host in loaded_hosts()] or default_packages()
     if not candidates:
         raise CommandError(
             "no MLIR host is installed\n"

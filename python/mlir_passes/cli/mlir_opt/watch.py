@@ -30,12 +30,15 @@ class Watch:
             raise CommandError("--mlir-print-ir-module-scope needs --mlir-disable-threading")
         self._prints = bool(self._before or self._after)
         self._filters = any(names and names != [ALL] for names in (self._before, self._after))
-        if self._prints and job.host.has_tree_printing:
+        only_host = [
+            n for n in ("mlir-print-ir-after-failure", "mlir-print-ir-tree-dir") if arguments[n]
+        ]
+        sees_all = job.host.backend.has_inner_passes
+        self._prints_natively = job.host.has_tree_printing and (sees_all or bool(only_host))
+        if self._prints and self._prints_natively:
             self._enable_printing(print_keywords)
-        elif self._prints:
-            for name in ("mlir-print-ir-after-failure", "mlir-print-ir-tree-dir"):
-                if arguments[name]:
-                    raise unsupported(job.host, name)
+        elif self._prints and only_host:
+            raise unsupported(job.host, only_host[0])
         self._lists_times = arguments["mlir-timing-display"] == "list"
         self._times_natively = job.host.can_enable("enable_timing") and not self._lists_times
         if arguments["mlir-timing"] and self._times_natively:
@@ -83,7 +86,7 @@ class Watch:
         arguments = self._job.arguments
         watchers: list[Any] = []
         with contextlib.ExitStack() as stack:
-            if self._prints and not self._job.host.has_tree_printing:
+            if self._prints and not self._prints_natively:
                 printer = instruments.PrintIR(
                     before=self._before == [ALL] or self._before,
                     after=self._after == [ALL] or self._after,

@@ -68,7 +68,7 @@ class NativeRun:
                 native.manager.add(print_nested(texts))
                 texts.clear()
         if not settings.verify:
-            native.manager.enable_verifier(False)
+            native.skip_verifier()
         for method, arguments, keywords in settings.features:
             getattr(native.manager, method)(*arguments, **keywords)
         if folder:

@@ -73,6 +73,7 @@ class Run:
 
     def queue(self, step: Fusable, *, alone: bool = False) -> None:
         """Adds a step to the next native run, or gives it one of its own."""
+        alone = alone or not (step.text or self.host.backend.has_inner_passes)
         if alone:
             self.flush()
         self._queue.append(step)

@@ -14,6 +14,7 @@ from ...model.ir import Context, Operation
 from ..bindings import Bindings
 from ..internals import scratch
 from .context_lock import lock_of
+from .lost_threads import would_hang
 
 if TYPE_CHECKING:
     from ..internals.pass_dumps import FailedPass
@@ -69,6 +70,10 @@ class NativeManager(ABC):
     def __del__(self) -> None:
         self.close()
 
+    def skip_verifier(self) -> None:
+        """Keeps the IR from being verified after each pass."""
+        self.manager.enable_verifier(False)
+
     def record_failures(self, folder: str) -> None:
         """Has the host note which pass fails, under `folder`. That costs a success nothing."""
         # MLIR makes the directory only when it has a failure to write.
@@ -80,6 +85,10 @@ class NativeManager(ABC):
         from ..internals.pass_dumps import read_failure_record
 
         return read_failure_record(self._record) if self._record else []
+
+    def add_idle_pass(self) -> None:
+        """Adds a pass that changes nothing, to see whether MLIR will schedule it."""
+        self.add_python(0, "probe", "probe", "")
 
     @abstractmethod
     def _print_failures_to(self, directory: str) -> None: ...
@@ -98,6 +107,8 @@ class Backend(ABC):
 
     fuses: bool
     """Whether several steps share one native run, even if no report needs them to."""
+    has_inner_passes = True
+    """Whether a Python pass can be one of a manager's passes. If not, it must be the only one."""
 
     def __init__(self, host: Bindings) -> None:
         self.host = host
@@ -105,7 +116,16 @@ class Backend(ABC):
 
     def exclusive(self, context: Context) -> AbstractContextManager[object]:
         """The lock that a native run holds."""
-        return lock_of(context, self.is_threaded)
+        self.check_threads(context)
+        return lock_of(context)
+
+    def check_threads(self, context: Context) -> None:
+        """Refuses a context on which MLIR would hang."""
+        if would_hang(self.host, context, self.is_threaded):
+            raise RuntimeError(
+                "this context's threads were left behind by a fork, so a run would hang; start the "
+                "child with the 'spawn' method, or give it a new context with multithreading off"
+            )
 
     def errors_of(self, manager: NativeManager, op: Operation) -> list[Diagnostic]:
         """Runs a probe, and returns the errors that it emits."""
@@ -128,11 +148,8 @@ class Backend(ABC):
             return False
         if name not in self._isolated:
             manager = self.manager(context, "any")
-            manager.manager.enable_verifier(False)
-            try:
-                manager.add_python(0, "probe", "probe", "")
-            except NotImplementedError:
-                return True  # The run itself will tell.
+            manager.skip_verifier()
+            manager.add_idle_pass()
             with self.exclusive(context):
                 errors = self.errors_of(manager, self.hollow(context, name, "op"))
             self._isolated[name] = not errors

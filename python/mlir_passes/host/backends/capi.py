@@ -11,6 +11,7 @@ from ...model.diagnostic import Diagnostic
 from ...model.ir import Context, Operation
 from ..bindings import Bindings
 from .base import Backend, Callback, NativeManager, Shape
+from .own_run import run_own
 
 
 class _Capture:
@@ -54,6 +55,9 @@ class _Manager(NativeManager):
         self.native.add_pass(slot, name, argument, description, ())
 
     def run(self, op: Operation, callback: Callback) -> bool:
+        if self.host.may_call_python():
+            # Those calls count on the GIL being as the host's own run has it.
+            return run_own(self.host, op, callback, partial(self.native.run, op, by_host=True))
         return self.native.run(op, callback)
 
 
@@ -93,10 +97,10 @@ class CApiBackend(Backend):
         # No function tells: a pool may have one thread. But only with threading on does MLIR
         # copy nested passes. This run loads no dialect, so it may happen inside another.
         manager = self.manager(context, "any")
-        manager.manager.enable_verifier(False)
+        manager.skip_verifier()
         manager.native.add_pass(0, "probe", "probe", "", ("any",))
         module = self.host.ir.Module.create(self.host.ir.Location.unknown(context))
-        manager.run(module.operation, lambda slot, op: True)
+        manager.native.run(module.operation, lambda slot, op: True)
         return manager.native.cloned
 
     def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ from ...model.diagnostic import Diagnostic, copy_of
 from ...model.ir import Context, Operation
 from ..bindings import Bindings
 from .base import Backend, Callback, NativeManager, Shape, is_valid
+from .own_run import run_own
 
 
 class _Capture:
@@ -61,11 +63,6 @@ class _Manager(NativeManager):
         )
 
     def add_python(self, slot: int, name: str, argument: str, description: str) -> None:
-        if not self.host.has_own_python_passes:
-            raise NotImplementedError(
-                f"{self.host.package} neither exports MLIR's C API nor has the Python passes of "
-                "MLIR 22, so it cannot run a Python pass"
-            )
         lent = self._lent
 
         def run(op: Operation, pass_: Any) -> None:
@@ -75,33 +72,44 @@ class _Manager(NativeManager):
         self.manager.add(run, name, argument, description)
 
     def run(self, op: Operation, callback: Callback) -> bool:
-        raised: list[BaseException] = []
-
-        def guarded(slot: int, target: Any) -> bool:
+        def run(guarded: Callback) -> None:
             try:
-                # The pass's own calls must get their errors as exceptions, as everywhere else.
-                self.context.emit_error_diagnostics = forwarding
-                return callback(slot, target)
-            except BaseException as error:
-                raised.append(error)
-                return False
+                self._lent.append(guarded)
+                self.manager.run(op)
             finally:
-                self.context.emit_error_diagnostics = True
+                self._lent.clear()
 
-        # This sends errors past the host's own capture, to ours, in order with the rest.
-        forwarding, self.context.emit_error_diagnostics = self.context.emit_error_diagnostics, True
-        self._lent.append(guarded)
-        try:
-            self.manager.run(op)
-            succeeded = True
-        except self.host.ir.MLIRError:
-            succeeded = False
-        finally:
-            self._lent.clear()
-            self.context.emit_error_diagnostics = forwarding
-        if raised:
-            raise raised.pop()
-        return succeeded
+        return run_own(self.host, op, callback, run)
+
+
+class _OldManager(_Manager):
+    """Before MLIR 22 a host has no Python passes, so one runs here, in place of a native run."""
+
+    _slot: int | None = None
+    _verifies = True
+
+    def skip_verifier(self) -> None:
+        super().skip_verifier()
+        self._verifies = False
+
+    def add_idle_pass(self) -> None:
+        # A nest is a pass too. It cannot be empty, but this one selects nothing.
+        for name in ("cse", "canonicalize", "symbol-dce", "strip-debuginfo"):
+            with contextlib.suppress(ValueError):
+                self.manager.add(f"zz.zz({name})")
+                return
+
+    def add_python(self, slot: int, name: str, argument: str, description: str) -> None:
+        self._slot = slot
+
+    def run(self, op: Operation, callback: Callback) -> bool:
+        if (slot := self._slot) is None:
+            return super().run(op, callback)
+
+        def run(guarded: Callback) -> bool:
+            return guarded(slot, op) and (not self._verifies or op.verify())
+
+        return run_own(self.host, op, callback, run)
 
 
 def _survivors(block: Any, selected: Callable[[Any], bool]) -> Iterator[Any]:
@@ -136,8 +144,12 @@ class PortableBackend(Backend):
 
     fuses = False
 
+    def __init__(self, host: Bindings) -> None:
+        super().__init__(host)
+        self.has_inner_passes = host.has_own_python_passes
+
     def manager(self, context: Context, anchor: str) -> _Manager:
-        return _Manager(self.host, context, anchor)
+        return (_Manager if self.has_inner_passes else _OldManager)(self.host, context, anchor)
 
     def capture(self, context: Context, *, this_thread_only: bool = False) -> _Capture:
         return _Capture(context)

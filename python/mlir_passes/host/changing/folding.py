@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...model.ir import Context, Operation
-from ..bindings import EXTENSION
 from ..host import Host
 
 
@@ -17,7 +15,7 @@ def has_python_patterns(host: Host) -> bool:
 
 
 def _rewrite(host: Host) -> Any:
-    return getattr(sys.modules[host.package + EXTENSION], "rewrite", None)
+    return getattr(host.extension, "rewrite", None)
 
 
 def greedy_driver(

@@ -16,6 +16,8 @@ address = _native.address
 Use = tuple[Any, int]
 """An operation and the position of an operand. Its successors are numbered after its operands."""
 
+_MOST_POSITIONS = 1000
+
 
 def enclosing(op: Any) -> Iterator[Any]:
     """`op`, and the operations around it from the inside out."""
@@ -33,6 +35,7 @@ class Links:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._ir = host.ir
+        self._positions: dict[int, int] = {}
 
     def homes(self, handle: Any) -> list[int]:
         """The address of the outermost operation around a value, a block or an operation.
@@ -53,7 +56,7 @@ class Links:
 
     def block_of(self, op: Any) -> int:
         """The address of the block that holds `op`, or 0."""
-        return address(op.block) if len([*enclosing(op)]) > 1 else 0
+        return address(self._block_around(op)) if len([*enclosing(op)]) > 1 else 0
 
     def owner_of(self, block: Any) -> Any:
         """The operation that holds `block`. Its handle remembers the one that once did."""
@@ -65,7 +68,19 @@ class Links:
 
     def following(self, op: Any) -> Any:
         """The next operation in the block of `op`, or `None`."""
-        return self._ir.InsertionPoint.after(op).ref_operation if self.block_of(op) else None
+        if not (block := self.block_of(op)):
+            return None
+        if hasattr(self._ir.InsertionPoint, "after"):
+            return self._ir.InsertionPoint.after(op).ref_operation
+        # Before MLIR 22 only its position tells. Loops ask in order, so it is near the last one.
+        ops, last = self._block_around(op).operations, self._positions.get(block, 0)
+        count = len(ops)
+        near = (last + sign * step for step in range(max(count, last + 1)) for sign in (1, -1))
+        position = next(at for at in near if 0 <= at < count and ops[at].operation == op)
+        if len(self._positions) > _MOST_POSITIONS:
+            self._positions.clear()
+        self._positions[block] = position
+        return ops[position + 1].operation if position + 1 < count else None
 
     def outside_uses(self, op: Any) -> list[Use]:
         """The uses, outside `op`, of the values that it defines or holds."""
@@ -100,6 +115,9 @@ class Links:
                 operands[position] = spare.add_argument(operands[position].type, user.location)
             else:
                 user.successors[position - len(operands)] = spare
+
+    def _block_around(self, op: Any) -> Any:
+        return self._ir.InsertionPoint(op).block
 
     def _inside(self, op: Any) -> dict[int, Any]:
         ops = [op, *self._host.backend.find(op, ["*"])] if len(op.regions) else [op]

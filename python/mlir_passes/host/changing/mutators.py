@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import inspect
-import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ... import _native
-from ..bindings import EXTENSION
 from ..host import Host
 
 get_guard = _native.get_guard
@@ -30,7 +28,7 @@ def hook(host: Host, handlers: Mapping[str, Callable[..., Any]], quiet_file: str
     with _lock:
         if host in hooked:
             return
-        extension = sys.modules[host.package + EXTENSION]
+        extension = host.extension
         classes = vars(extension.ir) | vars(extension.passmanager)
         for path, handler in handlers.items():
             class_name, _, name = path.partition(".")
@@ -39,7 +37,7 @@ def hook(host: Host, handlers: Mapping[str, Callable[..., Any]], quiet_file: str
                 # With fewer arguments, this only makes a view of an operation that exists.
                 fewest = 3 if path == "OpView.__init__" else 0
                 setattr(owner, name, _hooked(owner, name, handler, fewest))
-        if not host.is_before_22:
+        if hasattr(extension.globals, "register_traceback_file_exclusion"):
             extension.globals.register_traceback_file_exclusion(quiet_file)
         hooked.add(host)
 

@@ -46,6 +46,18 @@ def die_quietly() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
+def survives(function: Callable[[], object]) -> bool:
+    """Whether `function` would return. It is tried in a child, whose output is dropped."""
+
+    def attempt(_: None) -> bool:
+        die_quietly()
+        os.dup2(2, 1)
+        function()
+        return True
+
+    return isolated_map(attempt, [None]) == [True]
+
+
 def isolated_map(
     function: Callable[[_Item], _Result], items: Sequence[_Item], seconds: int = SECONDS_PER_ITEM
 ) -> list[_Result | None]:

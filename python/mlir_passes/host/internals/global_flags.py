@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..host import Host
+from .forking import survives
 
 _IREE = "iree.compiler"
 # `void mlir::registerAsmPrinterCLOptions()`, which depends on no class's layout.
@@ -55,11 +56,13 @@ def apply_flags(host: Host, flags: Sequence[str]) -> bool:
     if not has_printer_flags(host):
         return False
     library = _library(host)
-    if host.package == _IREE:
-        _start_iree_opt(library, flags)
-    else:
+    if host.package != _IREE:
         library[_REGISTER_PRINTER_FLAGS]()
         library[_PARSE_FLAGS](*_argv(flags), b"")
+    elif survives(lambda: _start_iree_opt(library, [])):
+        _start_iree_opt(library, flags)
+    else:  # Early releases cannot start the tool beside their bindings, and so have no targets.
+        library.ireeCompilerSetupGlobalCL(*_argv(flags), b"", False)
     return True
 
 

@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 import functools
-import importlib
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 from ..host import Host
-from ..known import KNOWN_HOSTS, load_torch_dialects
+from ..internals.forking import survives
+from ..known import load_torch_dialects, new_context
 
 
 def lazy_context(host: Host) -> Any:
     """Like `known.new_context`, but a dialect is loaded only when the input or a pass needs it.
 
     That changes results: ``canonicalize`` and ``convert-to-llvm`` take their patterns from the
-    dialects that are loaded.
+    dialects that are loaded. A vendor whose set-up needs them loaded gets a plain context.
     """
+    return _lazy_context(host) if _can_be_lazy(host) else new_context(host)
+
+
+@functools.cache
+def _can_be_lazy(host: Host) -> bool:
+    return survives(lambda: _lazy_context(host))
+
+
+def _lazy_context(host: Host) -> Any:
     if host.package == "torch_mlir":
         # That loads whatever is registered, so it has to come before upstream's dialects are.
         return _lazy_class(host.ir.Context)(first=load_torch_dialects)
-    ir = SimpleNamespace(Context=_lazy_class(host.ir.Context))
-    known = KNOWN_HOSTS.get(host.package)
-    return known.make_context(ir) if known and known.make_context else ir.Context()
+    return new_context(host, SimpleNamespace(Context=_lazy_class(host.ir.Context)))
 
 
 @functools.cache
@@ -46,9 +53,5 @@ def _lazy_class(base: Any) -> Any:
 
 def irdl_loader(host: Host) -> Callable[[Any], None] | None:
     """The function that loads the dialects defined by an IRDL module, if `host` has one."""
-    try:
-        extension = importlib.import_module(f"{host.package}._mlir_libs._mlirDialectsIRDL")
-    except ImportError:
-        return None
-    loader: Callable[[Any], None] = extension.load_dialects
-    return loader
+    irdl = host.module("_mlir_libs._mlirDialectsIRDL") or host.imported_native("_mlirDialectsIRDL")
+    return getattr(irdl, "load_dialects", None)
