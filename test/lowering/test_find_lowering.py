@@ -8,7 +8,7 @@ from lowered import dialects, floats, lowered_by, main
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import host, ir, needs_execution_engine, needs_mlir_22, needs_passes, sample
+from support import host, ir, needs_execution_engine, needs_passes, sample
 
 pytestmark = [pytest.mark.usefixtures("context"), needs_passes("convert-linalg-to-loops")]
 
@@ -82,10 +82,10 @@ def test_a_target_on_the_way(target, has, lacks):
     np.testing.assert_allclose(mp.jit(module, opt_level=0).main(x), 2 * x @ x + x, atol=1e-5)
 
 
-@needs_mlir_22
 @needs_passes("tosa-to-linalg")
 def test_tosa_to_linalg():
-    found = dialects(lowered_by(sample("up_tosa_mlp.mlir"), "linalg"))
+    module = main(f"(%x: {T}) -> {T}", f"%0 = tosa.tanh %x : ({T}) -> {T} return %0 : {T}")
+    found = dialects(lowered_by(module, "linalg"))
     assert "linalg" in found and not found & {"tosa", "memref"}
 
 
@@ -102,7 +102,7 @@ def test_emitc(make):
     assert dialects(lowered_by(make(), "emitc")) == {"emitc"}
 
 
-@needs_passes("convert-func-to-spirv")
+@needs_passes("convert-arith-to-spirv")
 @pytest.mark.parametrize("make", [scalar, on_buffers])
 def test_spirv(make):
     assert dialects(lowered_by(make(), "spirv")) == {"spirv"}

@@ -171,6 +171,19 @@ def test_elements_and_steps():
     check_vector(body, X[0, 1][[[3, 0], [0, 1]]] + [0, 1])
 
 
+def test_flat_matrices():
+    if not host.is_before_22:
+        pytest.skip("this MLIR no longer has them")
+    body = """
+        %a = vector.shape_cast %m : vector<3x4xf32> to vector<12xf32>
+        %b = vector.flat_transpose %a {rows = 4 : i32, columns = 3 : i32}
+          : vector<12xf32> -> vector<12xf32>
+        %y = vector.matrix_multiply %a, %b
+          {lhs_rows = 4 : i32, lhs_columns = 3 : i32, rhs_columns = 4 : i32}
+          : (vector<12xf32>, vector<12xf32>) -> vector<16xf32>"""
+    check_vector(body, (X[0].T @ X[0]).ravel())
+
+
 def test_printing_beside_declarations_of_the_same_functions(capsys):
     module = main(
         "(%x: i64)",

@@ -9,6 +9,7 @@ from ..model.registered.definition import Definition, signature_of
 from ..model.registered.registry import Entry
 from . import gaps
 from .order import STAGES, in_stages
+from .stablehlo import expand_stablehlo_ops
 
 LOWER_TO_LLVM = "lower-to-llvm"
 
@@ -20,7 +21,7 @@ def _lower_to_llvm() -> Pipeline:
 
 def entries() -> dict[str, Entry]:
     """What the registry starts with. The passes load dialects and run others, so are reentrant."""
-    bodies = {body.__name__.replace("_", "-"): body for body in gaps.ALL}
+    bodies = {body.__name__.replace("_", "-"): body for body in (*gaps.ALL, expand_stablehlo_ops)}
     passes = {
         name: Definition(name, body, signature_of(name, body), reentrant=True)
         for name, body in bodies.items()

@@ -16,7 +16,9 @@ _TO_TORCH_BACKEND = (
     "torchscript-module-to-torch-backend-pipeline,",
 )
 _STABLEHLO = (
-    "stablehlo-legalize-composite-to-call,func.func(stablehlo-legalize-deprecated-ops),"
+    "stablehlo-legalize-composite-to-call,"
+    "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
+    "func.func(stablehlo-canonicalize-dynamism),expand-stablehlo-ops,"
     "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless"
 )
 _RECIPES = {

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from ..engine.planning.checks import has_dialect
 from ..host import host_of
 from ..host.catalogue.listing import entries
 from ..host.discovery import load_host
@@ -19,7 +20,7 @@ from ..trials.trial import Rules
 from .candidates import users_passes
 from .goal import Goal
 from .leftovers import Shortfall, shortfall
-from .route import follow, foreign, is_built_in
+from .route import KNOWN_DIALECTS, follow, foreign, is_built_in
 from .search import KNOWN_ORDER, Job, Moves, Search, Trying, Useless
 
 SECONDS = 60
@@ -79,12 +80,12 @@ def look_for(
 
 
 def _check_dialects(context: Any, goal: Goal) -> None:
+    """A pass may load a usual target that the context does not have."""
+    usual = *_USUAL_TARGETS, *sorted(KNOWN_DIALECTS)
     for name in () if context.allow_unregistered_dialects else goal.asked:
-        try:
-            context.dialects[name]
-        except IndexError:
+        if name not in usual and not has_dialect(context, f"{name}.any"):
             what = f"the target {name!r} is no dialect of this context"
-            raise pipeline_error(what, None, did_you_mean(name, _USUAL_TARGETS)) from None
+            raise pipeline_error(what, None, did_you_mean(name, usual))
 
 
 def _search(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 from ..engine.walk import find
@@ -48,16 +49,23 @@ def _line(name: str, found: list[Any]) -> str:
     return f"{name} at {listing(places, _PLACES)}" if found else name
 
 
-def shortfall(op: Any, goal: Goal, steps: Pipeline, error: Error | None, routed: bool) -> Shortfall:
-    """`op` is what `steps` made, and then a step that raised `error`, if there is one."""
+def culprits(op: Any, goal: Goal, error: Error | None) -> list[Any]:
+    """The operations outside the target that the others only wait for."""
     left = goal.left_in(op)
     strangers = foreign(left)
-    blamed = [each.location for each in getattr(error, "error_diagnostics", ())]
-    at_fault = {each.name for each in find(op, "*") if each.location in blamed} if blamed else ()
-    # The others only wait for these.
-    names = [*strangers] or [n for n in left if n in at_fault] or [n for n in left if n != _CAST]
-    names = sorted(names or left)
-    lines = [_line(name, find(op, name)) for name in names[:_NAMES]]
+    found = find(op, *(strangers or left)) if left else []
+    blamed = {each.location for each in getattr(error, "error_diagnostics", ())}
+    at_fault = [each for each in found if each.location in blamed and not strangers]
+    return at_fault or [each for each in found if each.name != _CAST] or found
+
+
+def shortfall(op: Any, goal: Goal, steps: Pipeline, error: Error | None, routed: bool) -> Shortfall:
+    """`op` is what `steps` made, and then a step that raised `error`, if there is one."""
+    left, by_name = goal.left_in(op), defaultdict(list)
+    for each in culprits(op, goal, error):
+        by_name[each.name].append(each)
+    names = sorted(by_name or left)
+    lines = [_line(name, by_name[name]) for name in names[:_NAMES]]
     lines += [f"and {len(names) - _NAMES} more kinds"] if len(names) > _NAMES else []
-    distance = len(strangers), not routed, error is not None, len(left)
+    distance = len(foreign(left)), not routed, error is not None, len(left)
     return Shortfall(distance, str(steps), lines, str(error or ""))

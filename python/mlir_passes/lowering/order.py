@@ -49,7 +49,7 @@ STAGES = {
     "tensors": (
         Row("shape-ops-to-arith", "shape.*"),
         Row("decompose-linalg", "linalg.* tensor.pack tensor.unpack"),
-        Row("expand-tensor-ops", "tensor.* bufferization.* ml_program.*"),
+        Row("expand-tensor-ops", "tensor.* bufferization.* ml_program.* builtin.*"),
         Row("convert-elementwise-to-linalg", _ELEMENTWISE),
         Row("sparse-tensors-to-loops", has_sparse_tensors),
         Row("convert-tensor-to-linalg", "tensor.pad"),

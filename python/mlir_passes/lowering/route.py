@@ -18,7 +18,7 @@ from .goal import Goal, dialect_of
 from .order import Row, in_stages
 from .targets import stages_for
 
-_KNOWN = frozenset(
+KNOWN_DIALECTS = frozenset(
     {"affine", "arith", "async", "bufferization", "builtin", "cf", "complex", "func", "index"}
     | {"linalg", "llvm", "math", "memref", "ml_program", "omp", "scf", "shape", "sparse_tensor"}
     | {"tensor", "tm_tensor", "tosa", "transform", "ub", "vector"}
@@ -35,12 +35,12 @@ class Attempt(NamedTuple):
 
 def foreign(left: Counter[str]) -> Counter[str]:
     """The operations that the known order is not written for."""
-    return Counter({name: n for name, n in left.items() if dialect_of(name) not in _KNOWN})
+    return Counter({name: n for name, n in left.items() if dialect_of(name) not in KNOWN_DIALECTS})
 
 
 def is_built_in(goal: Goal) -> bool:
     """Whether the route to `goal` has only steps of `lower-to-llvm`."""
-    return goal.dialects <= _KNOWN
+    return goal.dialects <= KNOWN_DIALECTS
 
 
 def has_passes(host: Host, text: str) -> bool:

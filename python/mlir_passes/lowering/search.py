@@ -12,17 +12,20 @@ import signal
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..engine.planning.checks import has_dialect
 from ..engine.walk import find
 from ..host import host_of
+from ..host.known import new_context
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
 from ..trials.isolation import Emit
 from ..trials.trial import Rules
 from .candidates import candidates
 from .goal import Goal, dialect_of
-from .leftovers import shortfall
+from .leftovers import culprits, shortfall
 from .route import Attempt, follow, foreign, has_passes, run_keeping_changes
 
 KNOWN_ORDER = "the known order"
@@ -95,6 +98,8 @@ class _Walk:
     emit: Emit
     root: _Node
     seen: set[Any] = field(default_factory=set)
+    stuck_at: dict[Moves, set[Any]] = field(default_factory=dict)
+    """For a node, the locations of what the known order did not lower from there."""
     dead_ends: int = 0
 
     def result(self) -> Pipeline | None:
@@ -142,10 +147,18 @@ class _Walk:
         strangers = foreign(node.left)
         stuck = strangers or node.left
         may_follow = node.moves[-1:] != (KNOWN_ORDER,)
-        if may_follow and not strangers and (child := self._move(node, KNOWN_ORDER)):
-            yield child
-        search = self.search
-        for text in candidates(set(map(dialect_of, stuck)), search.goal, search.own, search.native):
+        if may_follow and not strangers:
+            if child := self._move(node, KNOWN_ORDER):
+                yield child
+            # Only the operations that it was stuck on are worth another way.
+            places = self.stuck_at.get(node.moves, ())
+            suspects = {each.name for each in find(node.op, "*") if each.location in places}
+            stuck = Counter({name: stuck[name] for name in suspects if name in stuck}) or stuck
+        search, dialects = self.search, set(map(dialect_of, stuck))
+        native = search.native
+        if not any(map(self._is_the_hosts, dialects)):
+            native = [name for name in native if any(each in name for each in dialects)]
+        for text in candidates(dialects, search.goal, search.own, native):
             if child := self._move(node, text):
                 if any(child.left[name] < count for name, count in stuck.items()):
                     yield child
@@ -153,6 +166,16 @@ class _Walk:
                     self.emit(Useless(child.moves))
         if may_follow and strangers and (child := self._move(node, KNOWN_ORDER)):
             yield child
+
+    def _is_the_hosts(self, dialect: str) -> bool:
+        """If not, no native pass knows it, unless the vendor of a pass names it."""
+        return has_dialect(self._plain_context, f"{dialect}.any")
+
+    @cached_property
+    def _plain_context(self) -> Any:
+        context = new_context(host_of(self.root.op))
+        context.load_all_available_dialects()
+        return context
 
     def _move(self, node: _Node, move: str) -> _Node | None:
         """Where `move` leads, unless it fails or changes nothing."""
@@ -163,6 +186,9 @@ class _Walk:
         attempt = self._attempt(op, moves)
         if attempt is not None:
             steps = node.steps + attempt.steps
+            if move == KNOWN_ORDER:
+                stuck = culprits(op, goal, attempt.error)
+                self.stuck_at[node.moves] = {each.location for each in stuck}
             if attempt.error is None or move == KNOWN_ORDER:
                 self.emit(shortfall(op, goal, steps, attempt.error, routed=move == KNOWN_ORDER))
             if attempt.error is None and len(attempt.steps):
@@ -185,8 +211,7 @@ class _Walk:
                 os.chdir(self.search.scratch)  # Some write files.
                 anchor = host.restriction(text)
                 text = text if anchor in (None, MODULE) else f"{anchor}({text})"
-            attempt = run_keeping_changes(op, Pipeline(text, anchor=MODULE), on_step)
-            return attempt
+            return run_keeping_changes(op, Pipeline(text, anchor=MODULE), on_step)
         except (Exception, SystemExit):  # A user's pass may raise anything.
             return None
         finally:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .text import joined
+
+STEPS = "%zero = arith.constant 0 : index %one = arith.constant 1 : index"
 
 
 def is_tensor(kind: Any) -> bool:
@@ -20,6 +22,11 @@ def size(name: str, source: str, kind: Any, dimension: int) -> str:
         %{name} = {"tensor" if is_tensor(kind) else "memref"}.dim %{source}, %{name}_at : {kind}"""
 
 
+def sizes(source: str, kind: Any) -> str:
+    """Lines that define `%source_0` and so on as the sizes of `%source`."""
+    return "".join(size(f"{source}_{each}", source, kind, each) for each in range(kind.rank))
+
+
 def read(name: str, source: str, kind: Any, indices: Iterable[str]) -> str:
     """The line that defines `%name` as one element of `%source`."""
     access = "tensor.extract" if is_tensor(kind) else "memref.load"
@@ -32,6 +39,26 @@ def empty(name: str, kind: Any, like: dict[int, tuple[str, Any, int]]) -> str:
     sizes = "".join(size(f"{name}_{each}", *like[each]) for each in dynamic)
     make = "tensor.empty" if is_tensor(kind) else "memref.alloc"
     return f"{sizes}\n%{name} = {make}({joined(f'%{name}_#', dynamic)}) : {kind}"
+
+
+def nest(index: str, ends: Sequence[str], carried: Mapping[str, Any], body: str) -> str:
+    """Loops that count `%{index}0` and so on from 0 to each of `ends`. They need `STEPS`.
+
+    A `carried` value `x` starts as `%x_start` and ends as `%x_end`, and `body` makes `%x_new` of
+    `%x_old`.
+    """
+    ends, kinds = ends or ["%one"], joined("#", carried.values())
+    before = ["start", *(f"before{depth}" for depth in range(1, len(ends))), "old"]
+    after = ["end", *(f"after{depth}" for depth in range(1, len(ends))), "new"]
+    for depth, end in reversed(list(enumerate(ends))):
+        arguments = joined(f"%#_{before[depth + 1]} = %#_{before[depth]}", carried)
+        body = f"""
+            {joined(f"%#_{after[depth]}", carried)} = scf.for %{index}{depth} = %zero to {end}
+                step %one iter_args({arguments}) -> ({kinds}) {{
+              {body}
+              scf.yield {joined(f"%#_{after[depth + 1]}", carried)} : {kinds}
+            }}"""
+    return body
 
 
 def generic(

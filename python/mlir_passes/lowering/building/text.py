@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...engine.guard import guard_of
@@ -12,26 +12,52 @@ from ...model.items import Item
 from ...rewriting.greedy.driver import Driver
 from ...rewriting.pattern import Pattern
 
+_REGION = "mlir_passes.region"
+
 
 def emit(text: str, kind: object = None, /, **values: Any) -> Any:
     """Builds the operations of `text` at the insertion point, with the current location.
 
     `values` are the ones that it uses, by name. Returns its `%result`, which is of type `kind`.
     """
+    results = emit_all(text, {} if kind is None else {"result": kind}, values)
+    return None if kind is None else results[0]
+
+
+def emit_all(
+    text: str, results: Mapping[str, object], values: Mapping[str, Any], regions: Sequence[Any] = ()
+) -> list[Any]:
+    """`emit` with any number of results, by name. `regions` are those that `inlined` refers to."""
     ir = host_of(next(iter(values.values()))).ir
     arguments = ", ".join(f"%{name}: {value.type}" for name, value in values.items())
-    head, tail = ("", "") if kind is None else (f"-> ({kind})", f"%result : {kind}")
-    parsed = ir.Module.parse(f"func.func @text({arguments}) {head} {{{text}\nreturn {tail}}}")
+    head = f"func.func @text({arguments}) -> ({joined('#', results.values())})"
+    parsed = ir.Module.parse(f"{head} {{{text}\nreturn {typed(results)}}}")
     block = parsed.body.operations[0].regions[0].blocks[0]
     copies = dict(zip(block.arguments, values.values(), strict=True))
     *operations, end = block.operations
-    _copy(ir, operations, copies)
-    return None if kind is None else copies[end.operands[0]]
+    _copy(ir, operations, copies, regions)
+    return [copies[each] for each in end.operands]
 
 
-def _copy(ir: Any, operations: Iterable[Any], copies: dict[Any, Any]) -> None:
-    for old in operations:
+def typed(values: Mapping[str, object]) -> str:
+    """`%a, %b : A, B`."""
+    return f"{joined('%#', values)} : {joined('#', values.values())}" if values else ""
+
+
+def inlined(region: int, arguments: Mapping[str, object], results: Mapping[str, object]) -> str:
+    """The line that stands for the operations of a region of one block, which are moved there."""
+    return f"""
+        {joined("%#", results)} = builtin.unrealized_conversion_cast {typed(arguments)}
+          to {joined("#", results.values())} {{{_REGION} = {region}}}"""
+
+
+def _copy(ir: Any, ops: Iterable[Any], copies: dict[Any, Any], regions: Sequence[Any]) -> None:
+    for old in ops:
         operands = [copies[each] for each in old.operands]
+        if _REGION in old.attributes:
+            block = regions[old.attributes[_REGION].value].blocks[0]
+            copies.update(zip(old.results, move_here(block, operands), strict=True))
+            continue
         new = rebuilt(old, operands, [result.type for result in old.results])
         copies.update(zip(old.results, new.results, strict=True))
         for source, region in zip(old.regions, new.regions, strict=True):
@@ -39,7 +65,18 @@ def _copy(ir: Any, operations: Iterable[Any], copies: dict[Any, Any]) -> None:
                 copy = region.blocks.append(*(argument.type for argument in block.arguments))
                 copies.update(zip(block.arguments, copy.arguments, strict=True))
                 with ir.InsertionPoint(copy):
-                    _copy(ir, block.operations, copies)
+                    _copy(ir, block.operations, copies, regions)
+
+
+def move_here(block: Any, arguments: Sequence[Any]) -> list[Any]:
+    """Moves all but a block's terminator to the insertion point. Returns what that was given."""
+    here = host_of(block.owner).ir.InsertionPoint.current
+    for argument, value in zip(block.arguments, arguments, strict=True):
+        argument.replace_all_uses_with(value)
+    *inside, end = block.operations
+    for each in inside:
+        here.insert(each.detach_from_parent())
+    return list(end.operands)
 
 
 def attributes_of(op: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from ...engine.walk import find
 from ...host import host_of
 from ...rewriting.pattern import pattern
-from ..building.text import cast, emit, joined, rewrite, run
+from ..building.text import cast, emit, joined, move_here, rewrite, run
 
 _RUNTIME = re.compile(
     r"print([FIU]\d+|BF16|Open|Close|Comma|Newline|String)|malloc|free|memrefCopy"
@@ -53,14 +53,11 @@ def atomic_float(op: Any) -> Any:
     bits, (buffer, *indices) = ir.IntegerType.get_signless(kind.width), op.operands
     buffer = cast("builtin.unrealized_conversion_cast", buffer, bits)
     new = ir.Operation.create(op.operation.name, [bits], [buffer, *indices], regions=1)
-    old_body, body = op.regions[0].blocks[0], new.regions[0].blocks.append(bits)
+    body = new.regions[0].blocks.append(bits)
     with ir.InsertionPoint(body):
-        old_body.arguments[0].replace_all_uses_with(cast("arith.bitcast", body.arguments[0], kind))
-    *inside, end = old_body.operations
-    for each in inside:
-        body.append(each)
-    with ir.InsertionPoint(body):
-        ir.Operation.create(end.operation.name, [], [cast("arith.bitcast", end.operands[0], bits)])
+        old = cast("arith.bitcast", body.arguments[0], kind)
+        [updated] = move_here(op.regions[0].blocks[0], [old])
+        ir.Operation.create("memref.atomic_yield", [], [cast("arith.bitcast", updated, bits)])
     return cast("arith.bitcast", new.result, kind)
 
 

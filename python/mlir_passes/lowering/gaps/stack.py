@@ -6,7 +6,9 @@ from typing import Any
 
 from ...engine.walk import find
 from ...host import host_of
+from ...rewriting.replace import replace
 from ..building.buffers import ancestors_of, hands_on, is_buffer, last_of, users_of
+from ..building.text import move_here
 
 _LOOPS = "scf.for", "scf.while", "scf.parallel", "scf.forall", "omp.loop_nest"
 # One thread runs these, one iteration after the other, so all iterations can share a buffer.
@@ -75,9 +77,5 @@ def bound_the_stack(op: Any) -> None:
         ):
             _release_at_end(block, end.location)
     for scope in reversed(find(op, "memref.alloca_scope")):
-        *inside, end = scope.regions[0].blocks[0].operations
-        for each in inside:
-            each.move_before(scope)
-        for result, value in zip(scope.results, end.operands, strict=True):
-            result.replace_all_uses_with(value)
-        scope.erase()
+        with ir.InsertionPoint(scope):
+            replace(scope, move_here(scope.regions[0].blocks[0], []))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ...engine.walk import find
 from ...host import host_of
 from ...rewriting.pattern import pattern
 from ...rewriting.queries import producer
-from ..building.loops import empty, generic, is_tensor, read, size
-from ..building.text import emit, joined, rebuilt, rewrite, run
+from ..building.loops import STEPS, empty, generic, is_tensor, nest, read, sizes
+from ..building.text import emit, emit_all, joined, rebuilt, rewrite, run
 
 
 def prepare_tosa(op: Any) -> None:
@@ -80,22 +81,13 @@ def scatter(op: Any) -> Any:
     kind, rank, dimensions = out.type, x.type.rank, list(op.attributes["scatter_dims"])
     here = [f"%i{each}" for each in range(rank)]
     place = _place(kind, _slices(kind, x.type, indices, dimensions))
-    text = f"""
+    body = f"""
         {_coordinates(indices, dimensions, here[: indices.type.rank - 1])}
         {read("element", "x", x.type, here)}
-        %after{rank} = tensor.insert %element into %before{rank}[{", ".join(place)}] : {kind}"""
-    for each in reversed(range(rank)):
-        text = f"""
-            {size(f"end{each}", "x", x.type, each)}
-            %after{each} = scf.for %i{each} = %zero to %end{each} step %one
-                iter_args(%before{each + 1} = %before{each}) -> {kind} {{
-              {text}
-              scf.yield %after{each + 1} : {kind}
-            }}"""
-    bounds = "%zero = arith.constant 0 : index %one = arith.constant 1 : index"
-    return emit(
-        bounds + text.replace("%after0", "%result"), kind, x=x, before0=out, indices=indices
-    )
+        %out_new = tensor.insert %element into %out_old[{", ".join(place)}] : {kind}"""
+    loops = nest("i", [f"%x_{each}" for each in range(rank)], {"out": kind}, body)
+    values = {"x": x, "out_start": out, "indices": indices}
+    return emit_all(STEPS + sizes("x", x.type) + loops, {"out_end": kind}, values)
 
 
 @pattern("tensor.bitcast")
@@ -115,6 +107,14 @@ def bitcast(op: Any) -> Any:
     return emit(text, kind, x=x)
 
 
+@pattern("builtin.unrealized_conversion_cast")
+def change_of_sign(op: Any) -> Any:
+    """TOSA's conversion leaves such a cast of an unsigned tensor."""
+    types = [str(each.type) for each in (*op.operands, *op.results)]
+    signless = {re.sub(r"(?<=[<x])[su](?=i\d+>$)", "", each) for each in types}
+    return bitcast(op) if len(op.operands) == len(signless) == 1 < len(set(types)) else None
+
+
 @pattern("tensor.concat")
 def concatenate(op: Any) -> Any:
     """Inserts each part into a new tensor. MLIR 19 cannot bufferize it."""
@@ -122,14 +122,11 @@ def concatenate(op: Any) -> Any:
     parts = {f"part{number}": part for number, part in enumerate(op.operands)}
     if not host_of(op).is_before_22:
         return None
-    sizes, inserts = "%start0 = arith.constant 0 : index", ""
+    starts, inserts = "%start0 = arith.constant 0 : index", ""
     for number, (name, part) in enumerate(parts.items()):
-        shape = []
-        for each in range(kind.rank):
-            sizes += size(f"{name}_{each}", name, part.type, each)
-            is_dynamic = part.type.is_dynamic_dim(each)
-            shape.append(f"%{name}_{each}" if is_dynamic else part.type.shape[each])
-        sizes += f"\n%start{number + 1} = arith.addi %start{number}, %{name}_{along} : index"
+        shape = [f"%{name}_{i}" if n < 0 else n for i, n in enumerate(part.type.shape)]
+        starts += f"""{sizes(name, part.type)}
+            %start{number + 1} = arith.addi %start{number}, %{name}_{along} : index"""
         at = (f"%start{number}" if each == along else 0 for each in range(kind.rank))
         after = "result" if number + 1 == len(parts) else f"whole{number + 1}"
         inserts += f"""
@@ -138,7 +135,7 @@ def concatenate(op: Any) -> Any:
     dynamic = (each for each in range(kind.rank) if kind.is_dynamic_dim(each))
     ends = (f"%start{len(parts)}" if each == along else f"%part0_{each}" for each in dynamic)
     whole = f"\n%whole0 = tensor.empty({joined('#', ends)}) : {kind}"
-    return emit(sizes + whole + inserts, kind, **parts)
+    return emit(starts + whole + inserts, kind, **parts)
 
 
 @pattern("bufferization.dealloc_tensor")
@@ -173,4 +170,4 @@ def load_a_copy(op: Any) -> Any:
 def expand_tensor_ops(op: Any) -> None:
     """Rewrites the operations that bufferization lacks, or gets wrong."""
     on_globals = (store_a_copy, load_a_copy) if find(op, "ml_program.global_store") else ()
-    rewrite(op, gather, scatter, bitcast, concatenate, dealloc_tensor, *on_globals)
+    rewrite(op, gather, scatter, bitcast, change_of_sign, concatenate, dealloc_tensor, *on_globals)

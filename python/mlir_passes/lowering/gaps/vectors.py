@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from ...engine.walk import find
 from ...host import host_of
 from ...rewriting.pattern import pattern
 from ...rewriting.schedules import transform
-from ..building.text import cast, element_of, emit, rewrite, run
+from ..building.text import cast, constant, element_of, emit, emit_all, rewrite, run
 
 _SCANS = """
     module attributes {transform.with_named_sequence} {
@@ -158,13 +159,43 @@ def insert_any_row(op: Any) -> Any:
     return emit(text, vector, rows=rows, part=part, **values)
 
 
+def _shuffled(name: str, source: str, kind: Any, places: Iterable[int]) -> str:
+    return f"%{name} = vector.shuffle %{source}, %{source} {list(places)} : {kind}, {kind}\n"
+
+
+# Before MLIR 22. They would need a pass of LLVM that is off. Their matrices are column-major.
+@pattern("vector.flat_transpose")
+def flat_transpose(op: Any) -> Any:
+    """A shuffle."""
+    x, rows, columns = op.operands[0], *(op.attributes[n].value for n in ("rows", "columns"))
+    places = (column * rows + row for row in range(rows) for column in range(columns))
+    return emit(_shuffled("result", "x", x.type, places), op.results[0].type, x=x)
+
+
+@pattern("vector.matrix_multiply")
+def flat_product(op: Any) -> Any:
+    """A sum of products of shuffles."""
+    (a, b), kind = op.operands, op.results[0].type
+    rows, inner = (op.attributes[name].value for name in ("lhs_rows", "lhs_columns"))
+    every = range(kind.shape[0])
+    suffix = "f" if isinstance(kind.element_type, host_of(op).ir.FloatType) else "i"
+    text = constant("sum0", "0.0" if suffix == "f" else 0, kind) + "\n"
+    for k in range(inner):
+        text += _shuffled(f"a{k}", "a", a.type, (k * rows + at % rows for at in every))
+        text += _shuffled(f"b{k}", "b", b.type, (at // rows * inner + k for at in every))
+        text += f"""%term{k} = arith.mul{suffix} %a{k}, %b{k} : {kind}
+            %sum{k + 1} = arith.add{suffix} %sum{k}, %term{k} : {kind}
+            """
+    return emit_all(text, {f"sum{inner}": kind}, {"a": a, "b": b})
+
+
 def expand_vector_ops(op: Any) -> None:
     """Rewrites scans and products of mixed precision as simpler operations, and lowers masks."""
     if find(op, "vector.scan"):
         run(op, transform(_SCANS))
     if find(op, "vector.mask"):  # The stage `deallocate` does that too, where it applies.
         run(op, "func.func(lower-vector-mask)")
-    rewrite(op, mixed_contract)
+    rewrite(op, mixed_contract, flat_transpose, flat_product)
 
 
 def unroll_vector_rows(op: Any) -> None:

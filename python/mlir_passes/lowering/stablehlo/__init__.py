@@ -1,0 +1,14 @@
+"""The operations of StableHLO that its own conversion to linalg leaves, or gets wrong."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..building.text import rewrite
+from . import algebra, control_flow, fourier, permuting, simple
+
+
+def expand_stablehlo_ops(op: Any) -> None:
+    """Rewrites control flow, sorting, scattering, FFTs and solvers as loops."""
+    modules = algebra, control_flow, fourier, permuting, simple
+    rewrite(op, *(each for module in modules for each in module.PATTERNS))
