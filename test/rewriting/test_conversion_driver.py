@@ -1,16 +1,14 @@
 """`conversion_pass` against MLIR's own `apply_full_conversion`, on random programs."""
 
 import random
-import sys
 
 import pytest
 
 import mlir_passes as mp
 from conversions import build, convert, mapping, parse
-from mlir_passes.host.bindings import EXTENSION
 from support import HOST, host, ir
 
-rewrite = getattr(sys.modules[host.package + EXTENSION], "rewrite", None)
+rewrite = getattr(host.extension, "rewrite", None)
 pytestmark = pytest.mark.skipif(
     not hasattr(rewrite, "apply_full_conversion"), reason=f"{HOST} has no apply_full_conversion"
 )

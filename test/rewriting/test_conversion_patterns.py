@@ -359,6 +359,27 @@ def test_mistakes_in_the_arguments():
         convert(ADD, illegal="arith.adi")
 
 
+def test_values_are_never_compared():
+    run_script("""
+        from conversions import *
+
+        class Traced(ir.Value):
+            def __eq__(self, other):
+                raise AssertionError("a vendor's class would build a comparison")
+
+        with new_context():
+            ir.register_value_caster(ir.Type.parse("i8").typeid, replace=True)(Traced)
+            text = '''func.func @f(%a: i8) -> i8 {
+              %0 = arith.addi %a, %a : i8
+              %1 = arith.addi %0, %0 : i8
+              return %1 : i8
+            }'''
+            swap = mp.pattern("arith.addi")(lambda op, operands: operands[0][::-1])
+            module = convert(text, {"i8": ["i4", "i4"]}, [swap])
+            assert "return %arg0, %arg1" in str(module)
+    """)
+
+
 def test_the_process_survives_failed_conversions():
     run_script("""
         import gc, pytest

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
@@ -102,7 +102,7 @@ class Applying:
             )
         operands = list(map(self._operand, op.operands))
         wanted = list(map(values.types_of, op.results))
-        old_arguments = set(arguments_of(op)) if len(op.regions) else set()
+        old_arguments = set(map(address, arguments_of(op) if len(op.regions) else ()))
         # A function or a global has its types in attributes, which a pattern gets unconverted.
         is_final = bool(wanted or operands)
         with guard.watch() as changes, ir.InsertionPoint(op), op.location:
@@ -117,8 +117,8 @@ class Applying:
             groups = groups_of(guard.host, pattern.name, op, returned, wanted)
             if [tuple([value.type for value in group]) for group in groups] != wanted:
                 # Going from converted values back to an old type is meant, and so is not undone.
-                converted = set(values.flatten(filter(values.change, op.operands)))
-                is_final = any(converted.intersection(each.operands) for each in built)
+                converted = set(map(address, values.flatten(filter(values.change, op.operands))))
+                is_final = any(address(v) in converted for each in built for v in each.operands)
         self._adopt(
             built,
             origin.then(pattern),
@@ -146,7 +146,7 @@ class Applying:
         copy = op.clone(ip=values.ir.InsertionPoint(op)).operation
         copy.attributes["value"] = attribute
         copy.result.set_type(type)
-        values.final.add(copy.result)
+        values.keep([copy.result])
         values.finish(copy)
         values.replace(op, [[copy.result]])
 
@@ -155,7 +155,7 @@ class Applying:
         built: list[Operation],
         origin: _Origin,
         new_types: Iterable[Any],
-        old_arguments: set[Any],
+        old_arguments: set[int],
         *,
         is_final: bool,
     ) -> None:
@@ -169,25 +169,26 @@ class Applying:
         for op in built:
             defined += op.results
             if len(op.regions):
-                defined += [each for each in arguments_of(op) if each not in old_arguments]
+                defined += [a for a in arguments_of(op) if address(a) not in old_arguments]
                 inside += find(op, "*")
         own = set(map(address, built))
         taken = [op for op in inside if address(op) not in own]
-        changing = {value for value in defined if values.change(value) is not None}
+        changing = {address(value): value for value in defined if values.change(value) is not None}
         if is_final and not taken and all(self._is_closed(op, changing, origin) for op in built):
-            values.final |= changing
+            values.keep(changing.values())
             for op in built:
                 if not self._candidates(op.name, origin) and not self._rules(op.name)[1]:
                     values.finish(op)
         elif changing:
             kept = set(new_types)
-            values.final.update(value for value in changing if value.type in kept)
+            values.keep(value for value in changing.values() if value.type in kept)
         if more := [op for op in built + taken if self._candidates(op.name, origin)]:
             self._push(more, origin)
 
-    def _is_closed(self, op: Operation, changing: set[Any], origin: _Origin) -> bool:
+    def _is_closed(self, op: Operation, changing: Container[int], origin: _Origin) -> bool:
         """Whether a new operation uses no old value, and has no old type for another pattern."""
-        old = [value for value in op.operands if self._values.change(value) is not None]
-        if (old or changing.intersection(op.results)) and self._candidates(op.name, origin):
+        old = [address(value) for value in op.operands if self._values.change(value) is not None]
+        has_old = old or any(address(value) in changing for value in op.results)
+        if has_old and self._candidates(op.name, origin):
             return False
-        return changing.issuperset(old)
+        return all(each in changing for each in old)

@@ -46,7 +46,7 @@ def replace_cast(op: Operation, values: Values) -> None:
     for name, type in steps:
         new = ir.Operation.create(name, [type], [value], loc=op.location, ip=ir.InsertionPoint(op))
         value = new.result
-        values.final.add(value)
+        values.keep([value])
     values.replace(op, [[value]])
 
 

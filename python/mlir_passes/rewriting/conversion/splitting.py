@@ -88,5 +88,5 @@ def rebuild(op: Operation, values: Values) -> None:
     for old_region, new_region in zip(listed(op.regions), listed(new.regions), strict=True):
         for block in list(old_region.blocks):
             block.append_to(new_region)
-    values.final.update(new.results)
+    values.keep(new.results)
     values.replace_flat(op, new.results)

@@ -30,20 +30,22 @@ class Values:
 
     A value that is needed before it exists has a stand-in, the result of a cast from the old value.
     So operations can be converted in any order, which graph regions and `cf` loops need.
+
+    Values are kept by their addresses, since a vendor's class may build an operation for `==`.
     """
 
     def __init__(self, guard: Guard, types: TypeMap) -> None:
         self.ir = guard.ir
         self.types = types
         self.guard = guard
-        self.final: set[Any] = set()
-        """Values that are converted already, whatever `types` says of their type."""
         self.replaced: list[Any] = []
         self.refused: dict[int, str] = {}
         """Why each operation cannot be converted, by its address."""
         self._finished: set[int] = set()
-        self._new: dict[Any, tuple[Any, ...]] = {}
-        self._stand_ins: dict[Any, Any] = {}
+        self._final: set[int] = set()
+        self._assigned: list[Any] = []
+        self._new: dict[int, tuple[Any, ...]] = {}
+        self._stand_ins: dict[int, Operation] = {}
 
     def refuse(self, op: Operation, why: object) -> None:
         """Notes that an operation cannot be converted. The first reason stands."""
@@ -57,10 +59,14 @@ class Values:
         """Whether `finish` has been given it."""
         return bool(self._finished) and address(op) in self._finished
 
+    def keep(self, values: Iterable[Any]) -> None:
+        """These values are converted already, whatever `types` says of their type."""
+        self._final.update(map(address, values))
+
     def change(self, value: Any) -> Types | None:
         """The value's new types, or `None` if it keeps the one that it has."""
         new = self.types[value.type]
-        return None if new is not None and self.final and value in self.final else new
+        return None if new is not None and self._final and address(value) in self._final else new
 
     def types_of(self, value: Any) -> Types:
         """The value's new types, even if that is the one that it has."""
@@ -69,9 +75,10 @@ class Values:
 
     def converted(self, value: Any) -> tuple[Any, ...]:
         """The values that take this one's place."""
-        if (new := self._new.get(value)) is not None:
+        key = address(value)
+        if (new := self._new.get(key)) is not None:
             return tuple(map(self._latest, new))
-        if (cast := self._stand_ins.get(value)) is not None:
+        if (cast := self._stand_ins.get(key)) is not None:
             return tuple(cast.results)
         types = self.change(value)
         if types is None:
@@ -84,13 +91,15 @@ class Values:
 
     def is_known(self, value: Any) -> bool:
         """Whether it has new values, or stand-ins for them."""
-        return value in self._new or value in self._stand_ins
+        return address(value) in self._new or address(value) in self._stand_ins
 
     def assign(self, old: Any, new: Iterable[Any]) -> None:
         """Has converted values take the place of `old`."""
-        self._new[old] = new = tuple(new)
-        if (cast := self._stand_ins.get(old)) is not None:
-            self._new.update(zip(cast.results, zip(new), strict=True))
+        self._assigned.append(old)
+        self._new[address(old)] = new = tuple(new)
+        if (cast := self._stand_ins.get(address(old))) is not None:
+            for stand_in, value in zip(cast.results, new, strict=True):
+                self.assign(stand_in, [value])
 
     def replace(self, op: Operation, groups: Iterable[Iterable[Any]]) -> None:
         """Assigns each result of `op`, which `commit` erases with all that it holds."""
@@ -111,16 +120,17 @@ class Values:
         casts = [cast for cast in self._stand_ins.values() if not self.guard.is_erased(cast)]
         for cast in casts:
             # The old value is retyped where it stands, unless it has been assigned.
-            self._new.setdefault(cast.results[0], (cast.operands[0],))
-        for old, new in self._new.items():
-            if len(new) == 1:
+            if not self.is_known(cast.results[0]):
+                self.assign(cast.results[0], cast.operands)
+        for old in self._assigned:
+            if len(new := self._new[address(old)]) == 1:
                 old.replace_all_uses_with(self._latest(new[0]))
         self.guard.erase(*casts, *self.replaced)
 
     def _latest(self, value: Any) -> Any:
         """A converted value may be replaced in turn, by exactly one."""
         for _ in range(len(self._new) + 1):
-            new = self._new.get(value)
+            new = self._new.get(address(value))
             if new is None:
                 return value
             (value,) = new
@@ -133,7 +143,7 @@ class Values:
         cast = ir.Operation.create(CAST, list(types), [value], ip=point(owner)).operation
         if not is_argument:
             cast.move_after(owner)
-        self._stand_ins[value] = cast
+        self._stand_ins[address(value)] = cast
         self.finish(cast)
-        self.final.update(cast.results)
+        self.keep(cast.results)
         return cast

@@ -32,7 +32,7 @@ def replace_uses(
     if _is_guarded(guard, old) and isinstance(with_, guard.ir.Value):
         _check_link(guard, old, with_)
         # MLIR never finishes the first. The second has no users but erased ones.
-        if old == with_ or guard.is_erased(old):
+        if address(old) == address(with_) or guard.is_erased(old):
             return
         if guard.changes:
             guard.changes.rewired += [use.owner.operation for use in old.uses]
