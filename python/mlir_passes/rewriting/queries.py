@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ..engine.walk import as_name, matches
 from ..host import host_of
 from ..host.elements import as_elements, attribute_of
 from ..model.errors import quoted
@@ -32,15 +33,11 @@ def producer(value: Any, *names: Any) -> Any:
     The names are those that `find` takes. With none, any operation will do.
     """
     ir = _ir_of(value, "a value", "Value")
-    owner = value.owner
+    owner, wanted = value.owner, list(map(as_name, names))
     if isinstance(owner, ir.Block):
         return None
     op = owner.operation
-    for name in names:
-        name = getattr(name, "OPERATION_NAME", name)
-        if op.name == name or (name.endswith("*") and op.name.startswith(name[:-1])):
-            return op.opview
-    return None if names else op.opview
+    return op.opview if not wanted or matches(op.name, wanted) else None
 
 
 def constant(value: Any) -> Any:
