@@ -8,6 +8,7 @@ from typing import Any
 
 from ..host import host_of
 from ..host.changing.keeping import Found
+from ..host.internals.dialect_modules import settle_dialects
 from ..model.errors import did_you_mean, is_called_by_user, quoted, warn
 from ..model.ir import Context
 
@@ -45,6 +46,8 @@ def find(op: Any, *names: str | type) -> list[Any]:
     root, wanted = host.operation(op), [as_name(name) for name in names]
     found = Found(host.backend.find(root, wanted))
     found.keep(host, op)
+    if found:
+        settle_dialects(host.extension, wanted)
     # Our own passes ask for operations that only some versions of a dialect have.
     if (len(wanted) > 1 or not found) and is_called_by_user():
         for name in wanted:

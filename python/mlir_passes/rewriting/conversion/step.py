@@ -11,9 +11,10 @@ from ...engine.guard import guard_of
 from ...engine.planning.checks import check_operations
 from ...engine.replay.references import home_of
 from ...engine.running.calls import ExternalPass
-from ...engine.walk import as_name, find
+from ...engine.walk import as_name, find, op_counts
 from ...host import Host
 from ...host.changing.links import address
+from ...host.internals.dialect_modules import settle_dialects
 from ...model.errors import pipeline_error, quoted
 from ...model.ir import Context, Operation
 from ...model.step import Step
@@ -38,6 +39,7 @@ class Conversion(PassBody):
 
     def __call__(self, op: Operation, pass_: ExternalPass) -> None:
         with guard_of(op, self.name) as guard:
+            settle_dialects(guard.host.extension, op_counts(op))
             values = Values(guard, TypeMap(guard.ir, self.types))
             attributes = Attributes(values)
             retyping = Retyping(values, attributes)

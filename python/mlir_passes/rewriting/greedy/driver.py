@@ -10,6 +10,7 @@ from ...engine.guard import Changes, Guard, check_links, position, unguarded
 from ...engine.walk import matches
 from ...host.changing.folding import folder, has_python_patterns
 from ...host.changing.links import address
+from ...host.internals.dialect_modules import settle_dialects
 from ...model.errors import add_note, listing, warn
 from ...model.ir import Operation
 from ..pattern import Pattern
@@ -90,6 +91,7 @@ class Driver:
 
     def _candidates(self, name: str) -> list[Pattern]:
         if name not in self._by_name:
+            settle_dialects(self._guard.host.extension, [name])
             self._by_name[name] = [each for each in self._patterns if matches(name, each.roots)]
         return self._by_name[name]
 
