@@ -31,6 +31,10 @@ EXPECTED = {
     ),
     "08_jax.py": (needs_host("jaxlib.mlir"), ["gives signs", "the old one is as it was"]),
     "09_torch_to_numpy.py": (needs_host("torch_mlir"), ["2 sigmoids became", "matches NumPy"]),
+    "10_iree_miscompile.py": (
+        needs_host("iree.compiler"),
+        ["arguments_first (step 2 of 4) miscompiles @residual", "16 of 16 elements differ"],
+    ),
 }
 
 

@@ -6,9 +6,18 @@ import numpy as np
 import pytest
 
 import mlir_passes as mp
-from support import FAILING, HOST, ir, needs_execution_engine, program
+from support import (
+    FAILING,
+    HOST,
+    ir,
+    needs_default_host,
+    needs_execution_engine,
+    needs_host,
+    program,
+)
 
-jitted = needs_execution_engine
+jitted = needs_default_host
+"""For what does not depend on the host, once it has an `ExecutionEngine`."""
 
 LAYER = """
 #id = affine_map<(i, j) -> (i, j)>
@@ -69,7 +78,7 @@ def scalar(body, arguments="%a: f32, %b: f32", result="f32"):
     )
 
 
-@jitted
+@needs_execution_engine
 def test_the_step_is_found_shown_and_shrunk(context):
     module = ir.Module.parse(LAYER)
     original, swap = str(module), swapping("arith.subf")
@@ -100,8 +109,17 @@ def test_a_step_in_the_middle_of_a_lowering(context, stage):
     wrong = mp.find_miscompile(ir.Module.parse(LAYER), pipeline)
     assert wrong.step.label == "swap"
     assert "earlier step" not in str(wrong)
-    if stage == "llvm":
-        assert mp.op_counts(wrong.shrink()).total() == 3
+
+
+@jitted
+def test_what_is_behind_pointers_is_shrunk_from_the_input(context):
+    pipeline = ["lower-to-llvm", swapping("llvm.fsub")]
+    body = """%m = memref.alloca() : memref<f32>
+      memref.store %a, %m[] : memref<f32>
+      %x = memref.load %m[] : memref<f32>
+      %r = arith.subf %x, %b : f32"""
+    small = mp.find_miscompile(scalar(body), pipeline).shrink()
+    assert [op.name for op in mp.find(small, "*")] == ["func.func", "arith.subf", "func.return"]
 
 
 @jitted
@@ -191,7 +209,7 @@ def test_an_input_that_cannot_run_asks_for_arguments(context):
     assert mp.find_miscompile(module, [swap], 424242, 2).got == -424240
 
 
-@jitted
+@needs_execution_engine
 def test_what_was_undefined_is_not_compared(context):
     body = """%c0 = arith.constant 0 : index
       %e = tensor.empty() : tensor<4xf32>
@@ -245,6 +263,69 @@ def test_steps_whose_result_cannot_be_run_are_named(context):
     assert "cannot be run: rewrite#1" in str(mp.find_miscompile(module, [hide, show]))
     with pytest.raises(mp.PipelineError, match="cannot be run from 'rewrite' on"):
         mp.find_miscompile(module, [hide])
+
+
+TWO_RESULTS = """
+func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>, %c: tensor<4xf32>) -> (f32, tensor<4xf32>) {
+  %two = arith.constant 2.0 : f32
+  %r = linalg.sub ins(%a, %b : tensor<4xf32>, tensor<4xf32>) outs(%c : tensor<4xf32>)
+      -> tensor<4xf32>
+  return %two, %r : f32, tensor<4xf32>
+}"""
+BUFFERIZE = (
+    "one-shot-bufferize{bufferize-function-boundaries "
+    "function-boundary-type-conversion=identity-layout-map}"
+)
+
+
+@jitted
+@pytest.mark.parametrize(
+    "change",
+    [
+        [rewriting("f32", "f64")],
+        [BUFFERIZE, "buffer-results-to-out-params{modify-public-functions}"],
+        [BUFFERIZE, "drop-equivalent-buffer-results"],
+    ],
+)
+def test_a_step_may_change_the_signature(context, change):
+    module = ir.Module.parse(TWO_RESULTS)
+    changed = mp.passes.pipeline(ir.Module.parse(TWO_RESULTS), change)
+    assert "-> (f32, " not in str(changed)
+    wrong = mp.find_miscompile(
+        module, [*change, "linalg-generalize-named-ops", swapping("arith.subf")]
+    )
+    a, b, _ = wrong.arguments
+    assert wrong.step.label == "swap"
+    np.testing.assert_allclose(wrong.got[1], b - a, rtol=1e-6)
+
+
+@jitted
+def test_the_numbers_that_a_program_prints_are_compared(context):
+    module = ir.Module.parse("""
+        func.func private @printMemrefF32(tensor<*xf32>)
+        func.func @main() {
+          %a = arith.constant dense<[1.5, 2.0]> : tensor<2xf32>
+          %b = arith.constant dense<[4.0, 2.5]> : tensor<2xf32>
+          %c = arith.subf %a, %b : tensor<2xf32>
+          %d = tensor.cast %c : tensor<2xf32> to tensor<*xf32>
+          call @printMemrefF32(%d) : (tensor<*xf32>) -> ()
+          return
+        }""")
+    wrong = mp.find_miscompile(module, [swapping("arith.subf")])
+    assert (list(wrong.expected), list(wrong.got)) == ([-2.5, -0.5], [2.5, 0.5])
+
+
+@needs_host("torch_mlir")
+def test_a_dialect_whose_lowering_takes_a_search(context):
+    module = ir.Module.parse("""
+        func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
+          %0 = stablehlo.tanh %a : tensor<4xf32>
+          %1 = stablehlo.subtract %0, %b : tensor<4xf32>
+          return %1 : tensor<4xf32>
+        }""")
+    wrong = mp.find_miscompile(module, [swapping("stablehlo.subtract")])
+    np.testing.assert_allclose(wrong.got, wrong.arguments[1] - np.tanh(wrong.arguments[0]), 1e-5)
+    assert mp.op_counts(wrong.shrink()).total() == 3
 
 
 def count_additions(module, function, arguments):

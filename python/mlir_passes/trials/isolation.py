@@ -31,7 +31,10 @@ from .packed import Packed
 Setup = Callable[[Any], object]
 Emit = Callable[[Any], object]
 Task = Callable[[Any, Any, Emit], Any]
-"""Called as `task(op, argument, emit)` for each job. It may change `op`."""
+"""Called as `task(op, argument, emit)` for each job. It may change `op`.
+
+If it has a method `warm_up(op)`, that is called once before, and all jobs share what it loads.
+"""
 Run = Callable[[Any, Emit, Any, float | None], Any]
 """Has a task done, given its argument, its `emit`, the IR to copy for it, and a time-out."""
 

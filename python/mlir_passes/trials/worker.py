@@ -70,7 +70,10 @@ def _load(start: Start) -> tuple[Any, Task]:
         else:
             with contextlib.suppress(ImportError):  # A run that needs the pass will say so.
                 importlib.import_module(source)
-    return start.ir.unpack_anyhow(host, context), pickle.loads(start.task)
+    op, task = start.ir.unpack_anyhow(host, context), pickle.loads(start.task)
+    if hasattr(task, "warm_up"):
+        task.warm_up(op)
+    return op, task
 
 
 def _supervise(

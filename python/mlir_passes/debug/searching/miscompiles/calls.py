@@ -13,7 +13,7 @@ from ....model.errors import did_you_mean, listing, quoted, warn
 from ..cutting.survey import operations_of
 from .arguments import Arguments, can_generate, generate
 from .comparison import Outputs
-from .running import Call, several
+from .invoking import Call, several
 
 
 def _functions(op: Any) -> dict[str, Any]:

@@ -34,7 +34,8 @@ class Tolerance(NamedTuple):
 
     def exceeded(self, expected: Array, got: Array, slack: Array | float) -> Array:
         """Which elements differ, of two arrays of one shape. `slack` adds to the tolerance."""
-        rtol = rounding(got.dtype) if self.rtol is None else self.rtol
+        usual = max(rounding(expected.dtype), rounding(got.dtype)) if rounding(got.dtype) else 0
+        rtol = usual if self.rtol is None else self.rtol
         if not rtol and not self.atol and expected.dtype.kind in "biu" and got.dtype.kind in "biu":
             # A double would round a large one. And a signless integer may be read either way.
             alike = expected.dtype.itemsize == got.dtype.itemsize and "b" not in expected.dtype.kind
@@ -51,6 +52,18 @@ class Tolerance(NamedTuple):
         return np.asarray(~(same | (near & np.isfinite(expected))))
 
 
+def slopes(expected: Outputs, up: Outputs, down: Outputs) -> Iterator[tuple[str, Array]]:
+    """How far each float output moves when the arguments are nudged, one way and the other."""
+    for name, middle in expected.items():
+        near = [each[name] for each in (up, down) if name in each]
+        if [each.shape for each in near] == [middle.shape] * 2 and rounding(near[0].dtype):
+            with np.errstate(all="ignore"):
+                rise, fall = (widened(each) - widened(middle) for each in near)
+                # A jump, as in `floor`, is to one side only, and excuses nothing.
+                is_slope = np.isfinite(rise * fall) & ((rise * fall.conj()).real < 0)
+            yield name, np.where(is_slope, np.minimum(abs(rise), abs(fall)), 0)
+
+
 class Difference(NamedTuple):
     """How one output differs."""
 
@@ -64,6 +77,8 @@ def differences(
 ) -> Iterator[Difference]:
     """One for each of the `expected` outputs that `got` does not match."""
     for name, want in expected.items():
+        if name in slack and np.isinf(slack[name]).all():
+            continue
         if name not in got:
             yield Difference(f"{name} is missing")
         elif want.shape != got[name].shape:

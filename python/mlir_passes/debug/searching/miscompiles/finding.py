@@ -19,10 +19,11 @@ from ....trials import trial
 from ....trials.isolation import Isolation, Setup
 from .calls import chosen_calls, expected_outputs
 from .comparison import Tolerance
+from .invoking import HANG, Call
 from .judging import Case, Judge, Verdict
 from .narrowing import Example, Setting
 from .result import Miscompile
-from .running import HANG, NO_STEPS, Call, Machine, Runner, Unrunnable, remote
+from .running import NO_STEPS, Machine, Runner, Unrunnable, remote
 
 _SECONDS_FOR_GENERATED = 30
 """Arguments that nobody chose may keep a program busy for ever."""

@@ -11,8 +11,9 @@ import numpy as np
 
 from . import probes
 from .arguments import nudged
-from .comparison import Difference, Outputs, Tolerance, differences, rounding, widened
-from .running import NO_STEPS, Call, Fault, Probe, Ran, Remote, Unrunnable
+from .comparison import Difference, Outputs, Tolerance, differences, rounding, slopes
+from .invoking import Call, Fault, Ran
+from .running import NO_STEPS, Remote, Unrunnable
 
 _NUDGES = 4
 _SECONDS_UNKNOWN = 60
@@ -37,6 +38,9 @@ class Case:
     def is_defined(self) -> bool:
         """Whether no output depends on memory that was never written."""
         return not any(np.isinf(each).any() for each in self.slack.values())
+
+
+Ended = Sequence[tuple[Case, Ran | Fault]]
 
 
 class Verdict(NamedTuple):
@@ -72,12 +76,16 @@ class Judge:
     op: Any
     tolerance: Tolerance
     timeout: float | None
+    compiles_once: bool
+    """Whether many calls cost little more than one. A runner may compile for each."""
 
     def cases(self, calls: Sequence[Call], seconds: float | None) -> list[Case]:
         """What the input gives. A call that it cannot finish in `seconds` gets a `fault`."""
         endings = self.remote.execute(self.op, NO_STEPS, calls, self.timeout or seconds)
+        # The first call in a process may pay for imports, and any call may come to be the first.
+        patience = max((self._patience(e) for e in endings if isinstance(e, Ran)), default=None)
         return [
-            Case(call, ending.outputs, self._patience(ending))
+            Case(call, ending.outputs, patience)
             if isinstance(ending, Ran)
             else Case(call, {}, None, fault=ending)
             for call, ending in zip(calls, endings, strict=False)
@@ -90,8 +98,7 @@ class Judge:
         except Unrunnable:
             return Case(call, expected, self.timeout or _SECONDS_UNKNOWN, is_inputs=False), None
         case = Case(call, expected, self._patience(ending))
-        if isinstance(ending, Ran) and self._verdict(case, ending):
-            self._allow_for_rounding(case, ending)
+        self._allow_for_rounding(self._doubtful([(case, ending)]))
         verdict = self._verdict(case, ending)
         case.is_inputs = verdict is None
         return case, verdict
@@ -112,18 +119,29 @@ class Judge:
         """
         pending = [case for case in cases if case.fault is None]
         while pending:
-            seconds = max(case.seconds or 0 for case in pending)
-            endings = self.remote.execute(self.op, steps, [case.call for case in pending], seconds)
-            for ending in endings:
-                case = pending.pop(0)
+            endings = self._run(steps, [case.call for case in pending], pending)
+            ended, pending = list(zip(pending, endings, strict=False)), pending[len(endings) :]
+            for group in [ended] if self.compiles_once else [[pair] for pair in ended]:
                 # Each excuse takes more runs, so it is looked for only if it is needed.
-                if case.is_inputs and isinstance(ending, Ran) and self._verdict(case, ending):
-                    self._allow_for_rounding(case, ending)
-                if case.is_inputs and self._verdict(case, ending):
-                    self._allow_for_undefined(case, checks)
-                if case.fault is None and (verdict := self._verdict(case, ending)):
-                    return verdict
+                self._allow_for_rounding(self._doubtful(group))
+                self._allow_for_undefined([case for case, _ in self._doubtful(group)], checks)
+                for case, ending in group:
+                    if case.fault is None and (verdict := self._verdict(case, ending)):
+                        return verdict
         return None
+
+    def _run(
+        self,
+        steps: range,
+        calls: Sequence[Call],
+        cases: Sequence[Case],
+        probe: probes.Probe | None = None,
+    ) -> list[Ran | Fault]:
+        seconds = max((case.seconds or 0 for case in cases), default=0)
+        return self.remote.execute(self.op, steps, calls, seconds * (20 if probe else 1), probe)
+
+    def _doubtful(self, ended: Ended) -> Ended:
+        return [pair for pair in ended if pair[0].is_inputs and self._verdict(*pair)]
 
     def _verdict(self, case: Case, ending: Ran | Fault) -> Verdict | None:
         if isinstance(ending, Fault):
@@ -131,43 +149,40 @@ class Judge:
         found = list(differences(case.expected, ending.outputs, self.tolerance, case.slack))
         return Verdict(case, ending, found) if found else None
 
-    def _allow_for_rounding(self, case: Case, ran: Ran) -> None:
+    def _allow_for_rounding(self, ended: Ended) -> None:
         """Where terms cancel, a result is only as exact as it is steady under tiny changes."""
-        errors = {name: rounding(each.dtype) for name, each in ran.outputs.items()}
-        floats = {name: each for name, each in case.expected.items() if errors.get(name)}
-        if not floats or self.tolerance != (None, None):
-            return
-        error = max(errors[name] for name in floats)
-        sets = [
-            each for seed in range(_NUDGES) for each in nudged(case.call.arguments, error, seed)
-        ]
-        calls = [case.call._replace(arguments=each) for each in sets]
-        with contextlib.suppress(Unrunnable), np.errstate(all="ignore"):
-            endings = self.remote.execute(self.op, NO_STEPS, calls, case.seconds)
-            for pair in zip(endings[::2], endings[1::2], strict=False):
-                for name, expected in floats.items():
-                    near = [each.outputs[name] for each in pair if isinstance(each, Ran)]
-                    if [each.shape for each in near] != [expected.shape] * 2:
-                        continue
-                    up, down = (widened(each) - widened(expected) for each in near)
-                    # A jump, as in `floor`, is to one side only, and excuses nothing.
-                    is_slope = np.isfinite(up * down) & ((up * down.conj()).real < 0)
-                    slack = np.where(is_slope, np.minimum(abs(up), abs(down)), 0)
-                    case.slack[name] = np.maximum(slack, case.slack.get(name, 0))
+        cases, calls = [], []
+        for case, ending in ended if self.tolerance == (None, None) else ():
+            got = ending.outputs.values() if isinstance(ending, Ran) else ()
+            if error := max((rounding(each.dtype) for each in got), default=0):
+                for seed in range(_NUDGES):
+                    cases.append(case)
+                    pair = nudged(case.call.arguments, error, seed)
+                    calls += [case.call._replace(arguments=each) for each in pair]
+        with contextlib.suppress(Unrunnable):
+            endings = self._run(NO_STEPS, calls, cases)
+            for case, up, down in zip(cases, endings[::2], endings[1::2], strict=False):
+                if isinstance(up, Ran) and isinstance(down, Ran):
+                    for name, slack in slopes(case.expected, up.outputs, down.outputs):
+                        case.slack[name] = np.maximum(slack, case.slack.get(name, 0))
 
-    def _allow_for_undefined(self, case: Case, checks: bool) -> None:
-        seconds = case.seconds and 20 * case.seconds  # The checks are slow.
+    def _allow_for_undefined(self, cases: Sequence[Case], checks: bool) -> None:
         for mark in probes.MARKS:
-            probe, checks = Probe(mark, checks), False
-            try:
-                (ending,) = self.remote.execute(self.op, NO_STEPS, [case.call], seconds, probe)
-            except Unrunnable:
-                continue
-            if isinstance(ending, Fault):
-                case.fault = ending
-                return
-            for name, expected in case.expected.items():
-                slack, got = case.slack.get(name, 0), ending.outputs[name]
-                is_alike = got.shape == expected.shape
-                undefined = self.tolerance.exceeded(expected, got, slack) if is_alike else True
+            probe, checks = probes.Probe(mark, checks), False
+            cases = [case for case in cases if case.fault is None]
+            with contextlib.suppress(Unrunnable):
+                endings = self._run(NO_STEPS, [case.call for case in cases], cases, probe)
+                for case, ending in zip(cases, endings, strict=False):
+                    self._note_undefined(case, ending)
+
+    def _note_undefined(self, case: Case, probed: Ran | Fault) -> None:
+        if isinstance(probed, Fault):
+            case.fault = probed
+            return
+        for name, expected in case.expected.items():
+            slack, got = case.slack.get(name, 0), probed.outputs.get(name)
+            if got is None or got.shape != expected.shape:
+                case.slack[name] = np.array(np.inf)
+            else:
+                undefined = self.tolerance.exceeded(expected, got, slack)
                 case.slack[name] = np.where(undefined, np.inf, slack)

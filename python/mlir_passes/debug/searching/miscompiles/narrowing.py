@@ -15,8 +15,9 @@ from ..cutting.shrinker import Shrinker
 from ..shrinking import effort
 from .calls import generated_calls
 from .comparison import Tolerance
+from .invoking import Call
 from .judging import Judge, Verdict
-from .running import Call, Machine, Remote, remote
+from .running import Machine, Remote, remote
 
 
 class Setting(NamedTuple):
@@ -28,7 +29,7 @@ class Setting(NamedTuple):
 
     def judge(self, process: Remote, op: Any) -> Judge:
         """The judge of `op`."""
-        return Judge(process, op, self.tolerance, self.machine.timeout)
+        return Judge(process, op, self.tolerance, self.machine.timeout, self.machine.runner is None)
 
     @property
     def oblong(self) -> bool:
@@ -68,6 +69,8 @@ def smallest(
             judge = setting.judge(process, op)
             calls = [call] if call else generated_calls(op, oblong=setting.oblong)
             try:
+                if steps[-1] not in [info.index for info in process.changes(op, steps)]:
+                    return None  # Most cuts end here, with nothing compiled.
                 cases = judge.cases(calls, wrong.case.seconds) if calls else []
                 return judge.first_wrong(steps, cases, checks=checks)
             except Exception:  # A step may refuse what a cut has left, in any way.
@@ -96,6 +99,7 @@ def smallest(
             found = found._replace(example=example, verdict=new)
             return True
 
+        process.routes = process.routes._replace(search=None)  # Many cuts have no lowering.
         with effort(None) as spent:
             if shrink:
                 Shrinker(best.op, still_wrong, spent.check).run()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....engine.walk import find
 from ....host import host_of
@@ -18,6 +18,13 @@ _DIVISIONS = [
     f"arith.{name}{sign}i" for name in ("div", "rem", "ceildiv", "floordiv") for sign in "su"
 ]
 _SHIFTS = ("arith.shli", "arith.shrsi", "arith.shrui")
+
+
+class Probe(NamedTuple):
+    """What is done to a program to expose undefined behaviour."""
+
+    mark: int
+    checks: bool
 
 
 def mark_fresh_memory(root: IR, mark: int) -> None:

@@ -13,9 +13,9 @@ from ....host import host_of
 from ....model.errors import listing, quoted
 from .arguments import Arguments
 from .comparison import Outputs
+from .invoking import Fault
 from .judging import Verdict
 from .narrowing import Example, Setting, TestCase, smallest
-from .running import Fault
 
 
 class Miscompile:

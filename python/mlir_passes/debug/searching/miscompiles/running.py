@@ -2,70 +2,39 @@
 
 from __future__ import annotations
 
-import copy
 import signal
-import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from ....engine.instrument import PassInfo, PassInstrument
 from ....engine.run import run_pipeline
-from ....execution.errors import ExecutionError
-from ....execution.executable import as_module, compile_module
-from ....execution.lower import Signatures
-from ....execution.signatures import Signature, public_signatures
+from ....execution.executable import as_module, jit
 from ....host import host_of
-from ....lowering.finding import find_lowering
+from ....lowering.finding import SECONDS
 from ....model.editing.step_list import StepList
-from ....model.errors import Error, pipeline_error
+from ....model.errors import Error, pipeline_error, user_traceback
 from ....model.targets import Ends
 from ....trials.isolation import Death, Emit, Isolation, Sandbox
 from ....trials.packed import Packed
 from ....trials.snapshot import ClonedSnapshot
 from ....trials.trial import Rules
 from ...diff import Diff, difference
-from . import probes
 from .arguments import Arguments
-from .comparison import Outputs
+from .compiling import Routes, compiled
+from .conventions import Conventions
+from .invoking import HANG, Call, Effects, Fault, Invoke, Ran, several, timed
+from .probes import Probe, mark_fresh_memory
 
 Runner = Callable[[Any, str, Arguments], Any]
 NO_STEPS = range(0)
-
-
-class Call(NamedTuple):
-    """A function, and what it is given."""
-
-    function: str
-    arguments: Arguments
-
-
-class Ran(NamedTuple):
-    """A call that returned."""
-
-    outputs: Outputs
-    seconds: float
-
-
-class Fault(NamedTuple):
-    """A call that did not."""
-
-    what: str
-    """Completes "it …": `crashed (Segmentation fault)`, `timed out`."""
-    detail: str = ""
-
-
-HANG = Fault(str(Death(None)))
-
-
-class Probe(NamedTuple):
-    """What is done to a program to expose undefined behaviour."""
-
-    mark: int
-    checks: bool
+_SMALL_PROGRAM = """
+func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = arith.addf %x, %x : tensor<2xf32>
+  return %y : tensor<2xf32>
+}"""
 
 
 class Unrunnable(Error):
@@ -86,7 +55,17 @@ class Machine:
     def __call__(self, op: Any, job: tuple[Any, ...], emit: Emit) -> Any:
         method, *arguments = job
         with op.operation.location:
-            return self.rules.call(lambda: getattr(self, method)(op, emit, *arguments))
+            return self._plain.call(lambda: getattr(self, method)(op, emit, *arguments))
+
+    @property
+    def _plain(self) -> Rules:
+        """What the user disables is about the pipeline, and not about our own lowering."""
+        return self.rules._replace(required=(), disabled=())
+
+    def warm_up(self, op: Any) -> None:
+        """A process's first `jit` takes several times as long, which each job would pay."""
+        if self.runner is None:
+            self._plain.call(lambda: jit(host_of(op).ir.Module.parse(_SMALL_PROGRAM, op.context)))
 
     def changes(self, op: Any, emit: Emit, steps: range) -> list[PassInfo]:
         """The steps that change the IR."""
@@ -115,20 +94,21 @@ class Machine:
         calls: Sequence[Call],
         seconds: float | None,
         probe: Probe | None,
+        routes: Routes,
     ) -> None:
-        """Emits each call, and then how it ended."""
-        declared = public_signatures(as_module(op))
-        signatures = Signatures((), {})
-        signatures.note(as_module(op))
-        self._apply(op, emit, steps, lambda root, _: signatures.note(as_module(root)))
+        """Emits each call, and then how it ended. A crash may do damage, so it is the last."""
+        conventions = Conventions(op)
+        self._apply(op, emit, steps, conventions.note)
         try:
-            function_named = self._compile(op, signatures, probe)
-            for call in calls:
-                function, arguments = function_named(call.function), copy.deepcopy(call.arguments)
-                emit(call.function)
-                emit(_timed(function, arguments, declared.get(call.function), seconds))
+            function_named = self._compile(op, emit, conventions, probe, routes)
+            for name, arguments in calls:
+                invoke = function_named(name)
+                emit(name)
+                emit(ending := timed(invoke, arguments, conventions.declared.get(name), seconds))
+                if isinstance(ending, Fault) and ending.what == "crashed":
+                    break
         except Exception as error:
-            raise Unrunnable(f"{type(error).__name__}: {error}") from None
+            raise Unrunnable(user_traceback(error)) from None
 
     def _apply(
         self,
@@ -143,73 +123,33 @@ class Machine:
 
         if steps:
             watcher = PassInstrument("the search", run_before_pass=before, run_after_pass=after)
-            ends = Ends(steps[0], steps[-1])
-            run_pipeline(op, self.pipeline, ends=ends, instruments=[watcher], private=True)
+            run = partial(run_pipeline, ends=Ends(steps[0], steps[-1]), instruments=[watcher])
+            self.rules.call(lambda: run(op, self.pipeline, private=True))
             signal.setitimer(signal.ITIMER_REAL, 0)
             emit(None)
 
     def _compile(
-        self, op: Any, signatures: Signatures, probe: Probe | None
-    ) -> Callable[[str], Callable[..., Any]]:
-        host, runner = host_of(op), self.runner
-        if runner is not None:
-            if probe is not None:
-                probes.mark_fresh_memory(op, probe.mark)
-            return lambda name: lambda *arguments: runner(host.clone(op), name, arguments)
-        module = as_module(op)
+        self, op: Any, emit: Emit, conventions: Conventions, probe: Probe | None, routes: Routes
+    ) -> Callable[[str], Invoke]:
+        if (runner := self.runner) is None:
+            module = as_module(op)
+            program = compiled(module, routes.lowering(module, emit), conventions.signatures, probe)
+            return lambda name: conventions.adapted(program[name])
         if probe is not None:
-            # Lowered this far, every allocation, access and division is an operation of its own.
-            lowering = find_lowering(module)
-            early = [step for step in lowering if "llvm" not in step.stages]
-            watcher = PassInstrument("signatures", run_after_pass=signatures.note)
-            run_pipeline(module, early, instruments=[watcher], private=True)
-            if probe.checks:
-                probes.check_arithmetic(module)
-                run_pipeline(module, "generate-runtime-verification", private=True)
-            probes.mark_fresh_memory(module, probe.mark)
-        return compile_module(module, signatures=signatures.known).__getitem__
+            mark_fresh_memory(op, probe.mark)
 
+        def invoke(name: str, arguments: Arguments) -> Effects:
+            return Effects(several(runner(host_of(op).clone(op), name, arguments)), arguments)
 
-def _timed(
-    function: Callable[..., Any],
-    arguments: Arguments,
-    declared: Signature | None,
-    seconds: float | None,
-) -> Ran | Fault:
-    began = time.monotonic()
-    signal.setitimer(signal.ITIMER_REAL, seconds or 0)  # It ends the process.
-    try:
-        returned = function(*arguments)
-    except ExecutionError as error:
-        return Fault("crashed" if " crashed with " in str(error) else "failed", str(error))
-    except SystemExit as error:
-        return Fault(f"exited with status {error.code}")
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-    outputs = {}
-    for n, value in enumerate(several(returned)):
-        is_bare = declared and n < len(declared.results) and type(value) in (float, complex)
-        outputs[f"result {n + 1}"] = np.asarray(
-            value, declared.results[n].dtype if declared and is_bare else None
-        )
-    for n, value in enumerate(arguments):
-        if isinstance(value, np.ndarray) and (
-            not declared or declared.arguments[n].kind == "memref"
-        ):
-            outputs[f"argument {n + 1}"] = value
-    return Ran(outputs, time.monotonic() - began)
-
-
-def several(returned: Any) -> tuple[Any, ...]:
-    """The results in what a function returns: `None`, one result or a tuple."""
-    return () if returned is None else returned if isinstance(returned, tuple) else (returned,)
+        return lambda name: partial(invoke, name)
 
 
 class Remote:
     """A `Machine` in another process."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, routes: Routes) -> None:
         self._sandbox = sandbox
+        self.routes = routes
 
     def changes(self, op: Any, steps: range) -> list[PassInfo]:
         """`Machine.changes`."""
@@ -248,17 +188,17 @@ class Remote:
     ) -> list[Ran | Fault]:
         """How each call ends after these steps. The first that hangs is the last."""
         endings: list[Ran | Fault] = []
-        while len(endings) < len(calls) and HANG not in [
-            e for e in endings if isinstance(e, Fault)
-        ]:
+        while len(endings) < len(calls) and HANG not in endings[-1:]:
             emitted: list[Any] = []
-            job = "execute", steps, calls[len(endings) :], seconds, probe
+            job = "execute", steps, calls[len(endings) :], seconds, probe, self.routes
             death = self._ask(op, job, emitted)
-            endings += [each for each in emitted if isinstance(each, Ran | Fault)]
+            self.routes = next((e for e in emitted if isinstance(e, Routes)), self.routes)
+            new = [each for each in emitted if isinstance(each, Ran | Fault)]
             if death is not None:
-                if not emitted or not isinstance(emitted[-1], str):
+                if not (begun := sum(isinstance(each, str) for each in emitted)):
                     raise Unrunnable(f"compiling it {death}")
-                endings.append(Fault(str(death)))
+                new[begun - 1 :] = [Fault.of(death)]  # Damage may show only after the return.
+            endings += new
         return endings
 
 
@@ -266,4 +206,4 @@ class Remote:
 def remote(op: Any, machine: Machine, isolation: Isolation) -> Iterator[Remote]:
     """Starts the other process, with a copy of `op`."""
     with Sandbox(op, machine, machine.pipeline.steps, isolation, quiet=True) as sandbox:
-        yield Remote(sandbox)
+        yield Remote(sandbox, Routes(replace(isolation, timeout=SECONDS)))
