@@ -9,6 +9,7 @@ import mlir_passes as mp
 from support import (
     FAILING,
     HOST,
+    host,
     ir,
     needs_default_host,
     needs_execution_engine,
@@ -278,13 +279,18 @@ BUFFERIZE = (
 )
 
 
-@jitted
+@needs_execution_engine
 @pytest.mark.parametrize(
     "change",
     [
-        [rewriting("f32", "f64")],
-        [BUFFERIZE, "buffer-results-to-out-params{modify-public-functions}"],
-        [BUFFERIZE, "drop-equivalent-buffer-results"],
+        pytest.param([rewriting("f32", "f64")], marks=jitted),
+        pytest.param(
+            [BUFFERIZE, "buffer-results-to-out-params{modify-public-functions}"], marks=jitted
+        ),
+        pytest.param(
+            [BUFFERIZE, "drop-equivalent-buffer-results"],
+            marks=pytest.mark.skipif(host.has_tree_printing, reason="spares public functions"),
+        ),
     ],
 )
 def test_a_step_may_change_the_signature(context, change):
