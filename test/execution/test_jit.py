@@ -272,6 +272,38 @@ class TestMistakes:
             compiled[name](*arguments)
         assert message in str(caught.value)
 
+    def test_sizes_that_have_to_agree(self):
+        layer = jit("""
+        !m = tensor<?x?xf32>
+        func.func @layer(%x: !m, %w: !m, %b: !m, %free: !m) -> !m {
+          %0 = arith.constant 0 : index
+          %rows = tensor.dim %x, %0 : !m
+          %empty = tensor.empty(%rows) : tensor<?x2xf32>
+          %zero = arith.constant 0.0 : f32
+          %full = linalg.fill ins(%zero : f32) outs(%empty : tensor<?x2xf32>) -> tensor<?x2xf32>
+          %out = tensor.cast %full : tensor<?x2xf32> to !m
+          %product = linalg.matmul ins(%x, %w : !m, !m) outs(%out : !m) -> !m
+          %sum = arith.addf %product, %b : !m
+          return %sum : !m
+        }""").layer
+        w, b = X.T[:, :2], X[:, :2]
+        np.testing.assert_array_equal(layer(X, w, b, X[:1]), X @ w + b)
+        for arguments, message in [
+            ((X, w[:3], b), "2 .* size 4 in dimension 0, like dimension 1 of argument 1, got 3"),
+            ((X, X.T, b), "2 .* size 2 in dimension 1, as the function uses it, got 3"),
+            ((X, w, b[:1]), "3 of @layer .* like dimension 0 of argument 1, got 1"),
+        ]:
+            with pytest.raises(ValueError, match=f"argument {message}"):
+                layer(*arguments, X)
+
+    def test_a_negative_size(self):
+        source = """func.func @f(%n: index) -> memref<?xi8> {
+          %0 = memref.alloc(%n) : memref<?xi8>
+          return %0 : memref<?xi8>
+        }"""
+        with pytest.raises(mp.Error, match=r"negative shape \(-2,\)"):
+            jit(source).f(-2)
+
     def test_wrong_names(self, compiled):
         with pytest.raises(AttributeError, match=r"no public function 'ad'; did you mean 'add'"):
             compiled.ad  # noqa: B018

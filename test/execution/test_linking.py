@@ -3,6 +3,7 @@
 import gc
 import shutil
 import subprocess
+import sys
 
 import ml_dtypes
 import numpy as np
@@ -127,6 +128,30 @@ def test_arithmetic_that_llvm_leaves_to_a_library():
     assert program.f(2, 100, 4) == 2.0**98
     for x in (1.00390625, 1.01171875, -3.1415, 3.4e38):
         assert program.narrow(x) == float(np.float32(x).astype(ml_dtypes.bfloat16))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names a library of glibc")
+def test_a_library_that_the_system_finds():
+    source = """
+    llvm.func @ns_get16(!llvm.ptr) -> i32
+    llvm.func @f(%p: !llvm.ptr) -> i32 {
+      %0 = llvm.call @ns_get16(%p) : (!llvm.ptr) -> i32
+      llvm.return %0 : i32
+    }"""
+    data = np.array([1, 2], np.uint8)
+    assert jit(source, shared_libs=["libresolv.so.2"]).f(data.ctypes.data) == 258
+
+
+def test_names_of_the_c_library_are_the_programs_own():
+    source = """
+    func.func private @sin(f64) -> f64
+    func.func @cos(%x: f64) -> (f64, f64) {
+      %one = arith.constant 1.0 : f64
+      %0 = math.cos %x : f64
+      %1 = call @sin(%one) : (f64) -> f64
+      return %0, %1 : f64, f64
+    }"""
+    assert jit(source, symbols={"sin": lambda x: 7}).cos(0) == (1, 7)
 
 
 def test_a_thread_local_variable():

@@ -19,6 +19,7 @@ from .linking.libraries import Libraries
 from .linking.program import Program
 from .lower import lower
 from .signatures import C_INTERFACE, Signature, is_public, name_of, top_level
+from .sizes import ties_in
 
 _SEARCH_SECONDS = 60
 
@@ -108,6 +109,7 @@ def compile_module(
     symbols: Mapping[str, Callable[..., Any]] | None = None,
     signatures: Mapping[str, Signature] | None = None,
     isolation: Isolation | None = None,
+    checks_sizes: bool = True,
 ) -> Executable:
     """`jit`, also for IR from the middle of a lowering, whose functions had `signatures` before.
 
@@ -125,7 +127,9 @@ def compile_module(
     chosen = (
         (isolation or Isolation(_SEARCH_SECONDS)) if pipeline is None else as_pipeline(pipeline)
     )
-    module, known = lower(as_module(op), chosen, symbols, signatures or {})
+    source = as_module(op)
+    module, known = lower(source, chosen, symbols, signatures or {})
+    ties = ties_in(source) if checks_sizes else {}
     found: dict[str, Signature | str] = {}
     for function in filter(is_public, top_level(module, "llvm.func")):
         if not (name := name_of(function)).startswith(C_INTERFACE):
@@ -136,7 +140,9 @@ def compile_module(
     program = Program(module, found, known, int(opt_level), libraries, symbols)
     return Executable(
         {
-            name: signature if isinstance(signature, str) else Function(program, name, signature)
+            name: signature
+            if isinstance(signature, str)
+            else Function(program, name, signature, ties.get(name))
             for name, signature in found.items()
         }
     )
@@ -150,4 +156,9 @@ def as_module(op: IR) -> IR:
         return op
     module: Any = host.ir.Module.create(root.location)
     root.clone(ip=host.ir.InsertionPoint(module.body))
+    try:
+        module.operation.verify()
+    except host.ir.MLIRError as error:
+        error.add_note(f"If this {root.name!r} refers to others, give the module around it.")
+        raise
     return module  # type: ignore[no-any-return]

@@ -14,13 +14,16 @@ from .calling.arrays import descriptor_at, view
 from .calling.frames import Frame, scalar_from
 from .linking.program import Program
 from .signatures import Signature
+from .sizes import Place, Ties
 from .value_types import ValueType
 
 
 class Function:
     """A public function of an `Executable`. Any thread may call it."""
 
-    def __init__(self, program: Program, name: str, signature: Signature) -> None:
+    def __init__(
+        self, program: Program, name: str, signature: Signature, ties: Ties | None
+    ) -> None:
         self.name, self.signature = name, signature
         self._program = program
         self._frame = Frame(signature)
@@ -34,6 +37,7 @@ class Function:
             for wanted in ("tensor", "memref")
         )
         self._pairs = list(itertools.product(tensors, self._memrefs))
+        self._ties = ties.under(signature) if ties else []
 
     def __repr__(self) -> str:
         return f"<compiled function @{self.name}{self.signature}>"
@@ -50,6 +54,8 @@ class Function:
         held: list[Any] = []
         for n, argument in enumerate(arguments):
             fields += argument.fields(values[n], held, n in shared)
+        for place, decider in self._ties:
+            self._check_size(fields, place, decider)
 
         packed = frame.arguments.pack(*fields)
         data, unclaimed = self._program.call(self.name, packed, frame.results.size)
@@ -59,6 +65,22 @@ class Function:
             if isinstance(each, Copy):
                 each.write_back([values[n] for n in self._memrefs])
         return None if not results else results[0] if len(results) == 1 else tuple(results)
+
+    def _check_size(self, fields: list[Any], place: Place, decider: Place | int) -> None:
+        got = self._size(fields, place)
+        wanted = decider if isinstance(decider, int) else self._size(fields, decider)
+        if got != wanted:
+            reason = "as the function uses it"
+            if isinstance(decider, Place):
+                reason = f"like dimension {decider.axis} of argument {decider.argument + 1}"
+            raise ValueError(
+                f"argument {place.argument + 1} of @{self.name} must be "
+                f"{self.signature.arguments[place.argument].text} with size {wanted} in dimension "
+                f"{place.axis}, {reason}, got {got}"
+            )
+
+    def _size(self, fields: list[Any], place: Place) -> Any:
+        return fields[self._frame.argument_fields[place.argument].start + 3 + place.axis]
 
 
 def _overlap(tensor: Any, memref: Any) -> bool:

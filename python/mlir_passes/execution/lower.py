@@ -54,7 +54,8 @@ class Signatures:
                 self._unreadable.pop(name, None)
             else:
                 arguments, results = type_texts(function)
-                self._unreadable[name] = next(t for t in arguments + results if not read_type(t))
+                unreadable = next(t for t in arguments + results if not read_type(t))
+                self._unreadable.setdefault(name, unreadable)
 
     def are_complete(self, lowered: IR) -> bool:
         """Whether what was noted describes all the functions that it is about."""

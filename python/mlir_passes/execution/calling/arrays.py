@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ... import _native
+from ..errors import ExecutionError
 from ..value_types import ValueType
 
 Array = np.ndarray[Any, Any]
@@ -99,6 +100,8 @@ def view(descriptor: Sequence[int], dtype: np.dtype[Any], *, owns: bool = False)
 def _in_bytes(item: int, *layout: int) -> tuple[Sequence[int], Sequence[int], int, int]:
     """The sizes in `layout`, and in bytes its strides and their `span`."""
     shape, strides = layout[: len(layout) // 2], layout[len(layout) // 2 :]
+    if min(shape, default=0) < 0:
+        raise ExecutionError(f"the program made an array of the negative shape {shape}")
     before, length = span(shape, strides)
     return shape, tuple(stride * item for stride in strides), before * item, length * item
 

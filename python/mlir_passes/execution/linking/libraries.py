@@ -39,6 +39,11 @@ def address_in(library: ctypes.CDLL, name: str) -> int | None:
         return None
 
 
+def in_process(name: str) -> bool:
+    """Whether the process has a symbol, as it has the C library's."""
+    return address_in(ctypes.CDLL(None), name) is not None
+
+
 @functools.cache
 def _compiler_runtime() -> dict[str, int]:
     extension = ctypes.CDLL(_native.__file__)
@@ -50,18 +55,24 @@ class Libraries:
 
     def __init__(self, paths: Iterable[str | os.PathLike[str]]) -> None:
         self._loaded: dict[str, ctypes.CDLL] = {}
-        for path in map(os.path.abspath, paths):
-            if _BUILT_IN.match(os.path.basename(path)) and not os.path.exists(path):
-                continue  # A RUN line names it, and no wheel ships it.
+        for given in map(os.fsdecode, paths):
+            is_there = os.path.exists(given)
+            # The system searches for a bare name. The engine then finds its symbols in the process.
+            path = os.path.abspath(given) if is_there else given
             try:
-                self._loaded[path] = ctypes.CDLL(path)
+                self._loaded[path] = ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
             except OSError as error:
-                raise ExecutionError(f"cannot load a shared library: {error}") from None
+                # A RUN line names MLIR's own, which no wheel ships.
+                if is_there or not _BUILT_IN.match(os.path.basename(given)):
+                    raise ExecutionError(f"cannot load a shared library: {error}") from None
+
+    def __bool__(self) -> bool:
+        return bool(self._loaded)
 
     @property
     def paths(self) -> list[str]:
-        """Each library once."""
-        return list(self._loaded)
+        """Those that the engine can open, each once."""
+        return list(filter(os.path.isabs, self._loaded))
 
     def export(self, name: str) -> bool:
         """Whether one of them has a symbol."""
@@ -71,7 +82,7 @@ class Libraries:
         """Whether the engine may find a symbol in one of them, or else in the process."""
         # With this hook a library hands its symbols to the engine, and need not export them.
         hook = "__mlir_execution_engine_init"
-        return bool(self.export(name) or self.export(hook) or address_in(ctypes.CDLL(None), name))
+        return self.export(name) or self.export(hook) or in_process(name)
 
     def built_in(self) -> Mapping[str, int]:
         """The symbols to give the engine, ahead of the libraries.

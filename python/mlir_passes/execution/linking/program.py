@@ -19,8 +19,8 @@ from ..calling.printing import hand_over_streams
 from ..errors import ExecutionError
 from ..lower import Signatures
 from .checks import check_instructions, check_symbols
-from .libraries import Libraries
-from .symbols import Symbols, define_callbacks, take_hooks
+from .libraries import Libraries, in_process
+from .symbols import Symbols, define_callbacks, set_apart, take_hooks
 from .weights import take_weights
 
 _BAD_ADDRESS = "it read or wrote out of bounds, or overflowed the stack"
@@ -49,8 +49,9 @@ class Program:
         """Compiles `module`, which it changes, and runs its constructors."""
         callbacks = define_callbacks(module, signatures, symbols)
         constructors, destructors = take_hooks(module, "ctors"), take_hooks(module, "dtors")
+        renamed = set_apart(module, in_process)
         found = Symbols.of(module)
-        has_libraries = bool(libraries.paths)
+        has_libraries = bool(libraries)
         self._may_print = has_libraries or any(
             re.search("(?i)print|put|verify", n) for n in found.declared
         )
@@ -63,9 +64,9 @@ class Program:
         weights = take_weights(module)
         given |= {name: values.ctypes.data for name, values in weights.items()}
         engine = _translate(module, opt_level, libraries, given)
-        names = *entries, *constructors, *destructors
-        check_instructions(module, lambda: list(map(engine.raw_lookup, names)))
-        self._entries = {name: engine.raw_lookup(name) for name in names}
+        names = {name: renamed.get(name, name) for name in (*entries, *constructors, *destructors)}
+        check_instructions(module, lambda: list(map(engine.raw_lookup, names.values())))
+        self._entries = {name: engine.raw_lookup(symbol) for name, symbol in names.items()}
         if not all(self._entries.values()):
             raise ExecutionError(
                 "LLVM could not link the program, and said why on standard error. "
@@ -108,12 +109,13 @@ def _translate(module: Any, opt_level: int, libraries: Libraries, given: Mapping
         engine = new_engine(host, module, opt_level, libraries.paths, given)
     except RuntimeError:
         left = sorted(name for name in op_counts(module) if not name.startswith(("llvm.", "omp.")))
-        advice = ""
+        why = render(capture.take())
         if left:
-            advice = f"\nThe pipeline left {listing(left, 10)}. Leave it out, and jit() finds one"
-        raise ExecutionError(
-            f"cannot translate the program to LLVM IR\n{render(capture.take())}{advice}"
-        ) from None
+            why = (
+                f"{''.join(why.splitlines()[:1])}\nThe pipeline left {listing(left, 10)}. "
+                "Without a pipeline, jit() finds one"
+            )
+        raise ExecutionError(f"cannot translate the program to LLVM IR\n{why}") from None
     finally:
         diagnostics = capture.close()
     deliver(diagnostics, None)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...host import host_of
 from ...model.errors import did_you_mean, warn
+from ...model.ir import Operation
 from ..calling.callbacks import DECLARATION, Callback
 from ..lower import Signatures
 from ..signatures import C_INTERFACE, attribute, has_body, make_external, name_of, top_level
@@ -27,10 +28,9 @@ class Symbols:
         """Those of `module`. A weak declaration is neither defined nor needed."""
         found = cls()
         for symbol in top_level(module, "llvm.func", "llvm.mlir.global"):
-            linkage = str(attribute(symbol, "linkage"))
-            if has_body(symbol) or "value" in symbol.attributes or "extern" not in linkage:
+            if _is_defined(symbol):
                 found.defined.add(name_of(symbol))
-            elif "extern_weak" not in linkage:
+            elif "extern_weak" not in str(attribute(symbol, "linkage")):
                 found.declared.add(name_of(symbol))
             if symbol.name != "llvm.func" and "constant" not in symbol.attributes:
                 found.has_pointer_variable |= "ptr" in str(symbol.attributes["global_type"])
@@ -83,3 +83,22 @@ def take_hooks(module: Any, kind: str) -> list[str]:
         if name_of(function) in names:
             make_external(function)
     return names
+
+
+def set_apart(module: Any, is_taken: Callable[[str], object]) -> dict[str, str]:
+    """Renames what the module defines under a name that is taken, and returns the new names.
+
+    LLVM would take a program's `@exp` for the C library's: fold it, and call it for `math.exp`.
+    """
+    ir, renamed = host_of(module).ir, {}
+    for symbol in top_level(module, "llvm.func", "llvm.mlir.global"):
+        if _is_defined(symbol) and is_taken(name := name_of(symbol)):
+            renamed[name] = f"mlir_passes.own.{name}"
+            ir.SymbolTable.replace_all_symbol_uses(name, renamed[name], module.operation)
+            ir.SymbolTable.set_symbol_name(symbol, renamed[name])
+    return renamed
+
+
+def _is_defined(symbol: Operation) -> bool:
+    linkage = str(attribute(symbol, "linkage"))
+    return has_body(symbol) or "value" in symbol.attributes or "extern" not in linkage

@@ -53,7 +53,7 @@ def compiled(
 ) -> Executable:
     """Compiles `module`, which a probe changes."""
     if probe is None:
-        return compile_module(module, lowering, signatures=signatures.known)
+        return compile_module(module, lowering, signatures=signatures.known, checks_sizes=False)
     # Lowered this far, every allocation, access and division is an operation of its own.
     early = list(itertools.takewhile(lambda step: "llvm" not in step.stages, lowering))
     watcher = PassInstrument("signatures", run_after_pass=signatures.note)
@@ -62,4 +62,4 @@ def compiled(
         probes.check_arithmetic(module)
         run_pipeline(module, "generate-runtime-verification", private=True)
     probes.mark_fresh_memory(module, probe.mark)
-    return compile_module(module, opt_level=0, signatures=signatures.known)
+    return compile_module(module, opt_level=0, signatures=signatures.known, checks_sizes=False)
