@@ -102,6 +102,11 @@ def test_emitc(make):
     assert dialects(lowered_by(make(), "emitc")) == {"emitc"}
 
 
+@needs_passes("convert-to-emitc", "tosa-to-linalg")
+def test_a_model_to_emitc():
+    assert dialects(lowered_by(sample("up_tosa_mlp.mlir"), "emitc")) == {"emitc"}
+
+
 @needs_passes("convert-arith-to-spirv")
 @pytest.mark.parametrize("make", [scalar, on_buffers])
 def test_spirv(make):

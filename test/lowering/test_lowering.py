@@ -8,7 +8,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import HOST, host, ir, needs_execution_engine, needs_mlir_22
+from support import HOST, ROOT, host, ir, needs_execution_engine, needs_mlir_22
 
 pytestmark = needs_execution_engine
 RANDOM = np.random.default_rng(0)
@@ -327,6 +327,19 @@ def test_stages_and_cuts(context):
     for target in (*stages, passes.ONE_SHOT_BUFFERIZE, passes.CONVERT_SCF_TO_CF):
         module = passes.pipeline(function(*MATMULS), to=target)
         assert str(passes.pipeline(module, after=target)) == whole
+
+
+def test_the_first_releases_targets_name_the_same_steps_in_order():
+    stored = mp.Pipeline.parse((ROOT / "test/release/945f4dc/lower-to-llvm.txt").read_text())
+    labels = mp.get_pipeline("lower-to-llvm").labels
+    assert tuple(label for label in labels if label in stored.labels) == stored.labels
+
+
+def test_the_first_releases_python_passes_still_nest(context):
+    names = "decompose-linalg,read-only-arguments,drop-deallocs,strided-copies-to-linalg"
+    module = function("(%x: f32) -> f32", "%0 = math.expm1 %x : f32 return %0 : f32")
+    passes.pipeline(module, f"func.func({names},expm1-to-tanh,booleans-as-vectors)")
+    assert mp.find(module, "math.tanh")
 
 
 @pytest.mark.parametrize("source", ["", "func.func private @external(f32) -> f32"])

@@ -161,6 +161,23 @@ def test_growing_a_buffer_in_a_loop_of_branches(extra):
     check(module, [9], np.arange(9))
 
 
+def test_recursion_with_two_returns():
+    module = main(
+        "(%n: index) -> index",
+        f"""{START}
+        %ends = arith.cmpi eq, %n, %zero : index
+        cf.cond_br %ends, ^last, ^more
+      ^last:
+        return %one : index
+      ^more:
+        %less = arith.subi %n, %one : index
+        %rest = call @main(%less) : (index) -> index
+        %0 = arith.muli %n, %rest : index
+        return %0 : index""",
+    )
+    check(module, [5], 120)
+
+
 def test_a_layout_that_is_not_strided():
     tiled = "memref<4xf32, affine_map<(i) -> (i mod 2, i floordiv 2)>>"
     module = main(

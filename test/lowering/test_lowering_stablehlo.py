@@ -92,11 +92,36 @@ SOURCE = [
         f"""%r = stablehlo.reduce(%x init: %start) applies stablehlo.add across dimensions = [0]
           : (tensor<0x2xf32>, {F}) -> tensor<2xf32>""",
     ),
+    function(
+        "unpool",
+        f"(%x: tensor<5xf32>, %s: tensor<3xf32>, %start: {F}) -> tensor<5xf32>",
+        f"""%r = "stablehlo.select_and_scatter"(%x, %s, %start) ({{
+        ^bb0(%a: {F}, %b: {F}):
+          %larger = stablehlo.compare GE, %a, %b : ({F}, {F}) -> tensor<i1>
+          stablehlo.return %larger : tensor<i1>
+        }}, {{
+        ^bb0(%a: {F}, %b: {F}):
+          %sum = stablehlo.add %a, %b : {F}
+          stablehlo.return %sum : {F}
+        }}) {{window_dimensions = array<i64: 3>, window_strides = array<i64: 2>,
+          padding = dense<1> : tensor<1x2xi64>
+        }} : (tensor<5xf32>, tensor<3xf32>, {F}) -> tensor<5xf32>""",
+    ),
+    function(
+        "total",
+        "(%x: tensor<3xi8>, %start: tensor<i8>) -> tensor<i32>",
+        """%r = "stablehlo.reduce"(%x, %start) ({
+        ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+          %sum = stablehlo.add %a, %b : tensor<i32>
+          stablehlo.return %sum : tensor<i32>
+        }) {dimensions = array<i64: 0>} : (tensor<3xi8>, tensor<i8>) -> tensor<i32>""",
+    ),
     fft("FFT", Z, Z, "3, 5"),
     fft("IFFT", Z, Z, "5"),
     fft("RFFT", "tensor<3x8xf32>", Z, "3, 8"),
     fft("IRFFT", Z, "tensor<3x9xf32>", "3, 9"),
     one("dot", "dot", ["tensor<2xui8>"] * 2, "tensor<i32>", ""),
+    one("either", "add", ["tensor<2xi1>"] * 2, "tensor<2xi1>", ""),
     one("size", "get_dimension_size", ["tensor<2x?xf32>"], "tensor<i32>", "dimension = 1"),
     one(
         "norm",
@@ -150,6 +175,11 @@ def test_scattering_skips_what_is_out_of_bounds(program):
     close(program.scatter(x, np.int32([[1, 4, 1], [-1, 3, 0]]), updates), right)
 
 
+def test_selecting_ignores_the_padding(program):
+    x, source = np.float32([-5, -1, -1, -4, -3]), np.float32([10, 20, 40])
+    assert program.unpool(x, source, np.array(1, np.float32)).tolist() == [1, 31, 1, 1, 41]
+
+
 def test_control_flow(program):
     x, limit = np.array(3, np.float32), np.array(20, np.float32)
     got = [program.control(x, limit, np.array(which, np.int32)) for which in (0, 1, 2, -5)]
@@ -182,6 +212,8 @@ def test_a_triangular_system(program, side, lower, how):
 
 def test_small_operations(program):
     assert program.dot(np.uint8([200, 1]), np.uint8([255, 2])) == 200 * 255 + 2
+    assert program.either(*[np.array([True, False])] * 2).tolist() == [True, False]
+    assert program.total(np.int8([100, 100, 100]), np.array(-1, np.int8)) == 299
     assert program.size(floats(2, 7)) == 7
     assert program.nothing(floats(0, 2), np.array(4, np.float32)).tolist() == [4, 4]
     x, (scale, offset, mean, variance) = floats(2, 3), abs(floats(4, 3))

@@ -100,6 +100,24 @@ def test_concatenating_padding_and_reshaping_dynamic_shapes():
     check(module, [x, y], padded[:, 1:].ravel())
 
 
+def test_tensors_in_an_affine_loop_and_from_a_buffer():
+    x, kind, buffer = floats(2), "tensor<2xf32>", "memref<2xf32, 1>"
+    module = main(
+        f"(%x: memref<2xf32>) -> {kind}",
+        f"""
+        %far = memref.alloc() : {buffer}
+        memref.copy %x, %far : memref<2xf32> to {buffer}
+        %t = "bufferization.to_tensor"(%x) : (memref<2xf32>) -> {kind}
+        linalg.add ins(%far, %far : {buffer}, {buffer}) outs(%x : memref<2xf32>)
+        %0 = affine.for %i = 0 to 3 iter_args(%sum = %t) -> {kind} {{
+          %next = arith.addf %sum, %t : {kind}
+          affine.yield %next : {kind}
+        }}
+        return %0 : {kind}""",
+    )
+    check(module, [x], 4 * x)
+
+
 def test_an_unranked_tensor_is_printed_twice(capsys):
     for program in programs(sample("up_print_twice.mlir")):
         program.main()

@@ -125,6 +125,19 @@ CASES = {
           into vector<2x2xf32>""",
         np.array([[X[1, 1, 3], -7], [X[1, 1, 1], -7]]),
     ),
+    "masked accesses of several dimensions": (
+        """%mask = vector.create_mask %two, %one : vector<2x2xi1>
+        %other = vector.broadcast %pad : f32 to vector<2x2xf32>
+        %at = arith.constant dense<[[3, 0], [1, 2]]> : vector<2x2xi32>
+        vector.scatter %memory[%one, %one, %zero][%at], %mask, %other
+          : memref<2x3x4xf32>, vector<2x2xi32>, vector<2x2xi1>, vector<2x2xf32>
+        %l = vector.maskedload %memory[%zero, %one, %one], %mask, %other
+          : memref<2x3x4xf32>, vector<2x2xi1>, vector<2x2xf32> into vector<2x2xf32>
+        vector.maskedstore %memory[%one, %zero, %two], %mask, %l
+          : memref<2x3x4xf32>, vector<2x2xi1>, vector<2x2xf32>
+        %y = vector.load %memory[%one, %zero, %zero] : memref<2x3x4xf32>, vector<3x4xf32>""",
+        replaced((1, [1, 1, 0, 1], [3, 1, 2, 2]), [-7, -7, *X[0, 1:, 1]])[1],
+    ),
     "transposing and reshaping": (
         f"""%t = vector.transpose %x, [2, 0, 1] : {V} to vector<4x2x3xf32>
         %s = vector.shape_cast %t : vector<4x2x3xf32> to vector<8x3xf32>
@@ -152,8 +165,11 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_vector_operation(name):
-    if name == "a masked reduction" and host.is_before_22:
-        pytest.skip("this MLIR does not lower it")
+    if (
+        name in ("a masked reduction", "masked accesses of several dimensions")
+        and host.is_before_22
+    ):
+        pytest.skip("this MLIR does not have it, or does not lower it")
     check_vector(*CASES[name])
 
 

@@ -73,6 +73,17 @@ def test_a_refusal_says_what_is_left_and_how_far_it_got(context):
 
 
 @on_one_host
+def test_a_refusal_names_the_operation_that_a_pass_failed_on():
+    kind, names = "tensor<4xf32>", 'domain_name = "a", operator_name = "b"'
+    body = f"""
+        %0 = tosa.custom %x {{{names}, implementation_attrs = ""}} : ({kind}) -> {kind}
+        %1 = tosa.exp %0 : ({kind}) -> {kind}
+        return %1 : {kind}"""
+    with pytest.raises(mp.PipelineError, match=r"left:\n  tosa.custom at -:3:14\nthe nearest"):
+        mp.find_lowering(main(f"(%x: {kind}) -> {kind}", body))
+
+
+@on_one_host
 def test_the_time_out(context):
     register(**{f"slow{number}": lambda op: time.sleep(1000) for number in range(9)})
     with pytest.raises(mp.PipelineError, match=r"(?s)calc.fourth.*stopped after 1 s"):

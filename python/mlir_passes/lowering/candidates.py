@@ -18,7 +18,8 @@ _TO_TORCH_BACKEND = (
 _STABLEHLO = (
     "stablehlo-legalize-composite-to-call,"
     "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
-    "func.func(stablehlo-canonicalize-dynamism),expand-stablehlo-ops,"
+    "func.func(stablehlo-canonicalize-dynamism,stablehlo-legalize-quant-to-math),"
+    "func.func(chlo-legalize-to-stablehlo),expand-stablehlo-ops,"
     "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless"
 )
 _RECIPES = {

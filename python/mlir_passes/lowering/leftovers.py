@@ -54,8 +54,9 @@ def culprits(op: Any, goal: Goal, error: Error | None) -> list[Any]:
     left = goal.left_in(op)
     strangers = foreign(left)
     found = find(op, *(strangers or left)) if left else []
-    blamed = {each.location for each in getattr(error, "error_diagnostics", ())}
-    at_fault = [each for each in found if each.location in blamed and not strangers]
+    errors = () if strangers else getattr(error, "error_diagnostics", ())
+    blamed = {str(each.location) for each in errors}
+    at_fault = [each for each in found if str(each.location) in blamed] if blamed else []
     return at_fault or [each for each in found if each.name != _CAST] or found
 
 

@@ -49,7 +49,7 @@ STAGES = {
     "tensors": (
         Row("shape-ops-to-arith", "shape.*"),
         Row("decompose-linalg", "linalg.* tensor.pack tensor.unpack"),
-        Row("expand-tensor-ops", "tensor.* bufferization.* ml_program.* builtin.*"),
+        Row("expand-tensor-ops", "tensor.* bufferization.* ml_program.* builtin.* affine.* cf.*"),
         Row("convert-elementwise-to-linalg", _ELEMENTWISE),
         Row("sparse-tensors-to-loops", has_sparse_tensors),
         Row("convert-tensor-to-linalg", "tensor.pad"),
@@ -91,7 +91,7 @@ STAGES = {
         Row("expand-math-ops", "math.*"),
         Row("convert-math-to-funcs", "math.ipowi math.fpowi"),
         Row("arith-expand", "arith.*"),
-        Row("expand-atomics", "memref.atomic_rmw memref.generic_atomic_rmw"),
+        Row("expand-memref-ops", "memref.atomic_rmw memref.generic_atomic_rmw memref.dealloc"),
         Row("memref-expand", "memref.atomic_rmw memref.reshape"),
         Row("unroll-vector-rows", "vector.*"),
         Row("emulate-narrow-floats", " ".join(FLOAT_OPERATIONS)),

@@ -98,7 +98,7 @@ class _Walk:
     emit: Emit
     root: _Node
     seen: set[Any] = field(default_factory=set)
-    stuck_at: dict[Moves, set[Any]] = field(default_factory=dict)
+    stuck_at: dict[Moves, set[str]] = field(default_factory=dict)
     """For a node, the locations of what the known order did not lower from there."""
     dead_ends: int = 0
 
@@ -152,7 +152,7 @@ class _Walk:
                 yield child
             # Only the operations that it was stuck on are worth another way.
             places = self.stuck_at.get(node.moves, ())
-            suspects = {each.name for each in find(node.op, "*") if each.location in places}
+            suspects = {each.name for each in find(node.op, "*") if str(each.location) in places}
             stuck = Counter({name: stuck[name] for name in suspects if name in stuck}) or stuck
         search, dialects = self.search, set(map(dialect_of, stuck))
         native = search.native
@@ -188,7 +188,7 @@ class _Walk:
             steps = node.steps + attempt.steps
             if move == KNOWN_ORDER:
                 stuck = culprits(op, goal, attempt.error)
-                self.stuck_at[node.moves] = {each.location for each in stuck}
+                self.stuck_at[node.moves] = {str(each.location) for each in stuck}
             if attempt.error is None or move == KNOWN_ORDER:
                 self.emit(shortfall(op, goal, steps, attempt.error, routed=move == KNOWN_ORDER))
             if attempt.error is None and len(attempt.steps):

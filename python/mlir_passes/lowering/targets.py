@@ -14,6 +14,8 @@ _SCHEDULES = Row("drop-schedules", "transform.*")
 _SIMPLER = (
     _SCHEDULES,
     Row("convert-complex-to-standard", "complex.*"),
+    Row("scf-forall-to-for", "scf.forall"),
+    Row("scf-parallel-for-to-nested-fors", "scf.parallel"),
     Row("fold-memref-alias-ops", "memref.*"),
     Row("lower-affine", "affine.*"),
     Row("arith-expand", "arith.*"),
@@ -74,6 +76,12 @@ def stages_for(goal: Goal, host: Host) -> Stages:
     if ending is None:
         stages["loops"] += (_SCHEDULES,)
     else:
-        unwanted |= {"expand-strided-metadata", "lower-affine", "convert-scf-to-cf"}
+        stages["loops"] = Row("strided-copies-to-linalg{all=true}", "memref.copy"), *stages["loops"]
+        unwanted |= {
+            "strided-copies-to-linalg",
+            "expand-strided-metadata",
+            "lower-affine",
+            "convert-scf-to-cf",
+        }
     kept = {name: tuple(r for r in rows if r.text not in unwanted) for name, rows in stages.items()}
     return kept if ending is None else kept | {ending: _ENDINGS[ending]}

@@ -44,6 +44,14 @@ def is_buffer(kind: Any) -> bool:
     return isinstance(kind.maybe_downcast(), ir.MemRefType | ir.UnrankedMemRefType)
 
 
+def has_layout(kind: Any) -> bool:
+    """Whether it is a memref type whose elements need not follow each other, row by row."""
+    ir = host_of(kind).ir
+    if not isinstance(kind, ir.MemRefType):
+        return False
+    return bool(kind.layout != ir.AffineMapAttr.get(ir.AffineMap.get_identity(kind.rank)))
+
+
 def users_of(buffer: Any) -> Iterator[Any]:
     """The operations that use `buffer`, or any buffer that such an operation gives or binds."""
     pending, seen = [buffer], set()

@@ -1,7 +1,7 @@
 """The Python passes of `lower-to-llvm`. Each fills a gap between MLIR's own."""
 
 from . import (
-    arguments,
+    aliasing,
     deallocation,
     dialects,
     linalg,
@@ -22,7 +22,7 @@ ALL = (
     dialects.sparse_tensors_to_loops,
     dialects.tm_tensor_to_buffers,
     deallocation.mark_shared_buffers,
-    arguments.read_only_arguments,
+    aliasing.read_only_arguments,
     deallocation.hide_manual_memory,
     deallocation.drop_deallocs,
     deallocation.restore_manual_memory,
@@ -35,7 +35,7 @@ ALL = (
     math.expm1_to_tanh,
     math.expand_math_ops,
     memory.normalize_layouts,
-    memory.expand_atomics,
+    memory.expand_memref_ops,
     memory.share_runtime_declarations,
     vectors.unroll_vector_rows,
     narrow_floats.emulate_narrow_floats,

@@ -12,7 +12,15 @@ from typing import Any
 from ...engine.walk import find, op_counts
 from ...host import host_of
 from ...rewriting.queries import producer
-from ..building.buffers import ancestors_of, hands_on, is_buffer, is_plain, last_of, users_of
+from ..building.buffers import (
+    ancestors_of,
+    hands_on,
+    has_layout,
+    is_buffer,
+    is_plain,
+    last_of,
+    users_of,
+)
 from ..building.text import attributes_of, emit, run
 
 _SHARED = "mlir_passes.shared_buffers"
@@ -60,7 +68,7 @@ def mark_shared_buffers(op: Any) -> None:
     called = {call.attributes["callee"].value for call in find(op, "func.call")}
     for function in _functions(op):
         types = _returned(function)
-        is_view = any(", strided<" in str(kind) or "affine_map" in str(kind) for kind in types)
+        is_view = any(map(has_layout, types))
         if is_view or (types and function.attributes["sym_name"].value in called):
             values = [value for end in find(function, "func.return") for value in end.operands]
             if not values or not all(_is_new(each) for each in values if is_buffer(each.type)):

@@ -9,7 +9,7 @@ from typing import Any
 from ...engine.walk import find
 from ...host import host_of
 from ..building.text import run
-from .arguments import read_only_arguments
+from .aliasing import read_only_arguments
 
 # A sparse tensor starts as one of these, as a function's argument, or in its own dialect.
 _TENSOR_SOURCES = "tensor.empty", "bufferization.alloc_tensor", "arith.constant"
@@ -93,8 +93,11 @@ def assume_spirv_target(op: Any) -> None:
 def drop_schedules(op: Any) -> None:
     """Removes schedules in the transform dialect, which are no part of the program."""
     for child in [view.operation for view in op.regions[0].blocks[0].operations]:
-        is_library = child.name == "builtin.module" and find(child, "transform.*")
-        if is_library or child.name.startswith("transform."):
+        if child.name.startswith("transform."):
             child.erase()
+        elif child.name == "builtin.module" and find(child, "transform.*"):
+            drop_schedules(child)
+            if not find(child, "*"):
+                child.erase()
     if "transform.with_named_sequence" in op.attributes:
         del op.attributes["transform.with_named_sequence"]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...host import host_of
 from ...rewriting.pattern import pattern
+from ..building.buffers import has_layout
 from ..building.loops import empty, generic, is_tensor, read, size
 from ..building.text import emit, rewrite
 
@@ -121,23 +122,25 @@ def decompose_linalg(op: Any) -> None:
 
 
 @pattern("memref.copy")
-def strided_copy(op: Any) -> Any:
-    """A loop, if either buffer has a layout."""
-    ir = host_of(op).ir
+def any_copy(op: Any) -> Any:
+    """A loop, if the buffers have a rank."""
     source, target = op.operands
-    if not all(isinstance(each.type, ir.MemRefType) for each in op.operands):
-        return None
-    identity = ir.AffineMapAttr.get(ir.AffineMap.get_identity(source.type.rank))
-    if source.type.layout == target.type.layout == identity:
+    if not all(isinstance(each.type, host_of(op).ir.MemRefType) for each in op.operands):
         return None
     text = f"linalg.copy ins(%source : {source.type}) outs(%target : {target.type})"
     return _into(op, text, source=source, target=target)
 
 
-def strided_copies_to_linalg(op: Any) -> None:
-    """Rewrites each `memref.copy` of a strided buffer as `linalg.copy`.
+@pattern("memref.copy")
+def strided_copy(op: Any) -> Any:
+    """A loop, if either buffer has a layout."""
+    return any_copy(op) if any(has_layout(each.type) for each in op.operands) else None
+
+
+def strided_copies_to_linalg(op: Any, *, all: bool = False) -> None:
+    """Rewrites each `memref.copy` of a strided buffer, or `all` of them, as `linalg.copy`.
 
     Otherwise it becomes a call of `memrefCopy`, from a runtime library that the Python
     distributions of MLIR do not ship. Padding and concatenation both make such copies.
     """
-    rewrite(op, strided_copy)
+    rewrite(op, any_copy if all else strided_copy)

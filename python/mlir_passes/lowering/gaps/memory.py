@@ -61,9 +61,22 @@ def atomic_float(op: Any) -> Any:
     return cast("arith.bitcast", new.result, kind)
 
 
-def expand_atomics(op: Any) -> None:
-    """Rewrites the atomic updates that LLVM has no instruction for."""
-    rewrite(op, atomic_loop, atomic_float)
+@pattern("memref.dealloc")
+def free_in_a_space(op: Any) -> Any:
+    """`free` takes only a pointer of the default memory space."""
+    ir = host_of(op).ir
+    kind = op.operands[0].type
+    if not isinstance(kind, ir.MemRefType) or kind.memory_space is None:
+        return None
+    plain = ir.MemRefType.get(kind.shape, kind.element_type, kind.layout)
+    moved = ir.Operation.create("memref.memory_space_cast", [plain], list(op.operands))
+    op.operands[0] = moved.result
+    return op
+
+
+def expand_memref_ops(op: Any) -> None:
+    """Rewrites the atomic updates that LLVM has no instruction for, and frees in memory spaces."""
+    rewrite(op, atomic_loop, atomic_float, free_in_a_space)
 
 
 def share_runtime_declarations(op: Any) -> None:

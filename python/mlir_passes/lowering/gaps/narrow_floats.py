@@ -6,7 +6,7 @@ from typing import Any
 
 from ...rewriting.pattern import pattern
 from ..building.float_formats import FORMATS, extension, rounding
-from ..building.text import cast, element_of, emit, rebuilt, rewrite, with_element
+from ..building.text import cast, constant, element_of, emit, rebuilt, rewrite, with_element
 
 _EMULATED = {name for name in FORMATS if name not in ("f64", "f32", "f16")}
 
@@ -38,6 +38,11 @@ def _format(value: Any) -> str:
     return str(element_of(value.type))
 
 
+def _mode(op: Any) -> int:
+    """To the nearest even number, downward, upward, toward zero, or to the nearest away from it."""
+    return op.attributes["roundingmode"].value if "roundingmode" in op.attributes else 0
+
+
 @pattern(*_ARITHMETIC)
 def compute_wider(op: Any) -> Any:
     """Computes in `f32`, and rounds the result."""
@@ -56,13 +61,54 @@ def compute_wider(op: Any) -> Any:
 
 
 @pattern("arith.truncf")
+def round_directed(op: Any) -> Any:
+    """Rounds to the nearest, and steps to a neighbour. LLVM would ignore the rounding mode."""
+    x, kind = op.operands[0], op.results[0].type
+    form = FORMATS.get(_format(op.results[0]))
+    if not _mode(op) or form is None or form.specials != "ieee":
+        return None
+    wide, bits, truth = x.type, with_element(kind, f"i{form.width}"), with_element(kind, "i1")
+    # For each mode, when to go to the next larger and the next smaller magnitude.
+    outwards, inwards = [
+        ("arith.andi %is_short, %is_negative", "arith.andi %is_long, %is_positive"),
+        ("arith.andi %is_short, %is_positive", "arith.andi %is_long, %is_negative"),
+        ("arith.andi %is_short, %is_long", "arith.andi %is_long, %is_long"),
+        ("arith.andi %is_short, %is_tie", "arith.andi %is_short, %is_long"),
+    ][_mode(op) - 1]
+    text = f"""{constant("one", 1, bits)} {constant("zero", 0.0, wide)}
+        %size = math.absf %x : {wide}
+        %nearest = arith.truncf %x : {wide} to {kind}
+        %code = arith.bitcast %nearest : {kind} to {bits}
+        %larger = arith.addi %code, %one : {bits}
+        %smaller = arith.subi %code, %one : {bits}
+        %next = arith.bitcast %larger : {bits} to {kind}
+        %wide_nearest = arith.extf %nearest : {kind} to {wide}
+        %wide_next = arith.extf %next : {kind} to {wide}
+        %nearest_size = math.absf %wide_nearest : {wide}
+        %next_size = math.absf %wide_next : {wide}
+        %below = arith.subf %size, %nearest_size : {wide}
+        %above = arith.subf %next_size, %size : {wide}
+        %is_tie = arith.cmpf oeq, %below, %above : {wide}
+        %is_short = arith.cmpf olt, %nearest_size, %size : {wide}
+        %is_long = arith.cmpf ogt, %nearest_size, %size : {wide}
+        %is_negative = arith.cmpf olt, %x, %zero : {wide}
+        %is_positive = arith.cmpf ogt, %x, %zero : {wide}
+        %outwards = {outwards} : {truth}
+        %inwards = {inwards} : {truth}
+        %other = arith.select %inwards, %smaller, %code : {truth}, {bits}
+        %chosen = arith.select %outwards, %larger, %other : {truth}, {bits}
+        %result = arith.bitcast %chosen : {bits} to {kind}"""
+    return emit(text, kind, x=x)
+
+
+@pattern("arith.truncf")
 def truncate(op: Any) -> Any:
-    """Rounds with integer arithmetic. Other ways of rounding are LLVM's."""
+    """Rounds to the nearest with integer arithmetic."""
     x, result = op.operands[0], op.results[0]
     old, new = _format(x), _format(result)
     if old not in FORMATS or (new not in _EMULATED and (old, new) != ("f64", "f16")):
         return None
-    if "roundingmode" in op.attributes and op.attributes["roundingmode"].value != 0:
+    if _mode(op):
         return None
     # The smallest scale is a subnormal `f32`.
     wide = "f64" if old == "f64" or FORMATS[new].specials == "scale" else "f32"
@@ -87,4 +133,4 @@ def extend(op: Any) -> Any:
 
 def emulate_narrow_floats(op: Any) -> None:
     """Computes `bf16`, and floats of 8 bits or fewer, in `f32`, and rounds as `ml_dtypes` does."""
-    rewrite(op, compute_wider, truncate, extend)
+    rewrite(op, compute_wider, round_directed, truncate, extend)

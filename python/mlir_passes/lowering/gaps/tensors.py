@@ -8,9 +8,9 @@ from typing import Any
 from ...engine.walk import find
 from ...host import host_of
 from ...rewriting.pattern import pattern
-from ...rewriting.queries import producer
 from ..building.loops import STEPS, empty, generic, is_tensor, nest, read, sizes
-from ..building.text import emit, emit_all, joined, rebuilt, rewrite, run
+from ..building.text import emit, emit_all, joined, rewrite, run
+from .aliasing import dealloc_tensor, load_a_copy, snapshot, store_a_copy
 
 
 def prepare_tosa(op: Any) -> None:
@@ -138,36 +138,22 @@ def concatenate(op: Any) -> Any:
     return emit(starts + whole + inserts, kind, **parts)
 
 
-@pattern("bufferization.dealloc_tensor")
-def dealloc_tensor(op: Any) -> Any:
-    """Goes. After folding, the tensor may be a constant, or share its buffer with another."""
-    return ()
-
-
-def _copy_of(tensor: Any) -> Any:
-    text = f"%result = bufferization.alloc_tensor() copy(%tensor) : {tensor.type}"
-    return emit(text, tensor.type, tensor=tensor)
-
-
-@pattern("ml_program.global_store")
-def store_a_copy(op: Any) -> Any:
-    """Bufferization thinks that a store writes to its operand, and does not read it."""
-    if producer(op.operands[0], "bufferization.alloc_tensor") or not is_tensor(op.operands[0].type):
-        return None
-    op.operands[0] = _copy_of(op.operands[0])
-    return op
-
-
-@pattern("ml_program.global_load")
-def load_a_copy(op: Any) -> Any:
-    """Bufferization makes the tensor a view of the global, which a later store would change."""
-    users = [use.owner.operation.name for use in op.results[0].uses]
-    if users == ["bufferization.alloc_tensor"] or not is_tensor(op.results[0].type):
-        return None
-    return _copy_of(rebuilt(op, [], [op.results[0].type]).result)
-
-
 def expand_tensor_ops(op: Any) -> None:
     """Rewrites the operations that bufferization lacks, or gets wrong."""
+    if any(is_tensor(r.type) for each in find(op, "affine.for", "affine.if") for r in each.results):
+        run(op, "lower-affine")
+    returns = (len(find(function, "func.return")) for function in find(op, "func.func"))
+    if host_of(op).is_before_22 and max(returns, default=0) > 1:
+        run(op, "lift-cf-to-scf")  # It bufferizes no function that returns in two places.
     on_globals = (store_a_copy, load_a_copy) if find(op, "ml_program.global_store") else ()
-    rewrite(op, gather, scatter, bitcast, change_of_sign, concatenate, dealloc_tensor, *on_globals)
+    rewrite(
+        op,
+        gather,
+        scatter,
+        bitcast,
+        change_of_sign,
+        concatenate,
+        dealloc_tensor,
+        snapshot,
+        *on_globals,
+    )

@@ -9,8 +9,10 @@ from ...engine.walk import find
 from ...host import host_of
 from ...rewriting.pattern import pattern
 from ...rewriting.schedules import transform
-from ..building.text import cast, constant, element_of, emit, emit_all, rewrite, run
+from ..building.buffers import is_buffer
+from ..building.text import cast, constant, element_of, emit, emit_all, rebuilt, rewrite, run
 
+_ACCESSES = "load store maskedload maskedstore scatter"
 _SCANS = """
     module attributes {transform.with_named_sequence} {
       transform.named_sequence @__transform_main(%root: !transform.any_op) {
@@ -57,35 +59,34 @@ def mixed_contract(op: Any) -> Any:
     return op
 
 
-@pattern("vector.load", "vector.store")
+@pattern(*(f"vector.{name}" for name in _ACCESSES.split()))
 def access_by_rows(op: Any) -> Any:
-    """A load or store of several dimensions is one for each row."""
-    is_load = bool(op.results)
-    stored, (base, *indices) = ([], op.operands) if is_load else (op.operands[:1], op.operands[1:])
-    vector = (op.results if is_load else stored)[0].type
-    if not _has_rows(vector) or base.type.element_type == vector or len(indices) < vector.rank:
+    """An access of several dimensions is one for each row."""
+    ir = host_of(op).ir
+    operands = list(op.operands)
+    base = next((at for at, each in enumerate(operands) if is_buffer(each.type)), None)
+    vectors = [at for at, each in enumerate(operands) if isinstance(each.type, ir.VectorType)]
+    kind = (op.results[0] if op.results else operands[vectors[-1]]).type
+    if base is None or not _has_rows(kind) or operands[base].type.element_type == kind:
         return None
-    row, moving = _row_of(vector), len(indices) - vector.rank
-    text = _poison("rows0", vector) if is_load else ""
-    for k in range(vector.shape[0]):
-        at = ", ".join(f"%at{k}" if i == moving else f"%i{i}" for i in range(len(indices)))
-        text += f"""
-            %k{k} = arith.constant {k} : index
-            %at{k} = arith.addi %i{moving}, %k{k} : index"""
-        if is_load:
-            after = "result" if k + 1 == vector.shape[0] else f"rows{k + 1}"
-            text += f"""
-                %row{k} = vector.load %base[{at}] : {base.type}, {row}
-                %{after} = vector.insert %row{k}, %rows{k}[{k}] : {row} into {vector}"""
-        else:
-            text += f"""
-                %row{k} = vector.extract %rows[{k}] : {row} from {vector}
-                vector.store %row{k}, %base[{at}] : {base.type}, {row}"""
-    values = {"base": base, **{f"i{i}": index for i, index in enumerate(indices)}}
-    if is_load:
-        return emit(text, vector, **values)
-    emit(text, rows=stored[0], **values)
-    return ()
+    rank, is_scatter = operands[base].type.rank, op.operation.name == "vector.scatter"
+    if rank < kind.rank and not is_scatter:
+        return None
+    moving, row = base + 1 + rank - kind.rank, _row_of(kind)
+    rows = emit(_poison("result", kind), kind, base=operands[base]) if op.results else None
+    for k in range(kind.shape[0]):
+        parts = operands.copy()
+        for at in vectors:
+            whole, part = operands[at].type, _row_of(operands[at].type)
+            text = f"%result = vector.extract %rows[{k}] : {part} from {whole}"
+            parts[at] = emit(text, part, rows=operands[at])
+        if not is_scatter:  # Its rows have indices of their own.
+            text = f"%k = arith.constant {k} : index %result = arith.addi %start, %k : index"
+            parts[moving] = emit(text, "index", start=operands[moving])
+        for loaded in rebuilt(op, parts, [row] * len(op.results)).results:
+            text = f"%result = vector.insert %row, %rows[{k}] : {row} into {kind}"
+            rows = emit(text, kind, row=loaded, rows=rows)
+    return rows if op.results else ()
 
 
 def _position(op: Any, dynamic: list[Any], vector: Any) -> tuple[list[str], dict[str, Any]] | None:

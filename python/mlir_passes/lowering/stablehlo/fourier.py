@@ -9,7 +9,7 @@ from ...host import host_of
 from ...rewriting.pattern import pattern
 from ..building.loops import STEPS, empty, generic, nest, read
 from ..building.text import emit
-from .simple import converted
+from .elements import converted
 
 _COMPLEX = "complex<f64>"
 

@@ -4,25 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...host import host_of
 from ...rewriting.pattern import pattern
 from ..building.loops import STEPS, empty, generic, nest, read, sizes
 from ..building.text import emit_all, inlined, joined
-from .simple import converted
-
-
-def _boxed(name: str, source: str, kind: Any, indices: Iterable[str]) -> str:
-    """Lines that define `%name` as one element, in the tensor of rank 0 that a region takes."""
-    return f"""
-        {read(f"{name}_bare", source, kind, indices)}
-        %{name} = tensor.from_elements %{name}_bare : {_box(kind)}"""
-
-
-def _box(kind: Any) -> str:
-    return f"tensor<{kind.element_type}>"
+from .elements import box, boxed, converted
 
 
 def _merge_step(at: Sequence[str], order: Any, goes_first: str) -> str:
@@ -76,9 +65,9 @@ def sort(op: Any) -> Any:
     arguments, compare = {}, ""
     for name, value in values.items():
         for side in "right", "left":
-            arguments[f"{name}_{side}"] = _box(value.type)
+            arguments[f"{name}_{side}"] = box(value.type)
             indices = (each.replace("#", f"%from_{side}") for each in at)
-            compare += _boxed(f"{name}_{side}", name, value.type, indices)
+            compare += boxed(f"{name}_{side}", name, value.type, indices)
     step = _merge_step(at, order, compare + inlined(0, arguments, {"first": "tensor<i1>"}))
     ends = [f"%x0_{each}" for each in (*rows, along)]
     carried = {"merged": order, "left": "index", "right": "index"}
@@ -156,13 +145,13 @@ def scatter(op: Any) -> Any:
     carried = {name: value.type for name, value in outs.items()}
     target, shape, kinds = given[0].type, given[count].type, joined("#", carried.values())
     at, here = [f"%at{d}" for d in range(target.rank)], [f"%i{d}" for d in range(shape.rank)]
-    combine = "".join(_boxed(f"{n}_box", f"{n}_old", v.type, at) for n, v in outs.items())
-    combine += "".join(_boxed(f"{n}_box", n, v.type, here) for n, v in updates.items())
-    boxes = {f"{name}_box": _box(value.type) for name, value in (outs | updates).items()}
-    combine += inlined(0, boxes, {f"{name}_made": _box(kind) for name, kind in carried.items()})
+    combine = "".join(boxed(f"{n}_box", f"{n}_old", v.type, at) for n, v in outs.items())
+    combine += "".join(boxed(f"{n}_box", n, v.type, here) for n, v in updates.items())
+    boxes = {f"{name}_box": box(value.type) for name, value in (outs | updates).items()}
+    combine += inlined(0, boxes, {f"{name}_made": box(kind) for name, kind in carried.items()})
     for name, kind in carried.items():
         combine += f"""
-            %{name}_value = tensor.extract %{name}_made[] : {_box(kind)}
+            %{name}_value = tensor.extract %{name}_made[] : {box(kind)}
             %{name}_set = tensor.insert %{name}_value into %{name}_old[{", ".join(at)}] : {kind}"""
     body = f"""{_destination(op, target, indices.type, shape.rank)}
         {joined("%#_new", outs)} = scf.if %inside{target.rank} -> ({kinds}) {{

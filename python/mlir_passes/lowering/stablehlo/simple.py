@@ -8,15 +8,7 @@ from ...host import host_of
 from ...rewriting.pattern import pattern
 from ..building.loops import empty, generic, read, size
 from ..building.text import emit
-
-
-def converted(tensor: Any, element: object) -> Any:
-    """`tensor` with another element type."""
-    ir = host_of(tensor).ir
-    kind = ir.RankedTensorType.get(tensor.type.shape, ir.Type.parse(str(element)))
-    if kind == tensor.type:
-        return tensor
-    return ir.Operation.create("stablehlo.convert", [kind], [tensor]).result
+from .elements import converted
 
 
 @pattern("stablehlo.optimization_barrier")
@@ -60,6 +52,25 @@ def widening_product(op: Any) -> Any:
     return None
 
 
+@pattern("stablehlo.add")
+def boolean_sum(op: Any) -> Any:
+    """A logical or. It would become an exclusive one."""
+    kind = op.results[0].type
+    if str(kind.element_type) != "i1":
+        return None
+    return host_of(op).ir.Operation.create("stablehlo.or", [kind], list(op.operands))
+
+
+@pattern("stablehlo.reduce", "stablehlo.reduce_window")
+def widening_reduction(op: Any) -> Any:
+    """Converts the operands to the types that the region computes in."""
+    old = [each.type for each in op.operands]
+    for position, result in enumerate([*op.results] * 2):
+        if old[position].element_type != result.type.element_type:
+            op.operands[position] = converted(op.operands[position], result.type.element_type)
+    return None if old == [each.type for each in op.operands] else op
+
+
 @pattern("stablehlo.reduce")
 def empty_reduction(op: Any) -> Any:
     """Its initial values."""
@@ -98,6 +109,8 @@ PATTERNS = (
     unused_tuple,
     dimension_size,
     widening_product,
+    widening_reduction,
+    boolean_sum,
     empty_reduction,
     batch_norm,
 )

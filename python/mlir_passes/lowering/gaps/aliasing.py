@@ -1,0 +1,83 @@
+"""Keeping bufferization from writing to a buffer that another tensor, or the caller, has."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...engine.walk import find
+from ...host import host_of
+from ...rewriting.pattern import pattern
+from ...rewriting.queries import producer
+from ..building.loops import empty, is_tensor
+from ..building.text import attributes_of, emit, rebuilt
+
+
+def read_only_arguments(op: Any) -> None:
+    """Keeps bufferization from writing into the tensors that a public function is given.
+
+    It also says that an external function only reads an unranked tensor, which bufferization
+    could not copy for it. An argument that has either attribute already is left as it is.
+    """
+    ir = host_of(op).ir
+    for function in find(op, "func.func"):
+        attributes = function.attributes
+        if not len(function.regions[0].blocks):
+            tensors = ir.UnrankedTensorType
+            name, value = "bufferization.access", ir.StringAttr.get("read")
+        elif "sym_visibility" not in attributes or "llvm.emit_c_interface" in attributes:
+            tensors = ir.RankedTensorType | ir.UnrankedTensorType
+            name, value = "bufferization.writable", ir.BoolAttr.get(False)
+        else:
+            continue
+        types = attributes["function_type"].value.inputs
+        old = attributes["arg_attrs"] if "arg_attrs" in attributes else [()] * len(types)
+        new = [attributes_of(given) for given in old]
+        for kind, entries in zip(types, new, strict=True):
+            if isinstance(kind.maybe_downcast(), tensors):
+                entries.setdefault(name, value)
+        if any(new):
+            attributes["arg_attrs"] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in new])
+
+
+@pattern("bufferization.dealloc_tensor")
+def dealloc_tensor(op: Any) -> Any:
+    """Goes. After folding, the tensor may be a constant, or share its buffer with another."""
+    return ()
+
+
+def _copy_of(tensor: Any) -> Any:
+    text = f"%result = bufferization.alloc_tensor() copy(%tensor) : {tensor.type}"
+    return emit(text, tensor.type, tensor=tensor)
+
+
+@pattern("ml_program.global_store")
+def store_a_copy(op: Any) -> Any:
+    """Bufferization thinks that a store writes to its operand, and does not read it."""
+    if producer(op.operands[0], "bufferization.alloc_tensor") or not is_tensor(op.operands[0].type):
+        return None
+    op.operands[0] = _copy_of(op.operands[0])
+    return op
+
+
+@pattern("ml_program.global_load")
+def load_a_copy(op: Any) -> Any:
+    """Bufferization makes the tensor a view of the global, which a later store would change."""
+    users = [use.owner.operation.name for use in op.results[0].uses]
+    if users == ["bufferization.alloc_tensor"] or not is_tensor(op.results[0].type):
+        return None
+    return _copy_of(rebuilt(op, [], [op.results[0].type]).result)
+
+
+@pattern("bufferization.to_tensor")
+def snapshot(op: Any) -> Any:
+    """Bufferization wants a promise that no other tensor has this buffer, so it gets a new one."""
+    ir = host_of(op).ir
+    source = op.operands[0].type
+    if {"restrict", "writable"} & set(attributes_of(op)) or not isinstance(source, ir.MemRefType):
+        return None
+    kind = ir.MemRefType.get(source.shape, source.element_type, None, source.memory_space)
+    text = f"""{empty("result", kind, {each: ("x", source, each) for each in range(kind.rank)})}
+        memref.copy %x, %result : {source} to {kind}"""
+    op.operands[0] = emit(text, kind, x=op.operands[0])
+    op.attributes["restrict"] = op.attributes["writable"] = ir.UnitAttr.get()
+    return op

@@ -1,0 +1,30 @@
+"""Elements as StableHLO's operations and regions take them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...host import host_of
+from ..building.loops import read
+
+
+def converted(tensor: Any, element: object) -> Any:
+    """`tensor` with another element type."""
+    ir = host_of(tensor).ir
+    kind = ir.RankedTensorType.get(tensor.type.shape, ir.Type.parse(str(element)))
+    if kind == tensor.type:
+        return tensor
+    return ir.Operation.create("stablehlo.convert", [kind], [tensor]).result
+
+
+def boxed(name: str, source: str, kind: Any, indices: Iterable[str]) -> str:
+    """Lines that define `%name` as one element, in the tensor of rank 0 that a region takes."""
+    return f"""
+        {read(f"{name}_bare", source, kind, indices)}
+        %{name} = tensor.from_elements %{name}_bare : {box(kind)}"""
+
+
+def box(kind: Any) -> str:
+    """The type of rank 0 for an element of `kind`."""
+    return f"tensor<{kind.element_type}>"
