@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+from ..engine.walk import op_counts
 from ..host import host_of
 from ..host.jit import engine_class
 from ..model.errors import did_you_mean, listing, quoted
@@ -113,7 +115,8 @@ def compile_module(
 ) -> Executable:
     """`jit`, also for IR from the middle of a lowering, whose functions had `signatures` before.
 
-    `isolation` is for the process that searches for a lowering.
+    `isolation` is for the process that searches for a lowering. With `checks_sizes`, a call
+    refuses dynamic sizes that do not agree.
     """
     engine_class(host_of(op))
     if opt_level not in range(4):
@@ -124,10 +127,10 @@ def compile_module(
     is_one = isinstance(shared_libs, str | os.PathLike)
     libraries = Libraries([shared_libs] if is_one else shared_libs)  # type: ignore[list-item]
 
-    chosen = (
-        (isolation or Isolation(_SEARCH_SECONDS)) if pipeline is None else as_pipeline(pipeline)
-    )
     source = as_module(op)
+    chosen = (
+        _patient(isolation or Isolation(), source) if pipeline is None else as_pipeline(pipeline)
+    )
     module, known = lower(source, chosen, symbols, signatures or {})
     ties = ties_in(source) if checks_sizes else {}
     found: dict[str, Signature | str] = {}
@@ -146,6 +149,12 @@ def compile_module(
             for name, signature in found.items()
         }
     )
+
+
+def _patient(isolation: Isolation, module: IR) -> Isolation:
+    """Unless there is a time-out, the search gets one that grows with the program."""
+    seconds = min(_SEARCH_SECONDS + op_counts(module).total() // 10, 3600)
+    return replace(isolation, timeout=isolation.timeout or seconds)
 
 
 def as_module(op: IR) -> IR:

@@ -78,7 +78,7 @@ RUN = Command(
             "list",
             "PLACE",
         ),
-        Flag("timeout", "How long to search for a lowering.", "text", "SECONDS", default="60"),
+        Flag("timeout", "How long to search for a lowering.", "text", "SECONDS"),
         *JOB_FLAGS,
     ),
     takes_passes=True,
