@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 PASSES := python/mlir_passes/passes
 SOURCES := pyproject.toml CMakeLists.txt $(wildcard cpp/*)
 
-.PHONY: demo test lint test-default test-hosts test-packaging test-sanitizers sweep soak fuzz bench clean
+.PHONY: demo test lint test-default test-hosts test-more-hosts test-packaging test-sanitizers sweep soak fuzz bench clean
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/01_tosa_to_numpy.py
@@ -28,6 +28,10 @@ test-default: $(VENV)/dev-installed
 # HOSTS="iree circt" picks some of: mlir mlir19 iree torch circt jax.
 test-hosts: $(VENV)/dev-installed
 	$(BIN)/nox $(if $(HOSTS),-s $(addprefix test-,$(HOSTS)),-t test)
+
+# HOSTS="aster cutlass" picks some of: jax06 iree31 flydsl aster cutlass.
+test-more-hosts: $(VENV)/dev-installed
+	$(BIN)/nox $(if $(HOSTS),-s $(addprefix more-,$(HOSTS)),-t more)
 
 test-packaging: $(VENV)/dev-installed
 	$(BIN)/nox -s packaging

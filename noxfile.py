@@ -19,6 +19,7 @@ DEFAULT_HOST = PROJECT["project"]["optional-dependencies"]["mlir"]
 TEST_TOOLS = nox.project.dependency_groups(PROJECT, "test")
 STRICT = "-Ccmake.define.MLIR_PASSES_WERROR=ON"
 CONDA = "micromamba|mamba|conda"
+Action = Callable[[nox.Session], None]
 
 nox.options.default_venv_backend = "venv"
 nox.options.error_on_missing_interpreters = True
@@ -43,6 +44,20 @@ HOSTS = {
     "jax": Host("jaxlib.mlir", "3.13", ["jax==0.12.*"]),
 }
 
+# Releases that differ in layout, age or what they export. Their own dependencies run to gigabytes,
+# so these lists hold only what importing them needs.
+_CUTLASS = [
+    f"nvidia-cutlass-dsl{part}==4.9.*" for part in ("", "-libs-base", "-libs-core", "-libs-cu12")
+]
+MORE_HOSTS = {
+    "jax06": Host("jaxlib.mlir", "3.12", ["jax==0.6.2", "jaxlib==0.6.2", "opt_einsum", "scipy"]),
+    "iree31": Host("iree.compiler", "3.12", ["iree-base-compiler==3.1.0"]),
+    "flydsl": Host("flydsl._mlir", "3.12", ["flydsl==0.5.0"]),
+    "aster": Host("aster", "3.12", ["aster-mlir==0.0.4"]),
+    "cutlass": Host("cutlass._mlir", "3.12", [*_CUTLASS, "cuda-bindings<13", "cuda-pathfinder"]),
+}
+SHORT_SUITE = ["test/host/test_any_host.py", "test/engine/test_guard.py"]
+
 
 def has_python(version: str) -> bool:
     """Whether it is on PATH and starts, which a version manager's shim may not."""
@@ -50,10 +65,22 @@ def has_python(version: str) -> bool:
     return bool(path) and subprocess.run([path, "-V"], capture_output=True).returncode == 0
 
 
-def for_each_host(action: Callable[[nox.Session], None]) -> None:
-    """Defines `<action>-<host>`, tagged `<action>`. Conda supplies a Python that is missing."""
+def new_session(action: Action, name: str, host: Host, run: Action) -> None:
+    """Defines `<action>-<name>`, tagged `<action>`. Conda supplies a Python that is missing."""
+    backend = CONDA if host.conda or not has_python(host.python) else "venv"
+    run.__doc__ = action.__doc__
+    nox.session(
+        run,
+        name=f"{action.__name__}-{name}",
+        tags=[action.__name__],
+        python=host.python,
+        venv_backend=backend,
+        venv_params=["--channel=conda-forge"] if backend == CONDA else [],
+    )
+
+
+def for_each_host(action: Action) -> None:
     for name, host in HOSTS.items():
-        backend = CONDA if host.conda or not has_python(host.python) else "venv"
 
         def run(session: nox.Session, host: Host = host) -> None:
             if host.conda:
@@ -62,15 +89,34 @@ def for_each_host(action: Callable[[nox.Session], None]) -> None:
             session.env["MLIR_PASSES_TEST_HOST"] = host.package
             action(session)
 
-        run.__doc__ = action.__doc__
-        nox.session(
-            run,
-            name=f"{action.__name__}-{name}",
-            tags=[action.__name__],
-            python=host.python,
-            venv_backend=backend,
-            venv_params=["--channel=conda-forge"] if backend == CONDA else [],
-        )
+        new_session(action, name, host, run)
+
+
+def for_each_more_host(action: Action) -> None:
+    wheels: list[Path] = []  # They share one Python, and so one build.
+    for name, host in MORE_HOSTS.items():
+
+        def run(session: nox.Session, host: Host = host) -> None:
+            if not wheels:
+                shutil.rmtree(folder := session.cache_dir / "wheel", ignore_errors=True)
+                build = "wheel", STRICT, "--no-deps", "-w", folder, "."
+                session.run("python", "-m", "pip", *build, silent=True)
+                wheels.extend(folder.glob("*.whl"))
+            tools = "hypothesis", "pytest", "pytest-xdist", "typing_extensions"
+            session.install("--no-compile", str(wheels[0]), *tools)
+            session.install("--no-compile", "--no-deps", *host.pip)
+            # What the tests import is compiled then, which is far less than all.
+            session.env |= {"MLIR_PASSES_TEST_HOST": host.package, "PYTHONDONTWRITEBYTECODE": None}
+            action(session)
+
+        new_session(action, name, host, run)
+
+
+@for_each_more_host
+def more(session: nox.Session) -> None:
+    """Runs a short suite on a host that is unlike the others."""
+    tests = session.posargs or SHORT_SUITE
+    session.run("python", "-m", "pytest", "-n", "auto", "-q", "-rfE", *tests)
 
 
 @for_each_host

@@ -11,10 +11,12 @@ from support import (
     FUNC,
     HOST,
     MUL,
+    ROOT,
     break_ir,
     host,
     ir,
     program,
+    run_script,
     source,
     symbol,
     writes_to_stderr,
@@ -115,6 +117,22 @@ def test_a_bug_is_shrunk(module):
     small = mp.shrink(module, is_bad=lambda candidate: bool(mp.find(candidate, MUL)))
     counts = mp.op_counts(small)
     assert (counts[FUNC], counts[MUL], counts[ADD]) == (1, 1, 0)
+
+
+def test_values_of_a_vendors_class_are_never_compared():
+    script = """
+        import test_any_host as tour
+
+        class Number(ir.Value):  # In a DSL, these build operations.
+            __eq__ = __ne__ = __hash__ = __bool__ = None
+
+        ir.register_value_caster(ir.IntegerType.static_typeid, replace=True)(Number)
+        with new_context(), ir.Location.unknown():
+            tour.test_a_pattern_rewrites_and_what_it_leaves_dead_is_removed(program())
+            tour.test_erasing_what_is_used_is_refused(program())
+            tour.test_a_bug_is_shrunk(program())
+    """
+    run_script(script, cwd=ROOT / "test/host")
 
 
 def test_a_crash_is_found_in_another_process(module):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...host.changing.links import Use, source_of
+from ...host.changing.links import Use, is_among, source_of
 from ...host.changing.mutators import call_with_guard
 from .graveyard import placeholder
 from .guard import Guard
@@ -85,7 +85,7 @@ def _cut_stray_uses(guard: Guard, with_graveyard: bool) -> tuple[str, str] | Non
 def _explain(guard: Guard, use: Use) -> tuple[str, str]:
     used = _used(*use)
     source = source_of(guard.host, used)
-    is_result = any(used == result for result in source.results)
+    is_result = is_among(used, source.results)
     what = f"left {located(use[0])} using {'' if is_result else 'a part of '}{located(source)}"
     loose = guard.loose.get(guard.links.homes(used)[0])
     if loose and loose.how != "module":

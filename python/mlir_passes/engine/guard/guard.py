@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Literal
 
 from ...host import Host
-from ...host.changing.links import Use, address, enclosing, links_of
+from ...host.changing.links import Use, address, enclosing, is_among, links_of
 from ...host.changing.mutators import call_with_guard
 from .graveyard import Graveyard
 from .loops import Cursor
@@ -163,7 +163,7 @@ class Guard:
             going = going or set(map(address, ops))
             for user, position in self.real_uses(partial(self.links.outside_uses, op)):
                 if not any(address(outer) in going for outer in enclosing(user)):
-                    is_result = user.operands[position] in list(op.results)
+                    is_result = is_among(user.operands[position], op.results)
                     what = "its result" if is_result else "a value inside it"
                     raise self.error(
                         f"cannot erase {located(op)}: {what} is still used by {located(user)}",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from ... import _native
@@ -11,12 +11,18 @@ from ..backends.capi import CApiBackend
 from ..host import Host
 
 address = _native.address
-"""The key for an operation. From MLIR 22 on, its own hash changes with its operands."""
+"""The key for an operation or a value. From MLIR 22 on, an operation's own hash changes with its
+operands. A value may be of a vendor's class, whose `==` builds a comparison."""
 
 Use = tuple[Any, int]
 """An operation and the position of an operand. Its successors are numbered after its operands."""
 
 _MOST_POSITIONS = 1000
+
+
+def is_among(value: Any, values: Iterable[Any]) -> bool:
+    """`value in values`."""
+    return address(value) in map(address, values)
 
 
 def enclosing(op: Any) -> Iterator[Any]:

@@ -8,6 +8,7 @@ from typing import Any
 from ...engine.guard import guard_of
 from ...engine.run import run_pipeline
 from ...host import host_of
+from ...host.changing.links import address
 from ...model.items import Item
 from ...rewriting.greedy.driver import Driver
 from ...rewriting.pattern import Pattern
@@ -33,10 +34,10 @@ def emit_all(
     head = f"func.func @text({arguments}) -> ({joined('#', results.values())})"
     parsed = ir.Module.parse(f"{head} {{{text}\nreturn {typed(results)}}}")
     block = parsed.body.operations[0].regions[0].blocks[0]
-    copies = dict(zip(block.arguments, values.values(), strict=True))
+    copies = dict(zip(map(address, block.arguments), values.values(), strict=True))
     *operations, end = block.operations
     _copy(ir, operations, copies, regions)
-    return [copies[each] for each in end.operands]
+    return [copies[address(each)] for each in end.operands]
 
 
 def typed(values: Mapping[str, object]) -> str:
@@ -51,19 +52,19 @@ def inlined(region: int, arguments: Mapping[str, object], results: Mapping[str, 
           to {joined("#", results.values())} {{{_REGION} = {region}}}"""
 
 
-def _copy(ir: Any, ops: Iterable[Any], copies: dict[Any, Any], regions: Sequence[Any]) -> None:
+def _copy(ir: Any, ops: Iterable[Any], copies: dict[int, Any], regions: Sequence[Any]) -> None:
     for old in ops:
-        operands = [copies[each] for each in old.operands]
+        operands = [copies[address(each)] for each in old.operands]
         if _REGION in old.attributes:
             block = regions[old.attributes[_REGION].value].blocks[0]
-            copies.update(zip(old.results, move_here(block, operands), strict=True))
+            copies.update(zip(map(address, old.results), move_here(block, operands), strict=True))
             continue
         new = rebuilt(old, operands, [result.type for result in old.results])
-        copies.update(zip(old.results, new.results, strict=True))
+        copies.update(zip(map(address, old.results), new.results, strict=True))
         for source, region in zip(old.regions, new.regions, strict=True):
             for block in source.blocks:
                 copy = region.blocks.append(*(argument.type for argument in block.arguments))
-                copies.update(zip(block.arguments, copy.arguments, strict=True))
+                copies.update(zip(map(address, block.arguments), copy.arguments, strict=True))
                 with ir.InsertionPoint(copy):
                     _copy(ir, block.operations, copies, regions)
 

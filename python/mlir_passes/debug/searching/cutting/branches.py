@@ -82,12 +82,10 @@ def _absorb(draft: Draft, block: Any, target: Any) -> None:
     branch = _end(block)
     passed = list(branch.operands)
     is_plain = len(branch.successors) == 1 and len(passed) == len(target.arguments)
-    for argument in filter(is_used, target.arguments):
-        new = (
-            passed[argument.arg_number]
-            if is_plain
-            else draft.stand_in(argument.type, branch, passed)
-        )
+    for position, argument in enumerate(target.arguments):
+        if not is_used(argument):
+            continue
+        new = passed[position] if is_plain else draft.stand_in(argument.type, branch, passed)
         argument.replace_all_uses_with(new)
     for op in operations_of(target):
         op.move_before(branch)

@@ -10,6 +10,7 @@ from typing import Any
 
 from ....engine.walk import find
 from ....host import host_of
+from ....host.changing.links import address
 from ....model.ir import IR
 from .function import Function
 from .survey import ANY_VALUE, Survey, is_used, operations_of, symbol_of, symbols_used
@@ -74,7 +75,7 @@ class Draft:
     def drop(self, op: Any) -> None:
         """Erases `op`, unless it is a source for which nothing simpler can stand."""
         for result in filter(is_used, op.results):
-            earlier = (value for value in op.operands if value != result)
+            earlier = (value for value in op.operands if address(value) != address(result))
             new = self.stand_in(result.type, op, earlier, create=not is_source(op))
             if new is None:
                 return
@@ -136,8 +137,11 @@ class Draft:
                     loose += unused
                 elif len(unused) == len(op.results):
                     op.erase()
-            new = set(list(function.entry.arguments)[function.declared :])
+            added = list(enumerate(function.entry.arguments))[function.declared :]
+            new = {address(value) for _, value in added}
             returned = zip(*(op.operands for op in function.returns), strict=False)
-            passed_through = {i for i, values in enumerate(returned) if new.issuperset(values)}
+            passed_through = {
+                i for i, values in enumerate(returned) if new.issuperset(map(address, values))
+            }
             function.change((), passed_through, loose)
-            function.change({value.arg_number for value in new if not is_used(value)}, ())
+            function.change({position for position, value in added if not is_used(value)}, ())

@@ -38,8 +38,11 @@ def of_functions(draft: Draft) -> list[Slot]:
             "callee" in op.attributes and (len(op.operands), len(op.results)) == shape
             for op in calls
         ):
-            unused = (value for value in function.entry.arguments if not is_used(value))
-            slots += [Slot(function, value.arg_number, is_result=False) for value in unused]
+            slots += [
+                Slot(function, position, is_result=False)
+                for position, value in enumerate(function.entry.arguments)
+                if not is_used(value)
+            ]
             slots += [
                 Slot(function, position)
                 for position in range(function.result_count)
@@ -65,11 +68,11 @@ def _types(values: Any) -> list[Any]:
 def of_nests(draft: Draft) -> list[Slot]:
     """The unused results of operations whose blocks all yield their results, as loops do."""
     return [
-        Slot(op, result.result_number)
+        Slot(op, position)
         for op in find(draft.root, "*")
         if len(op.regions) and (blocks := blocks_of(op))
         if all(_types(operations_of(block)[-1].operands) == _types(op.results) for block in blocks)
-        for result in op.results
+        for position, result in enumerate(op.results)
         if not is_used(result)
     ]
 
