@@ -174,7 +174,8 @@ def sanitizers(session: nox.Session) -> None:
         "PYTHONMALLOC": "malloc",
     }
     names = ("failures", "pass_context", "python_passes", "safety", "walk")
-    tests = [f"test/engine/test_{name}.py" for name in names]
+    tests = [f"test/engine/test_{name}.py" for name in (*names, "guard", "invalid_input")]
+    tests += [f"test/rewriting/test_{name}.py" for name in ("pairs", "pattern_pass")]
     session.run("python", "-m", "pytest", "-n", "auto", "-q", "-rfE", *tests, env=environment)
 
 

@@ -11,6 +11,9 @@
 
 namespace mp::capi {
 
+struct MlirAttribute {
+  const void *ptr;
+};
 struct MlirBlock {
   void *ptr;
 };
@@ -134,6 +137,8 @@ struct MlirExternalPassCallbacks {
   X(mlirOpPrintingFlagsPrintGenericOpForm, void, (MlirOpPrintingFlags))        \
   X(mlirOpPrintingFlagsSkipRegions, void, (MlirOpPrintingFlags))               \
   X(mlirOpResultGetOwner, MlirOperation, (MlirValue))                          \
+  X(mlirOperationGetAttributeByName, MlirAttribute,                            \
+    (MlirOperation, MlirStringRef))                                            \
   X(mlirOperationGetBlock, MlirBlock, (MlirOperation))                         \
   X(mlirOperationGetLocation, MlirLocation, (MlirOperation))                   \
   X(mlirOperationGetName, MlirIdentifier, (MlirOperation))                     \

@@ -9,6 +9,7 @@
 #include <structmember.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -123,9 +124,34 @@ nb::object makeHook(nb::object original, nb::object handler,
   return self;
 }
 
+/// nanobind gives each class a shortcut to its first `__init__`. Without one,
+/// CPython calls the class in the ordinary way.
+void constructThroughInit(nb::type_object cls) {
+  // How every type has begun since Python 3.8. The limited API hides it.
+  struct TypeHead {
+    PyVarObject base;
+    const char *name;
+    Py_ssize_t basicSize, itemSize;
+    void *dealloc;
+    Py_ssize_t vectorcallOffset;
+  };
+  PyTypeObject *meta = Py_TYPE(cls.ptr());
+  if (!(PyType_GetFlags(meta) & Py_TPFLAGS_HAVE_VECTORCALL) ||
+      PyType_GetSlot(meta, Py_tp_call) !=
+          PyType_GetSlot(&PyType_Type, Py_tp_call))
+    return;
+  TypeHead head;
+  std::memcpy(&head, meta, sizeof(head));
+  if (head.basicSize == nb::cast<Py_ssize_t>(cls.type().attr("__basicsize__")))
+    std::memset(reinterpret_cast<char *>(cls.ptr()) + head.vectorcallOffset, 0,
+                sizeof(vectorcallfunc));
+}
+
 } // namespace
 
 void initHook(nb::module_ &m) {
+  m.def("construct_through_init", &constructThroughInit, "cls"_a,
+        "Makes a call of this class heed an `__init__` that was set later.");
   m.def("hook", &makeHook, "original"_a, "handler"_a, "min_arguments"_a,
         nb::sig("def hook(original: object, handler: object, min_arguments: "
                 "int) -> typing.Any"),

@@ -5,6 +5,7 @@
 #include "api.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <vector>
 
 using namespace nanobind::literals;
@@ -112,6 +113,20 @@ public:
     return result;
   }
 
+  nb::list shadowed(nb::handle table) {
+    MlirBlock body = api.mlirRegionGetFirstBlock(
+        api.mlirOperationGetRegion(api.operation(table), 0));
+    std::unordered_set<const void *> names;
+    nb::list result;
+    for (MlirOperation op = api.mlirBlockGetFirstOperation(body); op.ptr;
+         op = api.mlirOperationGetNextInBlock(op))
+      if (MlirAttribute name =
+              api.mlirOperationGetAttributeByName(op, stringRef("sym_name"));
+          name.ptr && !names.insert(name.ptr).second)
+        result.append(api.wrap(op));
+    return result;
+  }
+
   void disconnect(nb::handle op, nb::handle spareBlock) {
     MlirBlock spare{Handle(spareBlock).ptr};
     for (auto [user, position] : borrowedBy(op)) {
@@ -211,6 +226,8 @@ void initLinks(nb::module_ &m) {
                    "list[tuple[typing.Any, int]]"))
       .def("lenders", &Links::lenders, "op"_a,
            nb::sig("def lenders(self, op: object) -> list[typing.Any]"))
+      .def("shadowed", &Links::shadowed, "op"_a,
+           nb::sig("def shadowed(self, op: object) -> list[typing.Any]"))
       .def("disconnect", &Links::disconnect, "op"_a, "spare"_a);
 }
 

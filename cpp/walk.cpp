@@ -142,9 +142,20 @@ nb::dict opCounts(Api &api, nb::handle root) {
   return result;
 }
 
+nb::list shared(nb::list items) {
+  nb::list result;
+  for (Py_ssize_t i = 0; i < PyList_Size(items.ptr()); ++i)
+    if (PyObject *item = PyList_GetItem(items.ptr(), i); Py_REFCNT(item) > 1)
+      result.append(nb::handle(item));
+  return result;
+}
+
 } // namespace
 
 void initWalk(nb::module_ &m) {
+  m.def("shared", &shared, "items"_a,
+        nb::sig("def shared(items: list[typing.Any]) -> list[typing.Any]"),
+        "The items that something other than the list refers to.");
   m.def("find", &find, "api"_a, "op"_a, "patterns"_a,
         nb::sig("def find(api: Api, op: object, patterns: "
                 "collections.abc.Sequence[str]) -> list[typing.Any]"),

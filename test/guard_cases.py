@@ -3,12 +3,13 @@
 Each gets a module of the generic operations in `SOURCE`, which every host can parse.
 """
 
+import contextlib
 import gc
 import json
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import host, ir, new_context
+from support import ADD, host, ir, new_context
 
 SOURCE = """
 module @f {
@@ -323,6 +324,49 @@ def replace_twice(op):
 @mistake("build a constant operation")
 def replace_by_number(op):
     mp.replace(get(op, "b"), 0)
+
+
+@mistake("needs the place of 'builtin.module'", "use a block inside it")
+def insert_before_the_module(op):
+    ir.InsertionPoint(op)
+
+
+@mistake("cannot make a symbol table of 'builtin.module' at -:2:1, which has 2 blocks")
+def table_of_two_blocks(op):
+    inner = get(op, "a").parent
+    block(inner).create_after()
+    ir.SymbolTable(inner)
+
+
+@mistake("cannot make an IntegerAttr of type f32; use a FloatAttr")
+def integer_of_a_float_type(op):
+    ir.IntegerAttr.get(ir.F32Type.get(), 1)
+
+
+@mistake("returned None; return ir.WalkResult.ADVANCE")
+def walk_without_a_result(op):
+    op.walk(lambda inner: None)
+
+
+@mistake("using 't.new'", "never inserted")
+def print_and_verify_before_inserting(op):
+    new = ir.Operation.create(ADD, [get(op, "a").result.type], [get(op, "a").result] * 2)
+    get(op, "x").operands[0] = build("new", new.result).result
+    assert '"t.x"' in str(op) and "t.x" in str(get(op, "x").result)
+    with contextlib.suppress(ir.MLIRError):
+        op.verify()
+
+
+@correct(f"{ALL} {ALL}")
+def clone_a_symbol_and_then_make_the_table(op):
+    copy = op.regions[0].blocks[0].operations[0].clone(ip=ir.InsertionPoint(block(op)))
+    assert ir.SymbolTable(op).insert(copy).value == "f_0"
+
+
+@correct()
+def drop_what_uses_itself(op):
+    new = build("new", get(op, "a").result)
+    new.operands[0] = new.result
 
 
 @correct(without("b"))

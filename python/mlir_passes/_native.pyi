@@ -65,6 +65,9 @@ class Capture:
 def fingerprint(api: Api, op: object) -> int:
     """A 64-bit hash of the operation's bytecode."""
 
+def construct_through_init(cls: type) -> None:
+    """Makes a call of this class heed an `__init__` that was set later."""
+
 def hook(original: object, handler: object, min_arguments: int) -> Any:
     """
     A method that calls `original`. On a thread with a guard, and given
@@ -120,6 +123,8 @@ class Links:
 
     def lenders(self, op: object) -> list[Any]: ...
 
+    def shadowed(self, op: object) -> list[Any]: ...
+
     def disconnect(self, op: object, spare: object) -> None: ...
 
 class Manager:
@@ -173,6 +178,9 @@ class Visitor:
     @property
     def op(self) -> object:
         """The operation that the body is on, or None."""
+
+def shared(items: list[Any]) -> list[Any]:
+    """The items that something other than the list refers to."""
 
 def find(api: Api, op: object, patterns: Sequence[str]) -> list[Any]:
     """The operations under `op` that match a name, or a prefix and `*`."""

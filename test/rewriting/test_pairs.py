@@ -8,7 +8,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import Pipeline, passes
-from support import ADD, FUNC, HOST, MUL, ir, needs_mlir_22, source
+from support import ADD, FUNC, HOST, MUL, ir, needs_default_host, needs_mlir_22, source
 
 
 def add_to_mul(op, rewriter):
@@ -52,10 +52,14 @@ def test_mistakes_with_patterns(module):
     with pytest.raises(mp.PipelineError, match=f"(?s)unknown operation.*did you mean '{ADD}'"):
         passes.pipeline(module, ["cse", mp.pattern_pass([(ADD + "x", add_to_mul)])])
     assert str(module) == str(ir.Module.parse(source()))
-    with pytest.warns(mp.PipelineWarning, match="did not converge"):
-        passes.pipeline(module, [mp.pattern_pass([(ADD, lambda op, rewriter: None)])])
     with pytest.raises(TypeError, match="expected a pair"):
         mp.pattern_pass([add_to_mul])
+
+
+@needs_default_host
+def test_pairs_that_never_settle_are_stopped(module):
+    with pytest.warns(mp.PipelineWarning, match="did not converge.*'<lambda>'.*returns True where"):
+        passes.pipeline(module, [mp.pattern_pass([(ADD, lambda op, rewriter: None)])])
 
 
 def test_a_generator_is_refused():
@@ -209,6 +213,28 @@ def test_a_pair_may_remove_what_the_driver_has_yet_to_reach(module, how):
 
     counts = mp.op_counts(passes.pipeline(module, [mp.pattern_pass([(MUL, shorten)])]))
     assert counts[ADD] == counts[MUL] == 0
+
+
+def test_invalid_ir_is_reported_and_not_folded(module):
+    def drop_terminator(op, rewriter):
+        if not (found := mp.find(op.operation.parent, "func.return", "hw.output")):
+            return True
+        rewriter.erase_op(found[0])
+
+    with pytest.raises(mp.PassFailure, match="'mine' left invalid IR"):
+        run(module, drop_terminator)
+
+
+def test_the_ir_may_be_invalid_between_two_rewrites(module):
+    def there_and_back(op, rewriter):
+        wide = ir.IntegerType.get_signless(64)
+        if "done" in op.attributes:
+            return True
+        if op.result.type == wide:
+            op.attributes["done"] = ir.UnitAttr.get()
+        op.result.set_type(op.operands[0].type if op.result.type == wide else wide)
+
+    assert str(run(module, there_and_back)).count("done") == 6
 
 
 def test_a_replacement_that_was_never_inserted_is_found_before_folding(module):

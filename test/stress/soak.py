@@ -21,13 +21,14 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import ADD, FAILING, FUNC, HOST, break_ir, ir, new_context, program, symbol
+from support import ADD, FAILING, FUNC, HOST, MUL, break_ir, ir, new_context, program, symbol
 
 OUTCOMES = {
     "success": None,
     "signalled failure": mp.PassFailure,
     "invalid IR": mp.PassFailure,
     "native failure": mp.PassFailure,
+    "refused change": RuntimeError,
     "exception": ZeroDivisionError,
     "interrupt": KeyboardInterrupt,
 }
@@ -59,12 +60,19 @@ class Body:
         self.kept = op, pass_
         if self.mode == "reentrant":
             passes.pipeline(op, "cse")
+        for product in mp.find(op, MUL):
+            with ir.InsertionPoint(product):
+                product.clone(ip=False)
+                mp.replace(product, product.clone())
+            self.kept += (product,)
         if symbol(op) != "f1":
             return
         if self.outcome == "signalled failure":
             pass_.signal_pass_failure("refused", at=mp.find(op, ADD)[0])
         elif self.outcome == "invalid IR":
             break_ir(op)
+        elif self.outcome == "refused change":
+            mp.find(op, ADD)[0].erase()
         elif self.outcome == "exception":
             raise ZeroDivisionError(self)
         elif self.outcome == "interrupt":
@@ -74,12 +82,27 @@ class Body:
             signal.raise_signal(signal.SIGINT)
 
 
+@mp.pattern(MUL)
+def mark(op):
+    if "marked" not in op.attributes:
+        new = op.operation.clone()
+        new.attributes["marked"] = ir.UnitAttr.get()
+        return new
+
+
+def mark_as_pair(op, rewriter):
+    return (new := mark(op)) is None or rewriter.replace_op(op, new)
+
+
+PATTERNS = mp.pattern_pass([mark]), mp.pattern_pass([(MUL, mark_as_pair)])
+
+
 def build(outcome, mode):
     body, manager = watched(Body(outcome, mode)), watched(mp.PassManager())
     body.manager = manager
     manager.add(f"{FUNC}(cse)" if outcome != "native failure" else FAILING)
     manager.add(body, op_name=FUNC, parallel=mode == "parallel", reentrant=mode == "reentrant")
-    return manager.add("cse")
+    return manager.add(PATTERNS[mode in MODES[:2]]).add("cse")
 
 
 def run_once(case, reused):
@@ -99,9 +122,10 @@ def run_once(case, reused):
                 passes.pipeline(module, watched(manager.pipeline), instruments=instruments)
             else:
                 manager.run(module, instruments)
-    except (mp.PassFailure, ZeroDivisionError, KeyboardInterrupt) as error:
+    except (mp.PassFailure, RuntimeError, ZeroDivisionError, KeyboardInterrupt) as error:
         error.cycle = error, watched(Body(outcome, mode))
         raised = next(cls for cls in OUTCOMES.values() if cls and isinstance(error, cls))
+    mp.find(program(1), ADD)[0].verify()  # The handle outlives its list and its module.
     if raised is not OUTCOMES[outcome] or (not raised and mp.op_counts(module)[ADD] != 3):
         sys.exit(f"a run of {case} ended wrongly, with {raised}")
 

@@ -82,7 +82,7 @@ def _apart(old: Any, source: Any) -> ValueError:
 
 def take_back(guard: Guard, changes: Changes) -> bool:
     """Erases what a pattern has built, unless it has changed the rest of the IR too."""
-    if not (changes.built or changes.rewired or changes.displaced):
+    if not changes.any:
         return True
     if not set(map(address, changes.built)).issuperset(
         map(address, changes.rewired + changes.displaced)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Any
 
 from ...host.changing.links import Use, is_among, source_of
@@ -21,7 +22,11 @@ def settle(guard: Guard) -> None:
         if guard.links.borrowed(guard.loose[home].op):
             guard.graveyard.disconnect(guard.loose[home].op)
     for home in dropped:
-        if not guard.links.outside_uses(guard.loose[home].op):
+        if guard.links.outside_uses(guard.loose[home].op):
+            continue
+        if guard.is_knotted(guard.loose[home].op):
+            guard.bury(guard.loose[home].op)
+        else:
             del guard.loose[home]
 
 
@@ -41,12 +46,15 @@ def close(guard: Guard, has_failed: bool) -> None:
     as long as the guard, which a traceback holds, so that a debugger can show the pass's variables.
     """
     if not (guard.opened or guard.loose or guard.is_tangled):
+        guard.remains.close(None)
         return
     mistake = _cut_stray_uses(guard, True)
+    never_erased = {id(loose.owner) for loose in guard.loose.values()}
     _cut_loose(guard, has_failed or mistake is not None)
     _update_tables(guard)
     if guard.opened:
-        guard.opened.close()
+        guard.remains.add(guard.opened.close(never_erased))
+    guard.remains.close(guard.opened)
     if not has_failed:
         if mistake:
             raise guard.error(*mistake)
@@ -108,16 +116,19 @@ def _cut(guard: Guard, use: Use) -> None:
 
 
 def _cut_loose(guard: Guard, has_failed: bool) -> None:
-    """Cuts the links that the loose make. A pass that succeeds may keep some, to insert later."""
+    """Cuts the links that the loose make. A pass that succeeds may keep what it has detached."""
     links, loose = guard.links, guard.loose
-    going = {home for home in loose if guard.is_dropped(home)}
-    borrowed = {home: uses for home in loose if (uses := links.borrowed(loose[home].op))}
-    kept = (_used(*use) for home in borrowed.keys() - going for use in borrowed[home])
+    borrowers = {home for home in loose if links.borrowed(loose[home].op)}
+    going = {home for home in borrowers if loose[home].how == "built"}
+    if not has_failed and not all(map(guard.is_dropped, borrowers - going)):
+        gc.collect()  # Perhaps only garbage holds it, which could outlast the values that it uses.
+    going.update(filter(guard.is_dropped, loose))
+    kept = (_used(*use) for home in borrowers - going for use in links.borrowed(loose[home].op))
     cuts_all = has_failed or any(guard.is_erased(v) or links.homes(v)[0] in going for v in kept)
-    for home, uses in borrowed.items():
-        if cuts_all or home in going:
-            if loose[home].how == "module":
-                for use in uses:
-                    _cut(guard, use)
-            else:
-                guard.bury(loose[home].op)
+    for home in list(loose) if cuts_all else going:
+        op = loose[home].op
+        if loose[home].how == "module":
+            for use in links.borrowed(op):
+                _cut(guard, use)
+        elif home in borrowers or guard.is_knotted(op):
+            guard.bury(op)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from ...host import Host
+from ...host.changing.handles import shared
 from ...host.changing.links import address, links_of
 from ...host.changing.mutators import invalidate
 
@@ -49,10 +51,14 @@ class Graveyard:
             op.move_before(self._end)
         self._handles.append(op)
 
-    def close(self) -> None:
-        """Invalidates the handles, as erasing does. The memory goes when this object does."""
-        invalidate(self._host, self.op, self._handles)
-        self._handles.clear()
+    def close(self, spared: Collection[int]) -> list[Any]:
+        """Invalidates the handles, as erasing does, but for these `id`s. Returns those in use.
+
+        The memory goes when this object does.
+        """
+        invalidate(self._host, self.op, (op for op in self._handles if id(op) not in spared))
+        handles, self._handles = self._handles, []
+        return shared(handles)
 
 
 def placeholder(ir: Any, types: list[Any], location: Any, where: Any, operands: Any = None) -> Any:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, Literal
 
 from ...host import Host
+from ...host.changing.keeping import Remains
 from ...host.changing.links import Use, address, enclosing, is_among, links_of
 from ...host.changing.mutators import call_with_guard
 from .graveyard import Graveyard
@@ -30,6 +31,13 @@ class Changes:
     """Erased, detached or moved, or robbed of a block."""
     released: list[Any] = field(default_factory=list)
     """Relieved of a user, which was erased."""
+    shortened: list[Any] = field(default_factory=list)
+    """Robbed of the last operation of a block."""
+
+    @property
+    def any(self) -> bool:
+        """Whether anything was seen to happen."""
+        return bool(self.built or self.rewired or self.displaced)
 
 
 class Guard:
@@ -59,6 +67,7 @@ class Guard:
         """Whether `root` may have links that the graveyard and the loose do not show."""
         self.opened: Graveyard | None = None
         """The graveyard, once there is one."""
+        self.remains = Remains()
         self._home = 0
 
     @property
@@ -93,7 +102,21 @@ class Guard:
 
     def is_dropped(self, home: int) -> bool:
         """Whether this outermost operation is one that only the guard keeps."""
-        return home in self.loose and self.loose[home].is_dropped
+        if (loose := self.loose.get(home)) is None:
+            return False
+        if self.remains.handles:
+            self.remains.handles.pop(id(loose.owner), None)
+        return loose.is_dropped
+
+    def is_used_in(self, op: Any, home: int) -> bool:
+        """Whether a result of `op` is used in the IR under this outermost operation."""
+        uses = (use for result in op.results for use in result.uses)
+        return any(self.links.homes(use.owner)[0] == home for use in uses)
+
+    def is_knotted(self, op: Any) -> bool:
+        """Whether freeing `op` by itself may meet a use: of its results, or between its regions."""
+        users = (use.owner.operation for result in op.results for use in result.uses)
+        return len(op.regions) > 1 or any(op in enclosing(user) for user in users)
 
     def hold(self, owner: Any, how: Literal["built", "detached", "module"]) -> None:
         """Keeps a module or a detached operation alive."""
@@ -139,6 +162,8 @@ class Guard:
             cursor.leaving(op)
         if self.changes:
             self.changes.displaced.append(op)
+            if self.links.block_of(op) and self.links.following(op) is None:
+                self.changes.shortened.append(op.parent)
 
     def erase(self, *ops: Any) -> None:
         """Buries operations, which may use each other. If anything else does, nothing changes."""

@@ -11,7 +11,7 @@ from ...model.ir import Operation
 KEEP_IR_VALID = frozenset({"canonicalize", "cse", "sccp", "symbol-dce"})
 """Passes that make valid IR of any valid IR. Most others expect something of their input."""
 
-_MOST_REMEMBERED = 1000
+_MOST_REMEMBERED = 256
 
 left_by_failures: dict[int, None] = {}
 """The addresses of outermost operations. One that is used again costs a needless verification."""

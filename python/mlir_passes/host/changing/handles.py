@@ -5,6 +5,10 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from ... import _native
+
+shared = _native.shared
+
 
 def is_last_reference(container: Any, key: Any) -> bool:
     """Whether nothing but `container[key]` refers to that object."""

@@ -15,7 +15,7 @@ from typing import Any, SupportsIndex, TypeVar
 
 from ..discovery import host_of
 from ..host import Host
-from .handles import is_last_reference
+from .handles import is_last_reference, shared
 from .links import address, links_of
 from .mutators import get_guard
 
@@ -56,7 +56,7 @@ class _Held:
         entries, self._entries = self._entries, deque()
         while entries:
             handles, keeper = entries.popleft()
-            handles[:] = _in_use(handles)
+            handles[:] = shared(handles)
             if handles:
                 self._entries.append((handles, keeper))
         self._room = 2 * len(self._entries) + 1
@@ -65,8 +65,27 @@ class _Held:
 _held = _Held()
 
 
-def _in_use(handles: list[Any]) -> list[Any]:
-    return [handles[at] for at in range(len(handles)) if not is_last_reference(handles, at)]
+class Remains:
+    """Keeps what a pass has erased for as long as a handle that may be of it is in use."""
+
+    def __init__(self) -> None:
+        self.handles: dict[int, Any] | None = {}
+        """Until the pass ends, those that have outlasted their lists, by `id`."""
+        self.graveyard: Any = None
+
+    def add(self, handles: list[Any]) -> None:
+        """The pass may still be running."""
+        if self.handles is not None:
+            self.handles.update(zip(map(id, handles), handles, strict=True))
+        elif self.graveyard is not None:
+            _held.add(handles, self)
+
+    def close(self, graveyard: Any) -> None:
+        """The pass has ended."""
+        handles = list(self.handles.values()) if graveyard and self.handles else []
+        self.handles, self.graveyard = None, graveyard
+        if in_use := shared(handles):
+            _held.add(in_use, self)
 
 
 def handed_out(copy: _T) -> _T:
@@ -85,7 +104,9 @@ class Found(list[Any]):
         """`owner` is what was searched."""
         self._owner = [owner]
         self._keeper = self._home = None
-        if get_guard() is None:  # A guard keeps everything.
+        if (guard := get_guard()) is not None:
+            self._keeper = guard.remains
+        else:
             op = owner.operation
             self._home = address(op) if isinstance(owner, host.ir.Module) or _is_loose(op) else None
             self._keeper = _keepers.get(links_of(host).homes(op)[0]) if _keepers else None
@@ -93,7 +114,11 @@ class Found(list[Any]):
     def _hold(self, handles: list[Any]) -> None:
         if self._keeper is None and self._home and is_last_reference(self._owner, 0):
             self._keeper = _keepers[self._home] = _Keeper(self._owner[0])
-        if self._keeper is not None and (in_use := _in_use(handles)):
+        if self._keeper is None or not (in_use := shared(handles)):
+            return
+        if isinstance(self._keeper, Remains):
+            self._keeper.add(in_use)
+        else:
             _held.add(in_use, self._keeper)
 
     def pop(self, index: SupportsIndex = -1, /) -> Any:

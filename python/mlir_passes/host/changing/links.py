@@ -113,6 +113,13 @@ class Links:
         owners = [user.operands[at].owner for user, at in uses if at < len(user.operands)]
         return [owner.operation for owner in owners if not isinstance(owner, self._ir.Block)]
 
+    def shadowed(self, op: Any) -> list[Any]:
+        """The symbols in the one block of `op` that have the name of an earlier one."""
+        children = [child.operation for child in op.regions[0].blocks[0].operations]
+        symbols = [(c.attributes["sym_name"], c) for c in children if "sym_name" in c.attributes]
+        first = dict(reversed(symbols))
+        return [child for name, child in symbols if first[name] is not child]
+
     def disconnect(self, op: Any, spare: Any) -> None:
         """Points what `op` has borrowed at the block `spare`, and at new arguments of it."""
         for user, position in self.borrowed(op):

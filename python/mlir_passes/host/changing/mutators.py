@@ -37,6 +37,8 @@ def hook(host: Host, handlers: Mapping[str, Callable[..., Any]], quiet_file: str
                 # With fewer arguments, this only makes a view of an operation that exists.
                 fewest = 3 if path == "OpView.__init__" else 0
                 setattr(owner, name, _hooked(owner, name, handler, fewest))
+                if name == "__init__":
+                    _native.construct_through_init(owner)
         if hasattr(extension.globals, "register_traceback_file_exclusion"):
             extension.globals.register_traceback_file_exclusion(quiet_file)
         hooked.add(host)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ...engine.guard import Changes, Guard, check_links, position, unguarded
+from ...engine.running.inputs import verifier_errors
 from ...engine.walk import matches
 from ...host.changing.folding import folder, has_python_patterns
 from ...host.changing.links import address
@@ -81,7 +82,7 @@ class Driver:
             and has_python_patterns(self._guard.host)
         ):
             return False
-        converged = HostDriver(self._guard, self._try_in_host).run(self._root, self._patterns)
+        converged = HostDriver(self._guard, self._root, self._try_in_host).run(self._patterns)
         return converged and self._rewrites <= MIN_LIMIT
 
     def _scan(self) -> list[Operation]:
@@ -186,10 +187,7 @@ class Driver:
     def _is_valid(self) -> bool:
         """Folding invalid IR can crash. If it stays invalid, the pass manager says why."""
         check_links(self._guard)
-        try:
-            return self._root.verify()
-        except self._guard.ir.MLIRError:
-            return False
+        return not verifier_errors(self._guard.host, self._root)
 
     def _remove_pure(self) -> bool:
         """Returns whether there was any. What has no result, such as a terminator, stays."""

@@ -7,7 +7,7 @@ host's names. What is of the wrong type, or of another context, it leaves to the
 from collections.abc import Callable
 from typing import Any
 
-from . import building, moving, tables, traversing, values
+from . import building, moving, reading, tables, traversing, values
 
 HANDLERS: dict[str, Callable[..., Any]] = {
     "Operation.create": building.build,
@@ -16,6 +16,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "_OperationBase.clone": building.clone,
     "Operation.parse": building.parse,
     "OpView.parse": building.parse,
+    "IntegerAttr.get": building.integer,
     "Module.create": building.make_module,
     "Module.parse": building.make_module,
     "Module.parseFile": building.make_module,
@@ -26,6 +27,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "InsertionPoint.insert": moving.insert,
     "Block.append": moving.append,
     "Block.append_to": moving.move_block,
+    "InsertionPoint.__init__": moving.point_at,
     "InsertionPoint.after": moving.place_of,
     "Operation.block": moving.place_of,
     "_OperationBase.is_before_in_block": moving.is_before,
@@ -36,6 +38,18 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "OpSuccessors.__setitem__": values.set_successor,
     "Block.erase_argument": values.erase_argument,
     "Value.uses": values.uses,
+    "_OperationBase.__str__": reading.verify,
+    "_OperationBase.get_asm": reading.verify,
+    "_OperationBase.print": reading.verify,
+    "_OperationBase.verify": reading.verify,
+    "Block.__str__": reading.verify,
+    "BlockArgument.__str__": reading.verify,
+    "Module.dump": reading.verify,
+    "OpResult.__str__": reading.verify,
+    "Value.__str__": reading.verify,
+    "Value.dump": reading.verify,
+    "Value.get_name": reading.verify,
+    "SymbolTable.__init__": tables.create,
     "SymbolTable.__contains__": tables.contains,
     "SymbolTable.__delitem__": tables.delete,
     "SymbolTable.__getitem__": tables.look_up,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ....host.changing.links import address
-from ....host.changing.mutators import current_insertion_point
+from ....host.changing.mutators import call_with_guard, current_insertion_point
 from ..guard import Guard
 from .checks import Method, check_insertion_point, check_not_erased, check_usable, guarded_op
 
@@ -55,6 +55,12 @@ def clone(guard: Guard, original: Method, op: Any, /, *args: Any, **kwargs: Any)
     if source := guarded_op(guard, op):
         check_not_erased(guard, source, "clone")
         guard.note(source)
+        point = _insertion_point(guard, args, kwargs)
+        if point and point.ref_operation is None and guard.is_knotted(source):
+            # The host may refuse the end of a block, and would then free the copy.
+            copy = build(guard, original, op, ip=False)
+            call_with_guard(guard, point.insert, copy)
+            return copy
     return build(guard, original, op, *args, **kwargs)
 
 
@@ -63,6 +69,19 @@ def parse(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:
     made = original(*args, **kwargs)
     _adopt(guard, made)
     return made
+
+
+def integer(guard: Guard, original: Method, /, type: Any, value: Any) -> Any:
+    """`IntegerAttr.get`, which aborts on another type, as that of a pattern's result may be."""
+    ir = guard.ir
+    if isinstance(type, ir.Type) and not isinstance(
+        type.maybe_downcast(), ir.IntegerType | ir.IndexType
+    ):
+        raise guard.error(
+            f"cannot make an IntegerAttr of type {type}",
+            "use a FloatAttr for a float, and a DenseElementsAttr for a tensor or a vector",
+        )
+    return original(type, value)
 
 
 def make_module(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:

@@ -132,6 +132,15 @@ def place_of(guard: Guard, original: Method, /, operation: Any) -> Any:
     return original(operation)
 
 
+def point_at(guard: Guard, original: Method, point: Any, /, *args: Any, **kwargs: Any) -> None:
+    """`InsertionPoint(op)`, which aborts on a module as on any operation that is in no block."""
+    for place in args or kwargs.values():
+        if is_op(guard, place) and not guard.links.block_of(op := place.operation):
+            op.parent  # noqa: B018 (the host's own error, if the handle owns it)
+            _check_in_block(guard, op)
+    original(point, *args, **kwargs)
+
+
 def is_before(guard: Guard, original: Method, handle: Any, /, other: Any) -> Any:
     """`is_before_in_block`."""
     first, second = guarded_op(guard, handle), guarded_op(guard, other)

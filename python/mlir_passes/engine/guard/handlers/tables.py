@@ -15,6 +15,25 @@ def _name(guard: Guard, op: Any) -> str:
     return str(guard.ir.StringAttr(guard.ir.SymbolTable.get_symbol_name(op)).value)
 
 
+def create(guard: Guard, original: Method, table: Any, /, *args: Any) -> None:
+    """Of symbols with one name, the first counts. A host with assertions would abort instead."""
+    hidden = []
+    if args and (op := guarded_op(guard, args[0])) and len(op.regions) == 1:
+        if (count := len(op.regions[0].blocks)) != 1:
+            raise guard.error(
+                f"cannot make a symbol table of {located(op)}, which has {count} blocks",
+                "a symbol table is an operation with one, such as a module",
+            )
+        hidden = [(each, each.attributes["sym_name"]) for each in guard.links.shadowed(op)]
+    try:
+        for each, _ in hidden:
+            del each.attributes["sym_name"]
+        original(table, *args)
+    finally:
+        for each, name in hidden:
+            each.attributes["sym_name"] = name
+
+
 def look_up(guard: Guard, original: Method | None, table: Any, /, name: Any) -> Any:
     """`table[name]`, which finds no erased symbol."""
     pending = guard.tables.get(id(table))

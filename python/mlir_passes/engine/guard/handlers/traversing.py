@@ -37,6 +37,10 @@ def walk(
         if cursor.is_derailed:
             cursor.is_derailed = result != interrupt
             return interrupt
+        if result is None:
+            raise guard.error(
+                "has a `walk` callback that returned None", "return ir.WalkResult.ADVANCE"
+            )
         return result
 
     try:

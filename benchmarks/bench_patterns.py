@@ -1,0 +1,157 @@
+"""`pattern_pass` against the host's two drivers and xDSL's, and what the guard costs."""
+
+from __future__ import annotations
+
+import multiprocessing
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+from harness import Row, arithmetic, compare, peak_bytes, ratio
+from mlir import ir, rewrite
+from mlir.dialects import arith
+from mlir.passmanager import PassManager as HostManager
+
+import mlir_passes as mp
+
+SIZE = 100_000
+
+
+def _program(operations: int) -> str:
+    """Two operations in three are additions, and one in 100 adds to a quotient."""
+    lines = arithmetic(operations).replace("arith.muli", "arith.addi").splitlines()
+    for number, line in enumerate(lines):
+        if "divsi" in line:
+            lines[number + 1] = lines[number + 1].replace("xori", "addi")
+    return "\n".join(lines)
+
+
+@mp.pattern("arith.addi", operands=["arith.divsi"])
+def _ours(op: Any) -> Any:
+    return arith.ori(op.lhs, op.rhs)
+
+
+def _hosts(op: Any, rewriter: Any) -> bool:
+    owner = op.lhs.owner
+    if isinstance(owner, ir.Block) or owner.name != "arith.divsi":
+        return True
+    with rewriter.ip, op.location:
+        rewriter.replace_op(op, arith.OrIOp(op.lhs, op.rhs))
+    return False
+
+
+def _host_pass(driver: Callable[[Any, Any], None]) -> Callable[[Any], None]:
+    """As one of the host's passes, so that both sides verify the result."""
+    patterns = rewrite.RewritePatternSet()
+    patterns.add(arith.AddIOp, _hosts)
+    frozen, manager = patterns.freeze(), HostManager()
+    manager.add(lambda op, pass_: driver(op, frozen))
+    return lambda module: manager.run(module.operation)
+
+
+def _xdsl_seconds(text: str) -> float:
+    """One walk of its rewriter. Nothing is verified."""
+    from xdsl.context import Context
+    from xdsl.dialects import arith, builtin, func
+    from xdsl.parser import Parser
+    from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
+
+    class Theirs(RewritePattern):
+        def match_and_rewrite(self, op: Any, rewriter: Any, /) -> None:
+            if isinstance(op, arith.AddiOp) and isinstance(op.lhs.owner, arith.DivSIOp):
+                rewriter.replace_op(op, arith.OrIOp(op.lhs, op.rhs))
+
+    context = Context()
+    for dialect in (builtin.Builtin, func.Func, arith.Arith):
+        context.load_dialect(dialect)
+    module = Parser(context, text).parse_module()
+    copies = [module.clone(), module.clone(), module.clone(), module]
+    (seconds,) = compare(PatternRewriteWalker(Theirs()).rewrite_module, setup=copies.pop, rounds=3)
+    return seconds
+
+
+def _patterns() -> Iterator[Row]:
+    text = _program(SIZE)
+    for name, driver, fold in (
+        ("greedy driver / ours", rewrite.apply_patterns_and_fold_greedily, True),
+        ("walk driver / ours with `fold=False`", rewrite.walk_and_apply_patterns, False),
+    ):
+        runs = _host_pass(driver), mp.PassManager().add(mp.pattern_pass([_ours], fold=fold)).run
+        modules = [ir.Module.parse(text) for _ in runs]
+        for run, module in zip(runs, modules, strict=True):
+            run(module)
+        assert str(modules[0]) == str(modules[1])
+        assert mp.op_counts(modules[0])["arith.ori"] == SIZE // 100
+        times = compare(*runs, setup=lambda: ir.Module.parse(text), rounds=5)
+        what = "a pattern that matches 1,000 of 100,000 operations"
+        yield ratio(f"{what}: host's {name}", *times, at_least=3)
+
+    small = _program(SIZE // 10)
+    (seconds,) = compare(runs[1], setup=lambda: ir.Module.parse(small))
+    name = "the same on 10,000 operations: xDSL's rewriter / ours with `fold=False`"
+    yield ratio(name, _xdsl_seconds(small), seconds)
+
+
+def _rewrite(op: Any) -> None:
+    for division in mp.find(op, "arith.divsi"):
+        with ir.InsertionPoint(division):
+            new = arith.divui(*division.operands, loc=division.location)
+        division.result.replace_all_uses_with(new)
+        division.erase()
+
+
+def _read(op: Any) -> None:
+    for function in mp.find(op, "func.func"):
+        for each in function.regions[0].blocks[0]:
+            len(each.operands)
+
+
+def _guard() -> Iterator[Row]:
+    module = ir.Module.parse(arithmetic(SIZE))
+    for name, body, limit in ("rewriting 1% of", _rewrite, 1.15), ("reading", _read, 1.05):
+        manager = mp.PassManager().add(body)
+
+        def unguarded(module: Any, manager: Any = manager) -> None:
+            with mp.PassContext(guard=False):
+                manager.run(module)
+
+        times = compare(manager.run, unguarded, setup=lambda: module.operation.clone(ip=False))
+        yield ratio(f"{name} 100,000 operations: with the guard / without", *times, at_most=limit)
+
+
+def _erase(count: int) -> tuple[float, int]:
+    """The seconds and the bytes that it takes, beyond the IR."""
+
+    def erase_all(op: Any) -> None:
+        for each in reversed(mp.find(op, "arith.*")):
+            each.erase()
+
+    with ir.Context():
+        module = ir.Module.create(ir.Location.unknown())
+        text = arithmetic(100).replace("return %v97", "return %a")
+        function = ir.Operation.parse(text)
+        for number in range(count // 100):
+            copy = function.clone(ip=ir.InsertionPoint(module.body))
+            copy.attributes["sym_name"] = ir.StringAttr.get(f"f{number}")
+        mp.passes.pipeline(function, [erase_all])
+        before, start = peak_bytes(), time.process_time()
+        mp.passes.pipeline(module, [erase_all])
+        return time.process_time() - start, peak_bytes() - before
+
+
+def _erasures() -> Iterator[Row]:
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
+        few, many = pool.map(_erase, (SIZE, 10 * SIZE))
+    name = "erasing 1,000,000 operations / 100,000"
+    yield ratio(f"{name}: time", many[0], few[0], at_most=13)
+    detail = f"{many[1] >> 20} MB / {few[1] >> 20} MB"
+    yield Row(f"{name}: added memory", many[1] / few[1], detail, at_most=13)
+
+
+def measure() -> Iterator[Row]:
+    with ir.Context():
+        yield from _patterns()
+        yield from _guard()
+    yield from _erasures()
