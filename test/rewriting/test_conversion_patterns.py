@@ -388,6 +388,8 @@ def test_the_process_survives_failed_conversions():
         text = '''func.func @f(%a: !toy.t) -> !toy.t {
           %0 = "toy.ok"(%a) : (!toy.t) -> !toy.t
           %1 = "toy.bad"(%0) ({ "toy.use"(%0) : (!toy.t) -> () }) : (!toy.t) -> !toy.t
+          %2 = "toy.make"() : () -> !toy.t
+          %3 = "toy.ok"(%2) : (!toy.t) -> !toy.t
           return %1 : !toy.t
         }'''
         ok = mp.pattern("toy.ok")(lambda op, new: build("toy.new", new, ["i32"]))
@@ -401,6 +403,9 @@ def test_the_process_survives_failed_conversions():
             value.owner.erase()
             return value
 
+        def detach_a_producer(op, new):
+            mp.find(op.operation.parent, "toy.make")[0].detach_from_parent()
+
         mistakes = [
             lambda op, new: 1 / 0,
             lambda op, new: op.erase(),
@@ -408,6 +413,8 @@ def test_the_process_survives_failed_conversions():
             lambda op, new: op.operation.parent.erase(),
             from_inside,
             erased,
+            lambda op, new: mp.find(op, "toy.use")[0].detach_from_parent(),
+            detach_a_producer,
         ]
         for guard in (True, False):
             for mistake in mistakes:
@@ -415,7 +422,8 @@ def test_the_process_survives_failed_conversions():
                     module = parse(text)
                     patterns = [ok, mp.pattern("toy.bad")(mistake)]
                     step = mp.conversion_pass(patterns, types=mapping({"!toy.t": "i32"}))
-                    with pytest.raises(Exception):
+                    expected = ZeroDivisionError, RuntimeError, ValueError, TypeError
+                    with pytest.raises(expected):
                         passes.pipeline(module, step)
                     str(module)
                 del module

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ...engine.guard import position
+from ...engine.guard import check_links, position
 from ...engine.walk import find, matches
 from ...host.changing.links import address
 from ...model.errors import add_note, listing
@@ -60,7 +60,7 @@ class Applying:
         self._push(find(root, *self._roots), _Origin())
         while self._pending:
             op, origin = self._pending.pop()
-            if self._values.is_finished(op) or self._guard.is_erased(op):
+            if self._values.is_finished(op) or not self._guard.links.is_under(op, root):
                 continue
             for pattern in self._candidates(op.name, origin):
                 try:
@@ -100,6 +100,8 @@ class Applying:
                 f"the patterns {names} keep building illegal operations: {op.name} is the "
                 f"product of {MAX_DEPTH} applications in a row"
             )
+        if len(guard.links.homes(op)) > 1:  # An earlier pattern has detached what it uses.
+            check_links(guard)
         operands = list(map(self._operand, op.operands))
         wanted = list(map(values.types_of, op.results))
         old_arguments = set(map(address, arguments_of(op) if len(op.regions) else ()))

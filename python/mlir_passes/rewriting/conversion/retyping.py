@@ -56,7 +56,8 @@ class Retyping:
             self._split += [each for each in op.results if len(values.types_of(each)) != 1]
         for value in self._split:
             for use in value.uses:
-                if not is_finished(op := use.owner.operation):
+                op = use.owner.operation
+                if not is_finished(op) and values.guard.links.is_under(op, root):
                     try:
                         check_can_split(op, value, values, use.operand_number)
                         self._rebuilt[address(op)] = op

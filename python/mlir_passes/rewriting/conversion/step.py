@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...engine.body import PassBody
-from ...engine.guard import guard_of
+from ...engine.guard import check_links, guard_of
 from ...engine.planning.checks import check_operations
 from ...engine.replay.references import home_of
 from ...engine.running.calls import ExternalPass
@@ -49,6 +49,7 @@ class Conversion(PassBody):
                 try:
                     if self.patterns:
                         Applying(values, attributes, self.patterns, self.illegal).run(op)
+                        check_links(guard)
                     retyping.plan(op, self.illegal, roots)
                 except Exception:
                     take_back(guard, changes)
