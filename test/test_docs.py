@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+import mlir_passes as mp
 from support import ROOT, needs_default_host
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,6 +47,14 @@ def test_links(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(
+        r"^\| \[`([\w.]+)`\]", (ROOT / "docs/reference.md").read_text(), re.MULTILINE
+    )
+    inner = [f"{m}.{name}" for m in ("passes", "instruments") for name in getattr(mp, m).__all__]
+    assert sorted(listed) == sorted([*mp.__all__, *inner])
 
 
 def test_the_wheel_is_for_the_macos_that_the_readme_names():
