@@ -1,4 +1,4 @@
-"""Lowers a TOSA network halfway, rewrites it with a Python pass, finishes, and runs it."""
+"""Lowers a TOSA network halfway, rewrites it with a Python pattern, finishes, and runs it."""
 
 from pathlib import Path
 
@@ -12,13 +12,11 @@ from mlir_passes import passes
 NETWORK = Path(__file__).with_name("network.mlir")
 
 
-def exp_to_exp2(function: ir.Operation) -> None:
+@mp.pattern("math.exp")
+def exp_to_exp2(op: math.ExpOp) -> ir.Value:
     """Rewrites e**x as 2**(x * log2(e)), for a target that has only the second."""
-    for exp in mp.find(function, "math.exp"):
-        with ir.InsertionPoint(exp), exp.location:
-            log2_e = arith.constant(exp.result.type, float(np.log2(np.e)))
-            exp.result.replace_all_uses_with(math.exp2(arith.mulf(exp.operands[0], log2_e)))
-        exp.erase()
+    log2_e = arith.constant(op.result.type, float(np.log2(np.e)))
+    return math.exp2(arith.mulf(op.operand, log2_e))
 
 
 def no_division(function: ir.Operation, pass_: mp.ExternalPass) -> None:
@@ -33,8 +31,8 @@ with ir.Context():
     passes.pipeline(module, to=passes.ONE_SHOT_BUFFERIZE)
     print("after bufferization: ", {n: c for n, c in mp.op_counts(module).items() if "math" in n})
 
-    mp.PassManager().add(exp_to_exp2, "exp-to-exp2", op_name="func.func").run(module)
-    print("after the Python pass:", {n: c for n, c in mp.op_counts(module).items() if "math" in n})
+    passes.pipeline(module, [mp.pattern_pass([exp_to_exp2])])
+    print("after the pattern:   ", {n: c for n, c in mp.op_counts(module).items() if "math" in n})
 
     program = mp.jit(module)  # Lowers what is left.
 
@@ -45,7 +43,7 @@ with ir.Context():
     np.testing.assert_allclose(got, expected, rtol=1e-5)
     print(f"matches NumPy: the largest difference is {np.abs(got - expected).max():.1e}")
 
-    print("\nThe sigmoid divides, so a second Python pass refuses the program:\n")
+    print("\nThe sigmoid divides, so a Python pass refuses the program:\n")
     module = passes.pipeline(ir.Module.parseFile(str(NETWORK)), to="tosa")
     try:
         mp.PassManager().add(no_division, "no-division", op_name="func.func").run(module)

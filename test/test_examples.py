@@ -12,7 +12,7 @@ EXPECTED = {
     "01_tosa_to_numpy.py": (
         needs_default_host,
         [
-            "after the Python pass: {'math.exp2': 1}",
+            "after the pattern:    {'math.exp2': 1}",
             "matches NumPy",
             "pass 'no-division' failed on func.func @layer",
             "network.mlir:8:8: error: this target has no divider\n  %2 = tosa.sigmoid",

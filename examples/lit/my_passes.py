@@ -12,10 +12,8 @@ def scale_constants(op, *, factor: int = 2):
     i32 = ir.IntegerType.get_signless(32)
     for constant in mp.find(op, "arith.constant"):
         if constant.result.type == i32:
-            value = ir.IntegerAttr(constant.attributes["value"]).value
             with ir.InsertionPoint(constant):
-                constant.result.replace_all_uses_with(arith.constant(i32, value * factor))
-            constant.erase()
+                mp.replace(constant, arith.constant(i32, mp.constant(constant.result) * factor))
 
 
 @mp.python_pass(op_name="func.func")
