@@ -51,8 +51,7 @@ def test_the_manual_lists_the_passes_that_crash_their_host():
     listed = {name for path in STRESS.glob("host_crashes/*") for name in path.read_text().split()}
     manual = (ROOT / "docs" / "reliability.md").read_text()
     section = manual.partition("## Passes that crash their own host")[2].partition("\n## ")[0]
-    cells = [line.split("|")[3] for line in section.splitlines() if line.startswith("|")]
-    assert set(re.findall("`(.+?)`", "".join(cells))) == listed
+    assert set("".join(re.findall("```text(.+?)```", section, re.DOTALL)).split()) == listed
 
 
 def test_ctrl_c_while_a_parallel_pass_starts_its_threads():
