@@ -15,12 +15,13 @@ from .engine import run as _run
 from .model import targets as _targets
 
 if _typing.TYPE_CHECKING:
+    from .model.ir import IR
     from .model.items import Item
     from .model.targets import Target
 
 __all__ = ["available", "pipeline"]
 
-_Op = _typing.TypeVar("_Op")
+_Op = _typing.TypeVar("_Op", bound="IR")
 
 
 def pipeline(
