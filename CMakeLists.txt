@@ -21,22 +21,23 @@ endif()
 nanobind_add_module(
   _native NB_STATIC STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN mlir_passes
   cpp/api.cpp
-  cpp/async.cpp
-  cpp/call.cpp
-  cpp/descriptors.cpp
-  cpp/diagnostics.cpp
-  cpp/fingerprint.cpp
   cpp/gil.cpp
-  cpp/hook.cpp
-  cpp/last_words.cpp
-  cpp/libc.cpp
-  cpp/links.cpp
-  cpp/manager.cpp
   cpp/module.cpp
-  cpp/nesting.cpp
-  cpp/runner.cpp
-  cpp/visitor.cpp
-  cpp/walk.cpp)
+  cpp/ir/fingerprint.cpp
+  cpp/ir/hook.cpp
+  cpp/ir/links.cpp
+  cpp/ir/visitor.cpp
+  cpp/ir/walk.cpp
+  cpp/passes/descriptors.cpp
+  cpp/passes/diagnostics.cpp
+  cpp/passes/last_words.cpp
+  cpp/passes/manager.cpp
+  cpp/passes/nesting.cpp
+  cpp/runtime/async.cpp
+  cpp/runtime/call.cpp
+  cpp/runtime/libc.cpp
+  cpp/runtime/runner.cpp)
+target_include_directories(_native PRIVATE cpp)
 target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(_native PRIVATE -Wall -Wextra -Wshadow -Wconversion
                        $<$<BOOL:${MLIR_PASSES_WERROR}>:-Werror>)

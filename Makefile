@@ -5,7 +5,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 # Its stub hides it from the first run of mypy.
 PASSES := python/mlir_passes/passes
-SOURCES := pyproject.toml CMakeLists.txt $(wildcard cpp/*)
+CPP := $(wildcard cpp/*.* cpp/*/*.*)
+SOURCES := pyproject.toml CMakeLists.txt $(CPP)
 
 .PHONY: demo test lint test-default test-hosts test-more-hosts test-packaging test-sanitizers sweep soak fuzz bench clean
 
@@ -20,7 +21,7 @@ lint: $(VENV)/dev-installed
 	$(BIN)/mypy
 	$(BIN)/mypy --shadow-file $(PASSES).pyi $(PASSES).py $(PASSES).py
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/clang-format --dry-run --Werror cpp/*
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
 
 test-default: $(VENV)/dev-installed
 	$(BIN)/python -m pytest -n auto -q

@@ -1,7 +1,7 @@
 #include "api.h"
-#include "call.h"
 #include "gil.h"
-#include "visitor.h"
+#include "ir/visitor.h"
+#include "runtime/call.h"
 
 #include <cstdlib>
 

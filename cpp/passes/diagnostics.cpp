@@ -4,7 +4,7 @@
 // so a user's Python handler is never called on a thread that lacks the GIL.
 
 #include "api.h"
-#include "last_words.h"
+#include "passes/last_words.h"
 
 #include <nanobind/stl/string_view.h>
 

@@ -1,7 +1,7 @@
 // The runtime of the `async` dialect, on one thread. A task starts at once, and
 // runs until it awaits something that is not ready.
 
-#include "call.h"
+#include "runtime/call.h"
 
 #include <cstddef>
 #include <functional>

@@ -3,7 +3,7 @@
 
 #include "api.h"
 #include "gil.h"
-#include "visitor.h"
+#include "ir/visitor.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>

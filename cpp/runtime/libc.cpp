@@ -1,7 +1,7 @@
 // What compiled code calls in place of the C library's allocation and printing,
 // and Python's access to the memory that it allocates.
 
-#include "call.h"
+#include "runtime/call.h"
 
 #include <algorithm>
 #include <cstdarg>

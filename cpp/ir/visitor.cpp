@@ -1,4 +1,4 @@
-#include "visitor.h"
+#include "ir/visitor.h"
 
 #include "gil.h"
 

@@ -1,4 +1,4 @@
-#include "last_words.h"
+#include "passes/last_words.h"
 
 #include <atomic>
 #include <csignal>

@@ -1,4 +1,4 @@
-#include "call.h"
+#include "runtime/call.h"
 
 #include "api.h"
 #include "gil.h"

@@ -1,7 +1,7 @@
 // The functions of MLIR's runner libraries, which no Python distribution ships.
 // test/execution/test_runner_functions.py compares their output with theirs.
 
-#include "call.h"
+#include "runtime/call.h"
 
 #include <algorithm>
 #include <chrono>
