@@ -134,3 +134,17 @@ def test_wrong_values(text, message):
     with pytest.raises(CommandError) as caught:
         read_value(text)
     assert message in str(caught.value)
+
+
+@needs_default_host
+def test_a_pass_that_builds_a_dialect_which_it_does_not_declare():
+    text = """func.func @main(%m: memref<?xf32>, %i: index) -> f32 {
+      %view = memref.subview %m[%i] [1] [1]
+        : memref<?xf32> to memref<1xf32, strided<[1], offset: ?>>
+      %zero = arith.constant 0 : index
+      %0 = memref.load %view[%zero] : memref<1xf32, strided<[1], offset: ?>>
+      return %0 : f32
+    }"""
+    flags = "--generate-runtime-verification", "--input=2xf32=1,2"
+    assert run(*flags, "--input=1", text=text).out == "2.000000e+00\n"
+    assert "out-of-bounds" in run(*flags, "--input=2", text=text).err

@@ -259,6 +259,30 @@ def test_a_product_of_sparse_matrices():
     check(module, [a], a @ a, np.count_nonzero(a))
 
 
+@pytest.mark.parametrize("layout", ["#CSR", "#CSC"])
+def test_a_sparse_argument_that_is_updated_in_place(layout):
+    a, sparse = floats(6, 5) * (floats(6, 5) > 0), f"tensor<?x?xf32, {layout}>"
+    double = f"""func.func @double(%s: {sparse}) -> {sparse} {{
+        %0 = linalg.generic {{indexing_maps = [affine_map<(i, j) -> (i, j)>],
+          iterator_types = ["parallel", "parallel"]}} outs(%s : {sparse}) {{
+        ^bb0(%x: f32):
+          %y = arith.addf %x, %x : f32
+          linalg.yield %y : f32
+        }} -> {sparse}
+        return %0 : {sparse}
+    }}"""
+    module = main(
+        "(%a: tensor<?x?xf32>) -> tensor<?x?xf32>",
+        f"""
+        %s = sparse_tensor.convert %a : tensor<?x?xf32> to {sparse}
+        %0 = call @double(%s) : ({sparse}) -> {sparse}
+        %1 = sparse_tensor.convert %0 : {sparse} to tensor<?x?xf32>
+        return %1 : tensor<?x?xf32>""",
+        SPARSE + double,
+    )
+    check(module, [a], 2 * a)
+
+
 def from_torch(module):
     return passes.pipeline(module, "torch-backend-to-linalg-on-tensors-backend-pipeline")
 

@@ -93,6 +93,8 @@ def run(argv: Sequence[str]) -> int:
     signatures = Signatures((), {})
     with load(arguments) as loaded, _naming(loaded.job.source.name):
         engine_class(loaded.host)
+        # Some of MLIR's passes abort on a dialect that they build and do not declare.
+        loaded.context.load_all_available_dialects()
         given = [f"--{f.name}={arguments[f.name]}" for f in _LLVM_FLAGS if arguments[f.name]]
         if not apply_flags(loaded.host, given):
             raise CommandError(f"LLVM's own flags cannot be set in {loaded.host.package}")

@@ -12,11 +12,17 @@ from ..building.loops import empty, is_tensor
 from ..building.text import attributes_of, emit, rebuilt
 
 
+def is_sparse(type: Any) -> bool:
+    """Whether a type is, or holds, a sparse tensor."""
+    return "#sparse_tensor." in str(type)
+
+
 def read_only_arguments(op: Any) -> None:
     """Keeps bufferization from writing into the tensors that a public function is given.
 
     It also says that an external function only reads an unranked tensor, which bufferization
-    could not copy for it. An argument that has either attribute already is left as it is.
+    could not copy for it. An argument that has either attribute already is left as it is. So is
+    a sparse one, since MLIR crashes on the copy of one whose levels are not its dimensions.
     """
     ir = host_of(op).ir
     for function in find(op, "func.func"):
@@ -33,7 +39,7 @@ def read_only_arguments(op: Any) -> None:
         old = attributes["arg_attrs"] if "arg_attrs" in attributes else [()] * len(types)
         new = [attributes_of(given) for given in old]
         for kind, entries in zip(types, new, strict=True):
-            if isinstance(kind.maybe_downcast(), tensors):
+            if isinstance(kind.maybe_downcast(), tensors) and not is_sparse(kind):
                 entries.setdefault(name, value)
         if any(new):
             attributes["arg_attrs"] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in new])

@@ -9,7 +9,7 @@ from typing import Any
 from ...engine.walk import find
 from ...host import host_of
 from ..building.text import run
-from .aliasing import read_only_arguments
+from .aliasing import is_sparse, read_only_arguments
 
 # A sparse tensor starts as one of these, as a function's argument, or in its own dialect.
 _TENSOR_SOURCES = "tensor.empty", "bufferization.alloc_tensor", "arith.constant"
@@ -22,7 +22,7 @@ def has_sparse_tensors(op: Any) -> bool:
     """Whether any value under `op` is a sparse tensor."""
     types = {source.result.type for source in find(op, *_TENSOR_SOURCES)}
     types.update(function.attributes["function_type"] for function in find(op, "func.func"))
-    return bool(find(op, "sparse_tensor.*")) or any("#sparse_tensor." in str(t) for t in types)
+    return bool(find(op, "sparse_tensor.*")) or any(map(is_sparse, types))
 
 
 def sparse_tensors_to_loops(op: Any) -> None:
