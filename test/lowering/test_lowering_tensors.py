@@ -283,6 +283,22 @@ def test_a_sparse_argument_that_is_updated_in_place(layout):
     check(module, [a], 2 * a)
 
 
+def test_a_product_that_a_sparse_matrix_samples():
+    a, mask = floats(6, 6), floats(6, 6) * (floats(6, 6) > 0)
+    dense, sparse = "tensor<6x6xf32>", "tensor<6x6xf32, #CSR>"
+    module = main(
+        f"(%a: {dense}, %mask: {dense}) -> {dense}",
+        f"""
+        %s = sparse_tensor.convert %mask : {dense} to {sparse}
+        %zero = arith.constant dense<0.0> : {dense}
+        %0 = linalg.matmul ins(%a, %a : {dense}, {dense}) outs(%zero : {dense}) -> {dense}
+        %1 = linalg.mul ins(%0, %s : {dense}, {sparse}) outs(%zero : {dense}) -> {dense}
+        return %1 : {dense}""",
+        SPARSE,
+    )
+    check(module, [a, mask], a @ a * mask)
+
+
 def from_torch(module):
     return passes.pipeline(module, "torch-backend-to-linalg-on-tensors-backend-pipeline")
 

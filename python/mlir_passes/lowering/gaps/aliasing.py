@@ -51,7 +51,8 @@ def dealloc_tensor(op: Any) -> Any:
     return ()
 
 
-def _copy_of(tensor: Any) -> Any:
+def copy_of(tensor: Any) -> Any:
+    """The same tensor in a new buffer."""
     text = f"%result = bufferization.alloc_tensor() copy(%tensor) : {tensor.type}"
     return emit(text, tensor.type, tensor=tensor)
 
@@ -61,7 +62,7 @@ def store_a_copy(op: Any) -> Any:
     """Bufferization thinks that a store writes to its operand, and does not read it."""
     if producer(op.operands[0], "bufferization.alloc_tensor") or not is_tensor(op.operands[0].type):
         return None
-    op.operands[0] = _copy_of(op.operands[0])
+    op.operands[0] = copy_of(op.operands[0])
     return op
 
 
@@ -71,7 +72,7 @@ def load_a_copy(op: Any) -> Any:
     users = [use.owner.operation.name for use in op.results[0].uses]
     if users == ["bufferization.alloc_tensor"] or not is_tensor(op.results[0].type):
         return None
-    return _copy_of(rebuilt(op, [], [op.results[0].type]).result)
+    return copy_of(rebuilt(op, [], [op.results[0].type]).result)
 
 
 @pattern("bufferization.to_tensor")

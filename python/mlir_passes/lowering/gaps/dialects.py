@@ -8,8 +8,9 @@ from typing import Any
 
 from ...engine.walk import find
 from ...host import host_of
+from ...rewriting.queries import producer
 from ..building.text import run
-from .aliasing import is_sparse, read_only_arguments
+from .aliasing import copy_of, is_sparse, read_only_arguments
 
 # A sparse tensor starts as one of these, as a function's argument, or in its own dialect.
 _TENSOR_SOURCES = "tensor.empty", "bufferization.alloc_tensor", "arith.constant"
@@ -32,11 +33,21 @@ def sparse_tensors_to_loops(op: Any) -> None:
     """
     if has_sparse_tensors(op):
         read_only_arguments(op)
-        run(
-            op,
-            "func.func(linalg-generalize-named-ops,linalg-fuse-elementwise-ops)",
-            "sparsification-and-bufferization,sparse-storage-specifier-to-llvm",
-        )
+        run(op, "func.func(linalg-generalize-named-ops,linalg-fuse-elementwise-ops)")
+        _keep_samples_unfused(op)
+        run(op, "sparsification-and-bufferization,sparse-storage-specifier-to-llvm")
+
+
+def _keep_samples_unfused(op: Any) -> None:
+    """MLIR fuses `sparse * (a @ b)` if its output is fresh, and crashes if that is dense too."""
+    for generic in find(op, "linalg.generic"):
+        if len(generic.operands) != 3:
+            continue
+        *inputs, output = generic.operands
+        is_fresh = producer(output, "tensor.empty", "bufferization.alloc_tensor")
+        if is_fresh and not is_sparse(output.type) and any(is_sparse(x.type) for x in inputs):
+            with host_of(op).ir.InsertionPoint(generic), generic.location:
+                generic.operands[2] = copy_of(output)
 
 
 def shape_ops_to_arith(op: Any) -> None:
