@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from support import ROOT
+from support import ROOT, run_script
 
 
 def test_no_files_import_each_other_in_a_circle():
@@ -23,3 +23,13 @@ def test_no_folder_is_crowded():
     assert {
         folder: n for folder, n in Counter(path.parent for path in files).items() if n > 14
     } == {}
+
+
+def test_a_run_loads_no_lowering_that_it_does_not_name():
+    result = run_script("""
+        import sys
+
+        passes.pipeline(program(context=new_context()), "cse")
+        print(*sorted(name for name in sys.modules if name.startswith("mlir_passes.lowering.")))
+    """)
+    assert result.stdout.split() == ["mlir_passes.lowering.builtin"]

@@ -22,7 +22,7 @@ native_kind: Callable[[str], str | None] = _provider("host.discovery", "kind_in_
 """Whether a loaded host has a "pass" or a "pipeline" of this name."""
 
 builtin_entries: Callable[[], Mapping[str, Any]] = _provider("lowering.builtin", "entries")
-"""The library's own passes and pipelines, by name."""
+"""The names of the library's own passes and pipelines, each with a function that loads it."""
 
 requested_instruments: Callable[[], Sequence[Any]] = _provider("instruments.environment", "current")
 """The instruments that environment variables ask for."""

@@ -20,6 +20,7 @@ Entry = Definition | Callable[[], PipelineBase]
 """A pipeline is held as a function, so that a built-in one costs nothing until it is used."""
 
 _entries: dict[str, Entry] = {}
+_builtins: dict[str, Callable[[], Entry]] = {}
 _plugin_lock = threading.RLock()
 _plugins_started = _plugins_loaded = False
 
@@ -45,7 +46,7 @@ def register(name: str, entry: Entry) -> None:
             "choose another name"
         )
     _load_builtins()
-    old = _entries.get(name)
+    old = _entry(name)
     if isinstance(old, Definition):
         if not isinstance(entry, Definition) or entry.origin != old.origin:
             raise pipeline_error(f"{name!r} is taken by the pass {old.origin}; choose another name")
@@ -59,13 +60,13 @@ def lookup(name: str) -> Entry | None:
     """What `name` is registered as."""
     if not _plugins_loaded:
         _load_plugins()
-    return _entries.get(name)
+    return _entry(name)
 
 
 def names() -> list[str]:
     """The registered passes and pipelines."""
     _load_plugins()
-    return list(_entries)
+    return list(_builtins | _entries)
 
 
 @contextmanager
@@ -93,8 +94,14 @@ def add_pipeline(pipeline: PipelineBase) -> None:
 
 
 def _load_builtins() -> None:
-    if not _entries:
-        _entries.update(builtin_entries())
+    if not _builtins:
+        _builtins.update(builtin_entries())
+
+
+def _entry(name: str) -> Entry | None:
+    if name in _entries or name not in _builtins:
+        return _entries.get(name)
+    return _builtins[name]()
 
 
 def _may_have_plugins() -> bool:
