@@ -207,10 +207,12 @@ def test_a_function_pipeline_nests_by_itself(context):
 
 def test_without_a_host_the_error_says_how_to_get_one():
     result = run_script("""
-        import subprocess, sys, os, pathlib, tempfile
+        import subprocess, sys, pathlib, shutil, tempfile
+        from mlir_passes import _native
 
         with tempfile.TemporaryDirectory() as folder:
-            os.symlink(pathlib.Path(mp.__file__).parent, f"{folder}/mlir_passes")
+            package = shutil.copytree(pathlib.Path(mp.__file__).parent, f"{folder}/mlir_passes")
+            shutil.copy(_native.__file__, package)  # An editable install keeps it elsewhere.
             for use in ("mp.PassManager()", "mp.passes.CSE", "mp.passes.available()"):
                 code = f"import mlir_passes as mp; print(mp.Pipeline(['cse'])); {use}"
                 command = [sys.executable, "-S", "-E", "-c", code]
