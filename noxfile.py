@@ -170,7 +170,8 @@ def sanitizers(session: nox.Session) -> None:
     environment = {
         "LD_PRELOAD": " ".join(libraries),
         # CPython and LLVM both keep memory until exit. `make soak` looks for leaks.
-        "ASAN_OPTIONS": "detect_leaks=0",
+        # LLVM gives a thread a signal stack from `malloc`, which the sanitizer would try to unmap.
+        "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0",
         "PYTHONMALLOC": "malloc",
     }
     names = ("failures", "pass_context", "python_passes", "safety", "walk")
