@@ -54,10 +54,14 @@ class _Held:
     def _sweep(self) -> None:
         # Another thread, or a collection, may add or sweep in the middle of this.
         entries, self._entries = self._entries, deque()
-        while entries:
-            handles, keeper = entries.popleft()
-            handles[:] = shared(handles)
-            if handles:
+        # An old host gives out one handle many times, and its entries must not keep one another.
+        unique = list({id(each): each for handles, _ in entries for each in handles}.values())
+        for handles, _ in entries:
+            handles[:] = map(id, handles)
+        in_use = {id(each): each for each in shared(unique)}
+        unique.clear()
+        for keys, keeper in entries:
+            if handles := [in_use[key] for key in keys if key in in_use]:
                 self._entries.append((handles, keeper))
         self._room = 2 * len(self._entries) + 1
 
