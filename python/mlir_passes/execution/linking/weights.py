@@ -46,9 +46,10 @@ def _values(ir: Any, symbol: Operation) -> Array | None:
     if not kind or "value" not in symbol.attributes or "thread_local_" in symbol.attributes:
         return None
     count = math.prod(map(int, re.findall(r"\d+", kind[1])))
-    if count < _FEWEST:
-        return None
     value = attribute(symbol, "value")
+    # MLIR 19 would give LLVM an array of `-0.0` as one of `0.0`.
+    if count < _FEWEST and not str(value).startswith("dense<-0.0"):
+        return None
     if value is None:
         text = f"tensor<{count}xcomplex<{kind[3]}>>"
         return complex_array(symbol, ir.Type.parse(text, symbol.context)) if kind[3] else None
