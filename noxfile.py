@@ -106,7 +106,7 @@ def for_each_more_host(action: Action) -> None:
             session.install("--no-compile", str(wheels[0]), *tools)
             session.install("--no-compile", "--no-deps", *host.pip)
             # What the tests import is compiled then, which is far less than all.
-            session.env |= {"MLIR_PASSES_TEST_HOST": host.package, "PYTHONDONTWRITEBYTECODE": None}
+            session.env.update(MLIR_PASSES_TEST_HOST=host.package, PYTHONDONTWRITEBYTECODE=None)
             action(session)
 
         new_session(action, name, host, run)

@@ -352,7 +352,7 @@ def walk_without_a_result(op):
 def print_and_verify_before_inserting(op):
     new = ir.Operation.create(ADD, [get(op, "a").result.type], [get(op, "a").result] * 2)
     get(op, "x").operands[0] = build("new", new.result).result
-    assert '"t.x"' in str(op) and "t.x" in str(get(op, "x").result)
+    assert '"t.x"' in str(op) and "t.x" in ir.Value.__str__(get(op, "x").result)
     with contextlib.suppress(ir.MLIRError):
         op.verify()
 

@@ -212,7 +212,8 @@ def test_suggest_shows_why_a_named_pass_failed(module):
         assert "no divider" in text
         assert "No pass" not in text
     assert "&lt;b&gt;" in found._repr_html_()
-    assert repr(mp.Explorer(module).suggest(["symbol-dce"])) == "No pass would change the IR."
+    idle = mp.python_pass("idle")(lambda op: None)
+    assert repr(mp.Explorer(module).suggest([idle])) == "No pass would change the IR."
 
 
 @needs_default_host

@@ -340,8 +340,8 @@ def count_additions(module, function, arguments):
 
 def test_a_runner_takes_the_place_of_jit(context):
     module, options = program(1), {"function": "f0", "runner": count_additions}
-    assert mp.find_miscompile(module, "symbol-dce", 5, 1, **options) is None
-    wrong = mp.find_miscompile(module, "symbol-dce,cse,canonicalize", 5, 1, **options)
+    assert mp.find_miscompile(module, [mp.op_counts], 5, 1, **options) is None
+    wrong = mp.find_miscompile(module, [mp.op_counts, "cse,canonicalize"], 5, 1, **options)
     assert (wrong.step.label, wrong.expected, wrong.got) == ("cse", 10, 5)
     assert mp.op_counts(wrong.shrink()).total() <= 4
 

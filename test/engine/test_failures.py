@@ -308,7 +308,7 @@ def test_a_name_that_starts_with_a_digit_is_blamed_whole(module):
 
 @needs_mlir_22
 def test_an_unnamed_module_does_not_take_the_name_of_a_child(module):
-    assert str(failure_of(module, FAILING, "symbol-dce")).endswith("failed on builtin.module")
+    assert str(failure_of(module, FAILING, "cse")).endswith("failed on builtin.module")
     named = ir.Module.parse(f"module {{ module {{ {program(1)} }} }}")
     failure = failure_of(named, f"builtin.module({FAILING})")
     assert str(failure).endswith("failed on builtin.module")

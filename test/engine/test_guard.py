@@ -67,7 +67,9 @@ def test_what_a_pass_keeps_can_be_read_after_the_run():
             others = [parse(context) for _ in range(20)]
             for each in kept:
                 try:
-                    print(str(each).split('"')[1])
+                    # CUTLASS has a subclass of `Value` that prints as "?".
+                    text = ir.Value.__str__(each) if isinstance(each, ir.Value) else str(each)
+                    print(text.split('"')[1])
                 except RuntimeError:
                     print("invalid")
     """)

@@ -104,9 +104,10 @@ def test_the_hosts_last_message_before_an_abort_is_printed():
 
 def test_only_an_error_of_the_running_pass_is_printed_at_an_abort():
     script = """
-        import os, resource
+        import os, resource, signal
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with new_context():
+            signal.signal(signal.SIGABRT, signal.SIG_DFL)  # CIRCT would add a stack trace.
             try:
                 passes.pipeline(program(), [lambda op: op.location.emit_error("over")])
             except mp.PassFailure:

@@ -65,7 +65,10 @@ def test_what_is_found_keeps_a_module_that_nothing_else_does():
 
         with new_context() as context:
             explorer, trace = mp.Explorer(program()), mp.trace(program(), "cse")
-            of_function = mp.Explorer(mp.find(program(), FUNC)[0])
+            # CIRCT's function is valid only in a module.
+            inner = FUNC if FUNC == "func.func" else "builtin.module"
+            nested = f"module {{ module {{ {source()} }} }}"
+            of_function = mp.Explorer(mp.find(ir.Module.parse(nested), inner)[0])
             found = [
                 mp.find(explorer.module, ADD)[0],
                 mp.find(explorer.module.operation, ADD)[0],
