@@ -16,7 +16,7 @@ from mlir_passes.host import default_hosts
 _LISTING = """
 import sys, time
 from mlir_passes import passes
-from mlir_passes.host.known import load_host
+from mlir_passes.host.discovery import load_host
 
 load_host(sys.argv[1])
 start = time.perf_counter()

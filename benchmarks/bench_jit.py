@@ -84,7 +84,7 @@ def compile_network(how: str) -> None:
         if how == "jit":
             forward = mp.jit(module).forward
         else:
-            ExecutionEngine(mp.passes.pipeline(module), opt_level=2).lookup("forward")
+            ExecutionEngine(mp.passes.pipeline(module), opt_level=2).raw_lookup("forward")
         print(time.perf_counter() - start, peak_bytes() - base)
     if how == "jit":
         x = np.ones(WIDTH, np.float32)

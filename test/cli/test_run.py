@@ -8,7 +8,7 @@ from command import cli, on_one_host, refusal
 from mlir_passes.cli.console.errors import CommandError
 from mlir_passes.cli.loading.values import as_literal, read_value
 from mlir_passes.execution.value_types import read_type
-from support import HOST, needs_default_host, needs_execution_engine, source
+from support import HOST, host, needs_default_host, needs_execution_engine, source
 
 SCALE = """
 func.func @scale(%t: tensor<2x?xf32>, %k: f32, %m: memref<2xbf16>) -> (tensor<2x?xf32>, f32) {
@@ -78,6 +78,22 @@ def test_llvms_matrix_flags():
     }"""
     flags = "-enable-matrix", "-matrix-default-layout=row-major"
     assert run(*flags, text=text).out == "2.000000e+00\n"
+
+
+@needs_execution_engine
+@pytest.mark.skipif(not host.is_before_22, reason="this MLIR has no vector.flat_transpose")
+def test_a_row_major_operation_is_left_to_llvm():
+    text = """func.func @main() {
+      %a = arith.constant dense<[0, 1, 2, 3, 4, 5]> : vector<6xi32>
+      %0 = vector.flat_transpose %a {rows = 2 : i32, columns = 3 : i32}
+        : vector<6xi32> -> vector<6xi32>
+      vector.print %0 : vector<6xi32>
+      return
+    }"""
+    flags = "-enable-matrix", "-matrix-default-layout=row-major"
+    assert "only after --convert-vector-to-llvm" in refusal(run(*flags, text=text))
+    lowered = run("-convert-vector-to-scf", "-convert-vector-to-llvm", *flags, text=text)
+    assert lowered.out == "( 0, 3, 1, 4, 2, 5 )\n"
 
 
 @on_one_host

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...engine.instrument import PassInstrument
 from ...engine.run import run_pipeline
+from ...engine.walk import op_counts
 from ...execution.executable import compile_module
 from ...execution.function import Function
 from ...execution.lower import Signatures
@@ -103,6 +104,8 @@ def run(argv: Sequence[str]) -> int:
         run_pipeline(loaded.op, loaded.whole, ends=loaded.ends, instruments=[watcher])
     with loaded.context, _naming(loaded.job.source.name):
         name = _entry_point(loaded.op, name, must_exist=True)
+        if arguments["matrix-default-layout"] == "row-major":
+            _refuse_flat_matrices(loaded.op)
         function = compile_module(
             loaded.op,
             opt_level=max((n for n in range(4) if arguments[f"O{n}"]), default=0),
@@ -122,6 +125,12 @@ def _naming(file: str) -> Iterator[None]:
     except Error as error:
         error.args = (with_file_name(str(error), file),)
         raise
+
+
+def _refuse_flat_matrices(op: IR) -> None:
+    """Our lowering takes these by columns, and leaves no intrinsic for LLVM's flag to act on."""
+    for name in sorted(op_counts(op).keys() & {"vector.matrix_multiply", "vector.flat_transpose"}):
+        raise CommandError(f"'{name}' is row-major only after --convert-vector-to-llvm")
 
 
 def _place(text: str) -> Output | str:
