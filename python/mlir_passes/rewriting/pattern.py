@@ -10,11 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..engine.walk import as_name
+from ..engine.walk import as_name, matches
 from ..model.errors import quoted
 from ..model.ir import Operation
 from ..model.steps.actions import check_runs_when_called, name_of
-from .queries import producer
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,14 @@ class Pattern:
         if not self.operands:
             return True
         values = op.operands
-        return len(self.operands) <= len(values) and all(
-            name is None or producer(values[position], name) is not None
-            for position, name in enumerate(self.operands)
-        )
+        if len(self.operands) > len(values):
+            return False
+        for position, name in enumerate(self.operands):
+            if name is not None:
+                source = getattr(values[position].owner, "operation", None)  # A block has none.
+                if source is None or not matches(source.name, (name,)):
+                    return False
+        return True
 
     def __getstate__(self) -> dict[str, Any]:
         # A function pickles as its name, which the decorator has given to this record. A twin
