@@ -8,7 +8,6 @@ from typing import Any
 from ..model.ir import IR
 from .backends.base import Backend
 from .backends.capi import CApiBackend
-from .backends.portable import PortableBackend
 from .bindings import Bindings
 from .internals.wording import Kind
 from .probes import Probes
@@ -26,6 +25,8 @@ class Host(Bindings):
         try:
             return CApiBackend(self)
         except LookupError:
+            from .backends.portable import PortableBackend
+
             return PortableBackend(self)
 
     @cached_property

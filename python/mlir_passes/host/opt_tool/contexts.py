@@ -23,7 +23,9 @@ def lazy_context(host: Host) -> Any:
 
 @functools.cache
 def _can_be_lazy(host: Host) -> bool:
-    return survives(lambda: _lazy_context(host))
+    # Trying it forks, which adds a tenth to a short command. Upstream's own set-up needs no trial.
+    is_upstream = host.package == "mlir" and not host.module("_mlir_libs._site_initialize_0")
+    return is_upstream or survives(lambda: _lazy_context(host))
 
 
 def _lazy_context(host: Host) -> Any:
