@@ -18,8 +18,12 @@ from mlir.execution_engine import ExecutionEngine
 
 import mlir_passes as mp
 
-LAYERS, WIDTH = 25, 1000
-WEIGHT_BYTES = LAYERS * WIDTH * WIDTH * 4
+# The operation, the number of layers, and the shapes of a weight, the input and the result.
+# LLVM makes a constant of each innermost row, so the shape decides its time.
+LAYERS = {
+    "matrices": ("linalg.matvec", 25, (1000, 1000), (1000,), (1000,)),
+    "filters": ("linalg.conv_2d_nchw_fchw", 11, (512, 512, 3, 3), (1, 512, 3, 3), (1, 512, 1, 1)),
+}
 CALLS = 1000
 
 ADD = """
@@ -49,24 +53,32 @@ func.func @main() -> f32 {
 }"""
 
 
-def network() -> tuple[Any, list[Any]]:
-    """Dense layers whose weights are resources, as torch-mlir imports them, and those weights."""
-    vector, matrix = f"tensor<{WIDTH}xf32>", f"tensor<{WIDTH}x{WIDTH}xf32>"
+def _tensor(shape: tuple[int, ...]) -> str:
+    return f"tensor<{'x'.join(map(str, shape))}xf32>"
+
+
+def network(kind: str) -> tuple[Any, list[Any]]:
+    """Layers whose weights are resources, as torch-mlir imports them, and those weights.
+
+    Each layer adds what it makes of the input to one result.
+    """
+    operation, count, shape, x, y = LAYERS[kind]
+    w, x, y = map(_tensor, (shape, x, y))
+    operands, types = ("%w{}, %x", f"{w}, {x}") if len(shape) == 2 else ("%x, %w{}", f"{x}, {w}")
     layers = "".join(
-        f"""%w{n} = arith.constant dense_resource<none> : {matrix}
-        %x{n + 1} = linalg.matvec ins(%w{n}, %x{n} : {matrix}, {vector}) outs(%zero : {vector})
-            -> {vector}"""
-        for n in range(LAYERS)
+        f"""%w{n} = arith.constant dense_resource<none> : {w}
+        %y{n + 1} = {operation} ins({operands.format(n)} : {types}) outs(%y{n} : {y}) -> {y}"""
+        for n in range(count)
     )
     module = ir.Module.parse(f"""
-        func.func @forward(%x0: {vector}) -> {vector} {{
-          %zero = arith.constant dense<0.0> : {vector}
+        func.func @forward(%x: {x}) -> {y} {{
+          %y0 = arith.constant dense<0.0> : {y}
           {layers}
-          return %x{LAYERS} : {vector}
+          return %y{count} : {y}
         }}""")
     random, weights = np.random.default_rng(0), []
     for n, constant in enumerate(mp.find(module, "arith.constant")[1:]):
-        weights.append(random.standard_normal((WIDTH, WIDTH), np.float32) / WIDTH**0.5)
+        weights.append(random.standard_normal(shape, np.float32))
         value = ir.DenseResourceElementsAttr.get_from_buffer(
             weights[n], f"w{n}", constant.result.type
         )
@@ -74,32 +86,34 @@ def network() -> tuple[Any, list[Any]]:
     return module, weights
 
 
-def compile_network(how: str) -> None:
-    """Prints the seconds, and the peak of memory with the module's own weights."""
+def compile_network(kind: str, how: str) -> None:
+    """Prints the seconds, the peak of memory with the module's own weights, and their size."""
     with ir.Context():
         mp.jit(ir.Module.parse(ADD))  # Imports what both sides need.
         base = peak_bytes()
-        module, weights = network()
+        module, weights = network(kind)
         start = time.perf_counter()
         if how == "jit":
             forward = mp.jit(module).forward
         else:
             ExecutionEngine(mp.passes.pipeline(module), opt_level=2).raw_lookup("forward")
-        print(time.perf_counter() - start, peak_bytes() - base)
+        print(time.perf_counter() - start, peak_bytes() - base, sum(w.nbytes for w in weights))
     if how == "jit":
-        x = np.ones(WIDTH, np.float32)
-        np.testing.assert_allclose(forward(x), np.linalg.multi_dot([*weights[::-1], x]), atol=1e-3)
+        expected = sum(w.reshape(len(w), -1).sum(1) for w in weights)
+        got = forward(np.ones(LAYERS[kind][3], np.float32))
+        np.testing.assert_allclose(got.ravel(), expected, atol=0.05)
 
 
-def weights() -> Iterator[Row]:
+def weights(kind: str) -> Iterator[Row]:
     # The peak is a property of the process, so each side gets its own.
-    (slow, large), (fast, peak) = (
-        map(float, subprocess.check_output([sys.executable, __file__, how]).split())
+    (slow, large, size), (fast, peak, _) = (
+        map(float, subprocess.check_output([sys.executable, __file__, kind, how]).split())
         for how in ("engine", "jit")
     )
-    yield ratio("compiling 100 MB of weights: `ExecutionEngine` / `jit`", slow, fast, at_least=10)
+    name = f"compiling {size / 1e6:.0f} MB of {kind}: `ExecutionEngine` / `jit`"
+    yield ratio(name, slow, fast, at_least=10)
     detail = f"{peak / 1e6:.0f} MB; {large / 1e6:.0f} MB with `ExecutionEngine`"
-    yield Row("peak memory of that `jit` / the weights", peak / WEIGHT_BYTES, detail, at_most=4)
+    yield Row("peak memory of that `jit` / the weights", peak / size, detail, at_most=4)
 
 
 def repeated(call: Callable[[], object], count: int = CALLS) -> Callable[[Any], None]:
@@ -160,8 +174,9 @@ def measure() -> Iterator[Row]:
     with ir.Context():
         yield from calls()
         yield from code_speed()
-    yield from weights()
+    for kind in LAYERS:
+        yield from weights(kind)
 
 
 if __name__ == "__main__":
-    compile_network(sys.argv[1])
+    compile_network(*sys.argv[1:])
