@@ -13,7 +13,7 @@ from make_files import storable
 import mlir_passes as mp
 from command import opt
 from mlir_passes import passes
-from support import ADD, FUNC, HOST, IS_DEFAULT_HOST, ir, needs_default_host, sample
+from support import ADD, FUNC, HOST, IS_DEFAULT_HOST, ir, needs_default_host, run_script, sample
 
 RELEASE = Path(__file__).with_name("945f4dc")
 
@@ -156,3 +156,15 @@ def test_a_generated_stub_still_type_checks(tmp_path):
     cache = f"--cache-dir={tmp_path / 'cache'}"
     report = api.run([cache, "--follow-imports=silent", str(tmp_path / "use.py")])[0]
     assert [line.split(":")[1] for line in report.splitlines() if ": error:" in line] == ["4"]
+
+
+def test_no_name_that_was_free_has_been_taken():
+    result = run_script("""
+        from mlir_passes.model.registered import registry
+
+        print(*(name for name in registry.names() if not name.startswith("mp-")))
+    """)
+    assert set(result.stdout.split()) == {
+        *("lower-to-llvm", "decompose-linalg", "read-only-arguments", "drop-deallocs"),
+        *("strided-copies-to-linalg", "expm1-to-tanh", "booleans-as-vectors"),
+    }

@@ -15,31 +15,36 @@ from ..model.registered.registry import Entry
 
 LOWER_TO_LLVM = "lower-to-llvm"
 
+# A new name starts with `mp-`, so that it takes none that a user's program registers.
 _PASSES = {
     "gaps.aliasing": ["read-only-arguments"],
     "gaps.deallocation": [
-        "mark-shared-buffers",
-        "hide-manual-memory",
+        "mp-mark-shared-buffers",
+        "mp-hide-manual-memory",
         "drop-deallocs",
-        "restore-manual-memory",
+        "mp-restore-manual-memory",
     ],
     "gaps.dialects": [
-        "shape-ops-to-arith",
-        "sparse-tensors-to-loops",
-        "tm-tensor-to-buffers",
-        "async-to-coroutines",
-        "drop-schedules",
-        "assume-spirv-target",
+        "mp-shape-ops-to-arith",
+        "mp-sparse-tensors-to-loops",
+        "mp-tm-tensor-to-buffers",
+        "mp-async-to-coroutines",
+        "mp-drop-schedules",
+        "mp-assume-spirv-target",
     ],
     "gaps.linalg": ["decompose-linalg", "strided-copies-to-linalg"],
-    "gaps.math": ["expm1-to-tanh", "expand-math-ops"],
-    "gaps.memory": ["normalize-layouts", "expand-memref-ops", "share-runtime-declarations"],
-    "gaps.narrow_floats": ["emulate-narrow-floats"],
-    "gaps.narrow_memory": ["unpack-narrow-vectors", "booleans-as-vectors"],
-    "gaps.stack": ["bound-the-stack"],
-    "gaps.tensors": ["prepare-tosa", "expand-tensor-ops"],
-    "gaps.vectors": ["expand-vector-ops", "unroll-vector-rows"],
-    "stablehlo": ["expand-stablehlo-ops"],
+    "gaps.math": ["expm1-to-tanh", "mp-expand-math-ops"],
+    "gaps.memory": [
+        "mp-normalize-layouts",
+        "mp-expand-memref-ops",
+        "mp-share-runtime-declarations",
+    ],
+    "gaps.narrow_floats": ["mp-emulate-narrow-floats"],
+    "gaps.narrow_memory": ["mp-unpack-narrow-vectors", "booleans-as-vectors"],
+    "gaps.stack": ["mp-bound-the-stack"],
+    "gaps.tensors": ["mp-prepare-tosa", "mp-expand-tensor-ops"],
+    "gaps.vectors": ["mp-expand-vector-ops", "mp-unroll-vector-rows"],
+    "stablehlo": ["mp-expand-stablehlo-ops"],
 }
 
 
@@ -53,7 +58,8 @@ def _lower_to_llvm() -> Pipeline:
 @functools.cache
 def _definition(module: str, name: str) -> Definition:
     """The passes load dialects and run others, so are reentrant."""
-    body = getattr(importlib.import_module(f".{module}", __package__), name.replace("-", "_"))
+    function = name.removeprefix("mp-").replace("-", "_")
+    body = getattr(importlib.import_module(f".{module}", __package__), function)
     return Definition(name, body, signature_of(name, body), reentrant=True)
 
 

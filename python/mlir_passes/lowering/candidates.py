@@ -19,7 +19,7 @@ _STABLEHLO = (
     "stablehlo-legalize-composite-to-call,"
     "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
     "func.func(stablehlo-canonicalize-dynamism,stablehlo-legalize-quant-to-math),"
-    "func.func(chlo-legalize-to-stablehlo),expand-stablehlo-ops,"
+    "func.func(chlo-legalize-to-stablehlo),mp-expand-stablehlo-ops,"
     "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless"
 )
 _RECIPES = {

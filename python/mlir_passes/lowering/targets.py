@@ -10,7 +10,7 @@ from .order import BUFFERIZE, STAGES, Row
 Stages = dict[str, tuple[Row, ...]]
 
 _CASTS = Row("reconcile-unrealized-casts", "builtin.unrealized_conversion_cast")
-_SCHEDULES = Row("drop-schedules", "transform.*")
+_SCHEDULES = Row("mp-drop-schedules", "transform.*")
 _SIMPLER = (
     _SCHEDULES,
     Row("convert-complex-to-standard", "complex.*"),
@@ -37,7 +37,7 @@ _ENDINGS = {
     ),
     "spirv": (
         *_SIMPLER,
-        Row("assume-spirv-target", needs_spirv_target, in_place=True),
+        Row("mp-assume-spirv-target", needs_spirv_target, in_place=True),
         Row("map-memref-spirv-storage-class", in_place=True),
         *_conversions("math complex vector scf memref arith index ub func cf", "spirv"),
         _CASTS,
@@ -64,12 +64,12 @@ def stages_for(goal: Goal, host: Host) -> Stages:
     if "llvm" in wanted:
         return stages
     del stages["llvm"]
-    unwanted = {"bound-the-stack", "async-to-coroutines"}
+    unwanted = {"mp-bound-the-stack", "mp-async-to-coroutines"}
     ending = next((name for name in _ENDINGS if name in wanted), None)
     if ending == "emitc":
         stages["bufferize"] = _bufferize_for_c(host)
     if "tensor" in wanted:
-        unwanted |= {"sparse-tensors-to-loops", "convert-linalg-to-loops"}
+        unwanted |= {"mp-sparse-tensors-to-loops", "convert-linalg-to-loops"}
         del stages["bufferize"], stages["deallocate"]
     if goal.asked[0] == "affine":
         stages["loops"] = Row("convert-linalg-to-affine-loops", "linalg.*"), *stages["loops"]

@@ -150,7 +150,7 @@ def hide_manual_memory(op: Any) -> None:
 
 
 def restore_manual_memory(op: Any) -> None:
-    """Undoes the hiding of `hide-manual-memory`."""
+    """Undoes the hiding of `mp-hide-manual-memory`."""
     holders = [each for each in find(op, "shape.func") if _OWN in each.attributes]
     functions = {each.attributes["sym_name"].value: each for each in _functions(op)}
     for holder in holders:
