@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import shutil
 import statistics
 import subprocess
@@ -78,7 +79,7 @@ def network(kind: str) -> tuple[Any, list[Any]]:
         }}""")
     random, weights = np.random.default_rng(0), []
     for n, constant in enumerate(mp.find(module, "arith.constant")[1:]):
-        weights.append(random.standard_normal(shape, np.float32))
+        weights.append(random.standard_normal(shape, np.float32) / math.prod(shape[1:]) ** 0.5)
         value = ir.DenseResourceElementsAttr.get_from_buffer(
             weights[n], f"w{n}", constant.result.type
         )
@@ -101,7 +102,7 @@ def compile_network(kind: str, how: str) -> None:
     if how == "jit":
         expected = sum(w.reshape(len(w), -1).sum(1) for w in weights)
         got = forward(np.ones(LAYERS[kind][3], np.float32))
-        np.testing.assert_allclose(got.ravel(), expected, atol=0.05)
+        np.testing.assert_allclose(got.ravel(), expected, atol=1e-3)
 
 
 def weights(kind: str) -> Iterator[Row]:

@@ -93,12 +93,16 @@ def _patterns() -> Iterator[Row]:
     yield ratio(name, _xdsl_seconds(small), seconds)
 
 
-def _rewrite(op: Any) -> None:
-    for division in mp.find(op, "arith.divsi"):
+def make_unsigned(divisions: list[Any]) -> None:
+    for division in divisions:
         with ir.InsertionPoint(division):
             new = arith.divui(*division.operands, loc=division.location)
         division.result.replace_all_uses_with(new)
         division.erase()
+
+
+def find_and_rewrite(op: Any) -> None:
+    make_unsigned(mp.find(op, "arith.divsi"))
 
 
 def _read(op: Any) -> None:
@@ -109,7 +113,7 @@ def _read(op: Any) -> None:
 
 def _guard() -> Iterator[Row]:
     module = ir.Module.parse(arithmetic(SIZE))
-    for name, body, limit in ("rewriting 1% of", _rewrite, 1.15), ("reading", _read, 1.05):
+    for name, body, limit in ("rewriting 1% of", find_and_rewrite, 1.15), ("reading", _read, 1.05):
         manager = mp.PassManager().add(body)
 
         def unguarded(module: Any, manager: Any = manager) -> None:

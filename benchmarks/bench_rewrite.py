@@ -6,6 +6,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from bench_patterns import find_and_rewrite, make_unsigned
 from harness import Row, arithmetic, compare, ratio
 from mlir import ir
 from mlir.dialects import arith
@@ -22,21 +23,9 @@ import mlir_passes as mp
 from mlir_passes import passes
 
 
-def _rewrite(divisions: list[Any]) -> None:
-    for division in divisions:
-        with ir.InsertionPoint(division):
-            new = arith.divui(*division.operands, loc=division.location)
-        division.result.replace_all_uses_with(new)
-        division.erase()
-
-
-def _ours(op: Any) -> None:
-    _rewrite(mp.find(op, "arith.divsi"))
-
-
 def _hosts(op: Any, pass_: Any) -> None:
     if hasattr(ir, "get_ops_of_type"):
-        return _rewrite(ir.get_ops_of_type(op, arith.DivSIOp))
+        return make_unsigned(ir.get_ops_of_type(op, arith.DivSIOp))
     found, advance = [], ir.WalkResult.ADVANCE
 
     def visit(inner: Any) -> Any:
@@ -45,11 +34,11 @@ def _hosts(op: Any, pass_: Any) -> None:
         return advance
 
     op.walk(visit)
-    _rewrite(found)
+    make_unsigned(found)
 
 
 def _job_with_us(text: str) -> str:
-    return str(passes.pipeline(ir.Module.parse(text), [_ours, passes.CSE]))
+    return str(passes.pipeline(ir.Module.parse(text), [find_and_rewrite, passes.CSE]))
 
 
 def _job_with_xdsl(text: str) -> str:
@@ -67,7 +56,11 @@ def _job_with_xdsl(text: str) -> str:
 
 def measure() -> Iterator[Row]:
     with ir.Context():
-        large, host, ours = arithmetic(100_000), HostManager(), mp.PassManager().add(_ours)
+        large, host, ours = (
+            arithmetic(100_000),
+            HostManager(),
+            mp.PassManager().add(find_and_rewrite),
+        )
         host.add(_hosts)
         base, time = compare(
             lambda module: host.run(module.operation),
