@@ -129,8 +129,8 @@ def _naming(file: str) -> Iterator[None]:
 
 def _refuse_flat_matrices(op: IR) -> None:
     """Our lowering takes these by columns, and leaves no intrinsic for LLVM's flag to act on."""
-    for name in sorted(op_counts(op).keys() & {"vector.matrix_multiply", "vector.flat_transpose"}):
-        raise CommandError(f"'{name}' is row-major only after --convert-vector-to-llvm")
+    if flat := op_counts(op).keys() & {"vector.matrix_multiply", "vector.flat_transpose"}:
+        raise CommandError(f"'{min(flat)}' is row-major only after --convert-vector-to-llvm")
 
 
 def _place(text: str) -> Output | str:
