@@ -4,7 +4,7 @@ import numpy as np
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import IS_DEFAULT_HOST, ir
+from support import ir
 
 RANDOM = np.random.default_rng(0)
 
@@ -19,13 +19,12 @@ def main(signature, body, others=""):
 
 
 def programs(module):
-    """It compiled with every step, and on the default host also with only those that it needs."""
-    pipelines = ("lower-to-llvm", None) if IS_DEFAULT_HOST else ("lower-to-llvm",)
-    return [mp.jit(module, pipeline, opt_level=0) for pipeline in pipelines]
+    """It compiled in both ways: with every step, and with only those that it needs."""
+    return [mp.jit(module, pipeline, opt_level=1) for pipeline in ("lower-to-llvm", None)]
 
 
 def check(module, arguments, *expected, function="main", rtol=1e-5):
-    """Each lowering returns `expected`."""
+    """Both lowerings return `expected`."""
     for program in programs(module):
         got = program[function](*(np.copy(each) for each in arguments))
         for one, right in zip(got if len(expected) > 1 else [got], expected, strict=True):

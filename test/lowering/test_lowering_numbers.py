@@ -145,7 +145,7 @@ def test_a_constant_of_four_bit_integers(capsys):
         assert "[1,  2,  3,  4,  5,  6]" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("width", [1, 2, 4, 24])
+@pytest.mark.parametrize("width", [1, 2, 4, 7, 12, 24])
 def test_narrow_integers_are_the_same_as_scalars_and_in_vectors(width):
     x, narrow = RANDOM.integers(0, 2**width, 6, np.int32), f"i{width}"
     tensor, vector = f"tensor<6x{narrow}>", f"vector<8x{narrow}>"
@@ -167,7 +167,7 @@ def test_narrow_integers_are_the_same_as_scalars_and_in_vectors(width):
 
 
 SMALL = np.float32([0.1, 0.5, -0.3, 0.9])
-ODD = np.float32([2, 1e-40, -np.inf, np.nan])
+ODD = np.float32([0, 1e-40, -np.inf, np.nan])
 UNARY = {
     **{
         name: getattr(np, name)
@@ -205,24 +205,13 @@ def on_vector(body, result="f32"):
     )
 
 
-def test_the_functions_of_math(context):
-    context.load_all_available_dialects()
-    names = [name for name in UNARY if context.is_registered_operation(f"math.{name}")]
-    body = "%sum0# = arith.constant dense<0.0> : T" + "".join(
-        f"""
-        %{name}# = math.{name} %x# : T
-        %sum{number + 1}# = arith.addf %sum{number}#, %{name}# : T"""
-        for number, name in enumerate(names)
-    )
-    right = sum(UNARY[name](SMALL) for name in names)
-    check(on_vector(body.replace(f"%sum{len(names)}#", "%y#")), [SMALL], right, right)
-
-
-@pytest.mark.parametrize("name", TESTS)
-def test_classifying(context, name):
+@pytest.mark.parametrize("name", [*UNARY, *TESTS])
+def test_a_function_of_math(context, name):
     need_operation(context, f"math.{name}")
-    right = TESTS[name](ODD)
-    check(on_vector(f"%y# = math.{name} %x# : T", "i1"), [ODD], right, right)
+    module = on_vector(f"%y# = math.{name} %x# : T", "i1" if name in TESTS else "f32")
+    for x in (SMALL, ODD) if name in TESTS else (SMALL,):
+        right = {**UNARY, **TESTS}[name](x)
+        check(module, [x], right, right)
 
 
 def test_clamping(context):

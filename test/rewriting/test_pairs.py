@@ -8,7 +8,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import Pipeline, passes
-from support import ADD, FUNC, HOST, MUL, ir, needs_default_host, needs_mlir_22, source
+from support import ADD, FUNC, HOST, MUL, ir, needs_mlir_22, source
 
 
 def add_to_mul(op, rewriter):
@@ -56,7 +56,6 @@ def test_mistakes_with_patterns(module):
         mp.pattern_pass([add_to_mul])
 
 
-@needs_default_host
 def test_pairs_that_never_settle_are_stopped(module):
     with pytest.warns(mp.PipelineWarning, match="did not converge.*'<lambda>'.*returns True where"):
         passes.pipeline(module, [mp.pattern_pass([(ADD, lambda op, rewriter: None)])])
