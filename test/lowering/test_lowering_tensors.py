@@ -1,5 +1,7 @@
 """Programs on tensors, against NumPy."""
 
+import itertools
+
 import numpy as np
 import pytest
 from lowered import check, floats, main, programs
@@ -100,6 +102,36 @@ def test_concatenating_padding_and_reshaping_dynamic_shapes():
     check(module, [x, y], padded[:, 1:].ravel())
 
 
+def test_negative_padding_crops():
+    x, kind, result = floats(4, 6), "tensor<4x6xf32>", "tensor<4x5xf32>"
+    body = f"""
+        %nine = arith.constant 9.0 : f32
+        %0 = tensor.pad %x low[-1, 1] high[1, -2] {{
+        ^bb0(%i: index, %j: index):
+          tensor.yield %nine : f32
+        }} : {kind} to {result}
+        return %0 : {result}"""
+    right = np.pad(x[1:, :-2], ((0, 1), (1, 0)), constant_values=9)
+    check(main(f"(%x: {kind}) -> {result}", body), [x], right)
+
+
+def test_padding_by_any_amounts_that_are_known_at_run_time():
+    x, kind = np.int64([-1, -2, -3]), "tensor<?xi64>"
+    body = f"""
+        %0 = tensor.pad %x low[%low] high[%high] {{
+        ^bb0(%i: index):
+          %place = arith.index_cast %i : index to i64
+          tensor.yield %place : i64
+        }} : {kind} to {kind}
+        return %0 : {kind}"""
+    for program in programs(main(f"(%x: {kind}, %low: index, %high: index) -> {kind}", body)):
+        for low, high in itertools.product(range(-5, 6), repeat=2):
+            if (size := 3 + low + high) >= 0:
+                kept = np.pad(x, 10)[10 - low :][:size]
+                right = np.where(kept, kept, np.arange(size))
+                assert program.main(x, low, high).tolist() == right.tolist(), (low, high)
+
+
 def test_tensors_in_an_affine_loop_and_from_a_buffer():
     x, kind, buffer = floats(2), "tensor<2xf32>", "memref<2xf32, 1>"
     module = main(
@@ -152,6 +184,19 @@ def test_tosa_variables():
     )
     for program in programs(module):
         assert [program.main(np.float32([1, 2])).tolist() for _ in "ab"] == [[1, 1], [2, 3]]
+
+
+@needs_mlir_22
+def test_tosa_negates_i64_and_crops():
+    x, kind, one = np.int64([2**62, -5, 7]), "tensor<3xi64>", "tensor<1xi64>"
+    body = f"""
+        %zero = "tosa.const"() {{values = dense<0> : {one}}} : () -> {one}
+        %by = tosa.const_shape {{values = dense<[1, -1]> : tensor<2xindex>}} : () -> !tosa.shape<2>
+        %0 = tosa.negate %x, %zero, %zero : ({kind}, {one}, {one}) -> {kind}
+        %1 = tosa.pad %0, %by, %zero : ({kind}, !tosa.shape<2>, {one}) -> {kind}
+        return %1 : {kind}"""
+    for program in programs(main(f"(%x: {kind}) -> {kind}", body)):
+        assert program.main(x).tolist() == np.pad(-x[:-1], (1, 0)).tolist()
 
 
 @needs_mlir_22

@@ -42,7 +42,8 @@ _PASSES = {
     "gaps.narrow_floats": ["mp-emulate-narrow-floats"],
     "gaps.narrow_memory": ["mp-unpack-narrow-vectors", "booleans-as-vectors"],
     "gaps.stack": ["mp-bound-the-stack"],
-    "gaps.tensors": ["mp-prepare-tosa", "mp-expand-tensor-ops"],
+    "gaps.tensors": ["mp-expand-tensor-ops"],
+    "gaps.tosa": ["mp-prepare-tosa"],
     "gaps.vectors": ["mp-expand-vector-ops", "mp-unroll-vector-rows"],
     "stablehlo": ["mp-expand-stablehlo-ops"],
 }

@@ -36,7 +36,7 @@ BUFFERIZE = Row(
 
 STAGES = {
     "tosa": (
-        Row("mp-prepare-tosa", "tosa.cond_if tosa.while_loop tosa.variable"),
+        Row("mp-prepare-tosa", "tosa.cond_if tosa.while_loop tosa.variable tosa.negate"),
         Row("func.func(tosa-optional-decompositions)", _TOSA),
         Row("func.func(tosa-infer-shapes)", _TOSA, in_place=True),
         Row("func.func(tosa-make-broadcastable)", _TOSA),

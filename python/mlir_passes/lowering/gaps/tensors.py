@@ -11,25 +11,7 @@ from ...rewriting.pattern import pattern
 from ..building.loops import STEPS, empty, generic, is_tensor, nest, read, sizes
 from ..building.text import emit, emit_all, joined, rewrite, run
 from .aliasing import dealloc_tensor, load_a_copy, snapshot, store_a_copy
-
-
-def prepare_tosa(op: Any) -> None:
-    """Makes TOSA's variables globals, and gives its conditions the rank 0 that MLIR expects."""
-    ir = host_of(op).ir
-    uses = [*find(op, "tosa.cond_if")]
-    for loop in find(op, "tosa.while_loop"):
-        uses.append(list(loop.regions[0].blocks[0].operations)[-1].operation)
-    for use in uses:
-        condition = use.operands[0]
-        if isinstance(condition.type, ir.RankedTensorType) and condition.type.rank:
-            text = f"""
-                %zero = arith.constant 0 : index
-                {read("holds", "condition", condition.type, ["%zero"] * condition.type.rank)}
-                %result = tensor.from_elements %holds : tensor<i1>"""
-            with use.location, ir.InsertionPoint(use):
-                use.operands[0] = emit(text, "tensor<i1>", condition=condition)
-    if find(op, "tosa.variable"):
-        run(op, "tosa-to-mlprogram")
+from .padding import crop_before_padding
 
 
 def _coordinates(indices: Any, dimensions: list[int], batch: list[str]) -> str:
@@ -153,6 +135,7 @@ def expand_tensor_ops(op: Any) -> None:
         bitcast,
         change_of_sign,
         concatenate,
+        crop_before_padding,
         dealloc_tensor,
         snapshot,
         *on_globals,
