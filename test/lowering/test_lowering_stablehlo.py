@@ -116,6 +116,40 @@ SOURCE = [
           stablehlo.return %sum : tensor<i32>
         }) {dimensions = array<i64: 0>} : (tensor<3xi8>, tensor<i8>) -> tensor<i32>""",
     ),
+    function(
+        "pool",
+        f"(%x: tensor<?x?x4xf32>, %start: {F}) -> tensor<?x?x2xf32>",
+        f"""%r = "stablehlo.reduce_window"(%x, %start) ({{
+        ^bb0(%a: {F}, %b: {F}):
+          %larger = stablehlo.maximum %a, %b : {F}
+          stablehlo.return %larger : {F}
+        }}) {{window_dimensions = array<i64: 1, 1, 2>, window_strides = array<i64: 1, 1, 2>
+        }} : (tensor<?x?x4xf32>, {F}) -> tensor<?x?x2xf32>""",
+    ),
+    one(
+        "convolve",
+        "convolution",
+        ["tensor<?x2x5xf32>", "tensor<3x2x2xf32>"],
+        "tensor<3x?x4xf32>",
+        "dimension_numbers = #stablehlo.conv<[b, f, 0]x[o, i, 0]->[f, b, 0]>, "
+        "batch_group_count = 1, feature_group_count = 1",
+    ),
+    one("reshape", "dynamic_reshape", ["tensor<?x2xui8>", "tensor<2xi32>"], "tensor<?x?xui8>", ""),
+    one(
+        "broadcast",
+        "dynamic_broadcast_in_dim",
+        ["tensor<?x?xui8>", "tensor<3xindex>"],
+        "tensor<?x2x?xui8>",
+        "broadcast_dimensions = array<i64: 2, 0>",
+    ),
+    one(
+        "crop",
+        "pad",
+        ["tensor<?xui8>", "tensor<ui8>"],
+        "tensor<?xui8>",
+        "edge_padding_low = array<i64: -1>, edge_padding_high = array<i64: 2>, "
+        "interior_padding = array<i64: 0>",
+    ),
     fft("FFT", Z, Z, "3, 5"),
     fft("IFFT", Z, Z, "5"),
     fft("RFFT", "tensor<3x8xf32>", Z, "3, 8"),
@@ -219,3 +253,22 @@ def test_small_operations(program):
     x, (scale, offset, mean, variance) = floats(2, 3), abs(floats(4, 3))
     right = (x - mean) / np.sqrt(variance + 0.5) * scale + offset
     close(program.norm(x, scale, offset, mean, variance), right)
+
+
+def test_shapes_that_are_known_at_run_time(program):
+    x = np.arange(250, 256, dtype=np.uint8).reshape(3, 2)
+    np.testing.assert_array_equal(program.reshape(x, np.int32([2, 3])), x.reshape(2, 3))
+    np.testing.assert_array_equal(
+        program.crop(x[:, 0], np.array(9, np.uint8)), np.pad(x[1:, 0], (0, 2), constant_values=9)
+    )
+    for source in x, x[:1], x[:, :1]:
+        right = np.broadcast_to(source.T[:, None], (2, 2, 3))
+        np.testing.assert_array_equal(program.broadcast(source, [2, 2, 3]), right)
+
+
+@pytest.mark.parametrize("batch", [0, 1, 3])
+def test_windows_over_a_dynamic_batch(program, batch):
+    x, filters = floats(batch, 2, 5), floats(3, 2, 2)
+    windows = np.lib.stride_tricks.sliding_window_view(x, 2, axis=2)
+    close(program.convolve(x, filters), np.einsum("bixk,oik->obx", windows, filters))
+    close(program.pool(x[..., :4], np.array(-np.inf, np.float32)), windows[:, :, ::2].max(3))
