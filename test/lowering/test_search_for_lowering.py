@@ -73,6 +73,24 @@ def test_a_refusal_says_what_is_left_and_how_far_it_got(context):
 
 
 @on_one_host
+def test_a_refusal_says_why_a_users_pass_failed(context):
+    register(a_mistake=lambda op: 1 / 0)
+    with pytest.raises(mp.PipelineError, match=r"'a_mistake' failed: .*division by zero"):
+        mp.find_lowering(own_dialect(context), "arith,math")
+
+
+@needs_host("torch_mlir")
+def test_a_refusal_says_why_a_recipe_failed():
+    kind = "!torch.vtensor<[2],si64>"
+    body = f"""
+        %two = torch.constant.int 2
+        %0 = torch.aten.pow.Tensor_Scalar %x, %two : {kind}, !torch.int -> {kind}
+        return %0 : {kind}"""
+    with pytest.raises(mp.PipelineError, match=r"pipeline' failed: -:4:14: error: unimplemented"):
+        mp.find_lowering(main(f"(%x: {kind}) -> {kind}", body))
+
+
+@on_one_host
 def test_a_refusal_names_the_operation_that_a_pass_failed_on():
     kind, names = "tensor<4xf32>", 'domain_name = "a", operator_name = "b"'
     body = f"""

@@ -21,7 +21,7 @@ from .candidates import users_passes
 from .goal import Goal
 from .leftovers import Shortfall, shortfall
 from .route import KNOWN_DIALECTS, follow, foreign, is_built_in
-from .search import KNOWN_ORDER, Job, Moves, Search, Trying, Useless
+from .search import KNOWN_ORDER, Failed, Job, Moves, Search, Trying, Useless
 
 SECONDS = 60
 _PATIENCE = 0.25
@@ -97,15 +97,19 @@ def _search(
     host = load_host(host_of(op).package)  # What is found there has to run here too.
     useless: set[Moves] = set()
     deaths: dict[str, Death] = {}
+    failures: dict[str, Failed] = {}
     trying = Trying((), "")
 
-    def note(event: Trying | Useless | Shortfall) -> None:
+    def note(event: Trying | Useless | Failed | Shortfall) -> None:
         nonlocal trying, nearest
         if isinstance(event, Trying):
             trying = event
             on_step(event.step)
         elif isinstance(event, Useless):
             useless.add(event.moves)
+        elif isinstance(event, Failed):
+            if event.progress > failures.setdefault(event.step, event).progress:
+                failures[event.step] = event
         elif event.distance < nearest.distance:
             nearest = event
 
@@ -126,6 +130,7 @@ def _search(
     unsent = sorted(sandbox.left_behind)
     raise nearest.error(
         goal,
+        *(f"{name!r} failed: {failure.reason}" for name, failure in failures.items()),
         *(f"{name!r} was dropped: it {death}" for name, death in deaths.items()),
         f"not tried, as they refer to MLIR objects that cannot be sent to another process: "
         f"{listing(unsent)}" * bool(unsent),

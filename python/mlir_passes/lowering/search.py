@@ -49,6 +49,15 @@ class Useless(NamedTuple):
     moves: Moves
 
 
+class Failed(NamedTuple):
+    """Emitted if a recipe or a user's pass failed. Most of the host's passes are expected to."""
+
+    step: str
+    reason: str
+    progress: int
+    """How far into its move that was."""
+
+
 class Job(NamedTuple):
     """One start of the search."""
 
@@ -89,6 +98,11 @@ def _public_functions(op: Any, *names: str) -> set[str]:
         for each in find(op, *names)
         if "sym_name" in each.attributes and "sym_visibility" not in each.attributes
     }
+
+
+def _reason(error: BaseException) -> str:
+    first = next(iter(getattr(error, "error_diagnostics", ())), f"{type(error).__name__}: {error}")
+    return str(first).partition("\n")[0]
 
 
 @dataclass
@@ -189,15 +203,17 @@ class _Walk:
             if move == KNOWN_ORDER:
                 stuck = culprits(op, goal, attempt.error)
                 self.stuck_at[node.moves] = {str(each.location) for each in stuck}
-            if attempt.error is None or move == KNOWN_ORDER:
-                self.emit(shortfall(op, goal, steps, attempt.error, routed=move == KNOWN_ORDER))
+            self.emit(shortfall(op, goal, steps, attempt.error, routed=move == KNOWN_ORDER))
             if attempt.error is None and len(attempt.steps):
                 return _Node(op, moves, steps, goal.left_in(op))
         self.emit(Useless(moves))
         return None
 
     def _attempt(self, op: Any, moves: Moves) -> Attempt | None:
+        started: list[str] = []
+
         def on_step(name: str) -> None:
+            started.append(name)
             self.emit(Trying(moves, name))
 
         if moves[-1] == KNOWN_ORDER:
@@ -211,8 +227,13 @@ class _Walk:
                 os.chdir(self.search.scratch)  # Some write files.
                 anchor = host.restriction(text)
                 text = text if anchor in (None, MODULE) else f"{anchor}({text})"
-            return run_keeping_changes(op, Pipeline(text, anchor=MODULE), on_step)
-        except (Exception, SystemExit):  # A user's pass may raise anything.
+            attempt = run_keeping_changes(op, Pipeline(text, anchor=MODULE), on_step)
+            if attempt.error:
+                raise attempt.error
+            return attempt
+        except (Exception, SystemExit) as error:  # A user's pass may raise anything.
+            if moves[-1] not in self.search.native:
+                self.emit(Failed(started[-1], _reason(error), len(started)))
             return None
         finally:
             os.chdir(home)
