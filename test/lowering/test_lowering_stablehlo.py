@@ -150,6 +150,32 @@ SOURCE = [
         "edge_padding_low = array<i64: -1>, edge_padding_high = array<i64: 2>, "
         "interior_padding = array<i64: 0>",
     ),
+    one("flip", "reverse", ["tensor<?x?xf32>"], "tensor<?x?xf32>", "dimensions = array<i64: 1>"),
+    *(
+        one(
+            f"windows_{index}",
+            "dynamic_gather",
+            ["tensor<?x?x?xf32>", f"tensor<?x?x{index}>", "tensor<3xi32>"],
+            "tensor<?x?x?xf32>",
+            "dimension_numbers = #stablehlo.gather<offset_dims = [2], collapsed_slice_dims = [2], "
+            "operand_batching_dims = [0], start_indices_batching_dims = [0], "
+            "start_index_map = [1], index_vector_dim = 2>",
+        )
+        for index in ("i32", "ui64")
+    ),
+    function(
+        "checked",
+        "(%holds: tensor<i1>) -> tensor<i1>",
+        r"""stablehlo.custom_call @shape_assertion(%holds) {has_side_effect = true,
+          error_message = "expected \"b\" >= 1"} : (tensor<i1>) -> ()
+        %r = stablehlo.not %holds : tensor<i1>""",
+    ),
+    function(
+        "each",
+        f"(%x: tensor<?xf32>, %start: {F}) -> tensor<?xf32>",
+        f"""%r = stablehlo.reduce(%x init: %start) applies stablehlo.maximum across dimensions = []
+          : (tensor<?xf32>, {F}) -> tensor<?xf32>""",
+    ),
     fft("FFT", Z, Z, "3, 5"),
     fft("IFFT", Z, Z, "5"),
     fft("RFFT", "tensor<3x8xf32>", Z, "3, 8"),
@@ -272,3 +298,24 @@ def test_windows_over_a_dynamic_batch(program, batch):
     windows = np.lib.stride_tricks.sliding_window_view(x, 2, axis=2)
     close(program.convolve(x, filters), np.einsum("bixk,oik->obx", windows, filters))
     close(program.pool(x[..., :4], np.array(-np.inf, np.float32)), windows[:, :, ::2].max(3))
+
+
+@pytest.mark.parametrize("index", ["i32", "ui64"])
+def test_slices_of_a_dynamic_size_stay_inside_the_source(program, index):
+    x, at = floats(2, 5, 3), np.array([[1, 9, 0], [-1, 2, 3]])
+    at = at.astype(np.int32 if index == "i32" else np.uint64)
+    windows = np.lib.stride_tricks.sliding_window_view(x[..., 0], 3, axis=1)
+    right = np.take_along_axis(windows, at.clip(0, 2).astype(int)[..., None], 1)
+    np.testing.assert_array_equal(program[f"windows_{index}"](x, at, [1, 3, 1]), right)
+
+
+def test_reversing_and_reducing_no_dimension(program):
+    x = floats(2, 3)
+    np.testing.assert_array_equal(program.flip(x), x[:, ::-1])
+    np.testing.assert_array_equal(program.each(x[0], np.array(0, np.float32)), np.maximum(x[0], 0))
+
+
+def test_a_shape_assertion(program):
+    assert not program.checked(np.array(True))
+    with pytest.raises(mp.Error, match='expected "b" >= 1'):
+        program.checked(np.array(False))

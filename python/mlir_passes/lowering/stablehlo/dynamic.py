@@ -12,31 +12,18 @@ from ...rewriting.queries import constant
 from ...rewriting.replace import replace
 from ..building.loops import STEPS, empty, generic, nest, read, sizes
 from ..building.text import emit, emit_all, joined
-from .elements import converted
-
-
-def _extents(shape: Any, rank: int) -> tuple[str, Any]:
-    """Lines that define `%extent0` and so on from `%shape`, and the value to give for that."""
-    is_index = str(shape.type.element_type) == "index"
-    shape, text = shape if is_index else converted(shape, "i64"), ""
-    for d in range(rank):
-        text += f"""
-            %place{d} = arith.constant {d} : index
-            {read(f"extent{d}" if is_index else f"bits{d}", "shape", shape.type, [f"%place{d}"])}"""
-        if not is_index:
-            text += f" %extent{d} = arith.index_cast %bits{d} : i64 to index"
-    return text, shape
+from .elements import extents
 
 
 @pattern("stablehlo.dynamic_reshape")
 def reshape(op: Any) -> Any:
     """`tensor.reshape`."""
     x, kind = op.operands[0], op.results[0].type
-    text, shape = _extents(op.operands[1], kind.rank)
-    extents = f"tensor<{kind.rank}xindex>"
+    text, shape = extents(op.operands[1], kind.rank)
+    listed = f"tensor<{kind.rank}xindex>"
     text += f"""
-        %extents = tensor.from_elements {joined("%extent#", range(kind.rank))} : {extents}
-        %result = tensor.reshape %x(%extents) : ({x.type}, {extents}) -> {kind}"""
+        %extents = tensor.from_elements {joined("%extent#", range(kind.rank))} : {listed}
+        %result = tensor.reshape %x(%extents) : ({x.type}, {listed}) -> {kind}"""
     return emit(text, kind, x=x, shape=shape)
 
 
@@ -44,7 +31,7 @@ def reshape(op: Any) -> Any:
 def broadcast(op: Any) -> Any:
     """Reads each element from the source. Whether a dimension expands is seen at run time."""
     x, kind = op.operands[0], op.results[0].type
-    text, shape = _extents(op.operands[1], kind.rank)
+    text, shape = extents(op.operands[1], kind.rank)
     text, body = text + f" {STEPS} {sizes('x', x.type)}", ""
     for d, to in enumerate(op.attributes["broadcast_dimensions"]):
         text += f" %expands{d} = arith.cmpi eq, %x_{d}, %one : index"
@@ -54,6 +41,33 @@ def broadcast(op: Any) -> Any:
     text += f" %out = tensor.empty({joined('%extent#', dynamic)}) : {kind}"
     text += generic("result", {}, ("out", kind), body, rank=kind.rank)
     return emit(text, kind, x=x, shape=shape)
+
+
+@pattern("stablehlo.reverse")
+def reverse(op: Any) -> Any:
+    """Reads each element from the other end."""
+    x, kind, flipped = op.operands[0], op.results[0].type, list(op.attributes["dimensions"])
+    if x.type.has_static_shape:
+        return None
+    every = range(kind.rank)
+    body = joined("%at# = arith.subi %last#, %i# : index ", flipped, "")
+    body += read("element", "x", x.type, (f"%at{d}" if d in flipped else f"%i{d}" for d in every))
+    text = f"""{STEPS} {sizes("x", x.type)}
+        {joined("%last# = arith.subi %x_#, %one : index", flipped, " ")}
+        {empty("out", kind, {d: ("x", x.type, d) for d in every})}
+        {generic("result", {}, ("out", kind), body, rank=kind.rank)}"""
+    return emit(text, kind, x=x)
+
+
+@pattern("stablehlo.custom_call")
+def shape_assertion(op: Any) -> Any:
+    """`cf.assert`. JAX starts each function of symbolic shapes with these."""
+    given = op.attributes
+    if given["call_target_name"].value != "shape_assertion" or "error_message" not in given:
+        return None
+    text = f"%holds = tensor.extract %x[] : tensor<i1> cf.assert %holds, {given['error_message']}"
+    emit(text, x=op.operands[0])
+    return ()
 
 
 @pattern("stablehlo.pad")
@@ -91,8 +105,8 @@ def _slice(name: str, kind: Any, along: int) -> tuple[str, Any]:
     """The offsets, sizes and strides of slice `%i0` of `%name`, and its type."""
     shape = [1 if d == along else size for d, size in enumerate(kind.shape)]
     offsets = ("%i0" if d == along else 0 for d in range(kind.rank))
-    extents = (f"%{name}_{d}" if size < 0 else size for d, size in enumerate(shape))
-    place = f"[{joined('#', offsets)}] [{joined('#', extents)}] [{joined('1', shape)}]"
+    lengths = (f"%{name}_{d}" if size < 0 else size for d, size in enumerate(shape))
+    place = f"[{joined('#', offsets)}] [{joined('#', lengths)}] [{joined('1', shape)}]"
     return place, host_of(kind).ir.RankedTensorType.get(shape, kind.element_type)
 
 
@@ -126,4 +140,4 @@ def slice_by_slice(op: Any) -> Any:
     return op
 
 
-PATTERNS = reshape, broadcast, pad_edges, slice_by_slice
+PATTERNS = reshape, broadcast, reverse, shape_assertion, pad_edges, slice_by_slice

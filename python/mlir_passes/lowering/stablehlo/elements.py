@@ -28,3 +28,16 @@ def boxed(name: str, source: str, kind: Any, indices: Iterable[str]) -> str:
 def box(kind: Any) -> str:
     """The type of rank 0 for an element of `kind`."""
     return f"tensor<{kind.element_type}>"
+
+
+def extents(shape: Any, rank: int) -> tuple[str, Any]:
+    """Lines that define `%extent0` and so on from `%shape`, and the value to give for that."""
+    is_index = str(shape.type.element_type) == "index"
+    shape, text = shape if is_index else converted(shape, "i64"), ""
+    for d in range(rank):
+        text += f"""
+            %place{d} = arith.constant {d} : index
+            {read(f"extent{d}" if is_index else f"bits{d}", "shape", shape.type, [f"%place{d}"])}"""
+        if not is_index:
+            text += f" %extent{d} = arith.index_cast %bits{d} : i64 to index"
+    return text, shape

@@ -81,6 +81,22 @@ def empty_reduction(op: Any) -> Any:
     return [emit(text.format(start.type, kind), kind, start=start) for start, kind in pairs]
 
 
+@pattern("stablehlo.reduce")
+def reduction_of_no_dimension(op: Any) -> Any:
+    """Gives it one of size 1."""
+    if len(op.attributes["dimensions"]):
+        return None
+    ir = host_of(op).ir
+    for position, x in enumerate(list(op.operands)[: len(op.results)]):
+        kind, rank = ir.RankedTensorType.get([1, *x.type.shape], x.type.element_type), x.type.rank
+        body = read("element", "x", x.type, (f"%i{d + 1}" for d in range(rank)))
+        text = empty("out", kind, {d + 1: ("x", x.type, d) for d in range(rank)})
+        text += generic("result", {}, ("out", kind), body, rank=kind.rank)
+        op.operands[position] = emit(text, kind, x=x)
+    op.attributes["dimensions"] = ir.DenseI64ArrayAttr.get([0])
+    return op
+
+
 @pattern("stablehlo.batch_norm_inference")
 def batch_norm(op: Any) -> Any:
     """`(x - mean) / sqrt(variance + epsilon) * scale + offset`."""
@@ -112,5 +128,6 @@ PATTERNS = (
     widening_reduction,
     boolean_sum,
     empty_reduction,
+    reduction_of_no_dimension,
     batch_norm,
 )

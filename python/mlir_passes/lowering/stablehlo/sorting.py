@@ -1,17 +1,15 @@
-"""Sorting and scattering."""
+"""Sorting."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from ...host import host_of
 from ...rewriting.pattern import pattern
 from ..building.loops import STEPS, empty, generic, nest, read, sizes
-from ..building.text import emit_all, inlined, joined
-from .elements import box, boxed, converted
+from ..building.text import emit_all, inlined
+from .elements import box, boxed
 
 
 def _merge_step(at: Sequence[str], order: Any, goes_first: str) -> str:
@@ -98,73 +96,4 @@ def sort(op: Any) -> Any:
     return emit_all(text, results, values, op.regions)
 
 
-def _dimension_numbers(attribute: Any) -> dict[str, list[int]]:
-    """The fields of a `#stablehlo.scatter`, which has no class on most hosts. Empty is default."""
-    fields = re.findall(r"(\w+) = (\[.*?\]|\d+)", str(attribute))
-    return defaultdict(list, {n: [*map(int, re.findall(r"\d+", text))] for n, text in fields})
-
-
-def _destination(op: Any, target: Any, indices: Any, update_rank: int) -> str:
-    """Lines that define `%at0` and so on for the update at `%i0` and so on, and bounds checks."""
-    numbers = _dimension_numbers(op.attributes["scatter_dimension_numbers"])
-    [vector] = numbers["index_vector_dim"] or [0]
-    window, batching = numbers["update_window_dims"], numbers["input_batching_dims"]
-    row = [f"%i{each}" for each in range(update_rank) if each not in window]
-    row[vector:vector] = ["#"] if vector < indices.rank else []
-    spanned = (d for d in range(target.rank) if d not in numbers["inserted_window_dims"] + batching)
-    offsets = dict(zip(spanned, (f"%i{each}" for each in window), strict=True))
-    batch = (row[each] for each in numbers["scatter_indices_batching_dims"])
-    offsets.update(zip(batching, batch, strict=True))
-    starts = numbers["scatter_dims_to_operand_dims"]
-    text = "%inside0 = arith.constant true"
-    for each in range(target.rank):
-        if each in starts:
-            place = (index.replace("#", f"%column{each}") for index in row)
-            text += f"""
-                %column{each} = arith.constant {starts.index(each)} : index
-                {read(f"bits{each}", "indices", indices, place)}
-                %start{each} = arith.index_cast %bits{each} : i64 to index"""
-        start = f"%start{each}" if each in starts else "%zero"
-        text += f"""
-            %at{each} = arith.addi {start}, {offsets.get(each, "%zero")} : index
-            %fits{each} = arith.cmpi ult, %at{each}, %out0_start_{each} : index
-            %inside{each + 1} = arith.andi %inside{each}, %fits{each} : i1"""
-    return text
-
-
-@pattern("stablehlo.scatter")
-def scatter(op: Any) -> Any:
-    """Loops that combine each update with its element, unless that is out of bounds."""
-    count, operands = len(op.results), list(op.operands)
-    indices = converted(operands.pop(count), "i64")
-    # The region may compute in wider types.
-    wide = [each.type.element_type for each in op.regions[0].blocks[0].arguments]
-    given = list(map(converted, operands, wide))
-    outs = {f"out{number}": each for number, each in enumerate(given[:count])}
-    updates = {f"update{number}": each for number, each in enumerate(given[count:])}
-    carried = {name: value.type for name, value in outs.items()}
-    target, shape, kinds = given[0].type, given[count].type, joined("#", carried.values())
-    at, here = [f"%at{d}" for d in range(target.rank)], [f"%i{d}" for d in range(shape.rank)]
-    combine = "".join(boxed(f"{n}_box", f"{n}_old", v.type, at) for n, v in outs.items())
-    combine += "".join(boxed(f"{n}_box", n, v.type, here) for n, v in updates.items())
-    boxes = {f"{name}_box": box(value.type) for name, value in (outs | updates).items()}
-    combine += inlined(0, boxes, {f"{name}_made": box(kind) for name, kind in carried.items()})
-    for name, kind in carried.items():
-        combine += f"""
-            %{name}_value = tensor.extract %{name}_made[] : {box(kind)}
-            %{name}_set = tensor.insert %{name}_value into %{name}_old[{", ".join(at)}] : {kind}"""
-    body = f"""{_destination(op, target, indices.type, shape.rank)}
-        {joined("%#_new", outs)} = scf.if %inside{target.rank} -> ({kinds}) {{
-          {combine}
-          scf.yield {joined("%#_set", outs)} : {kinds}
-        }} else {{
-          scf.yield {joined("%#_old", outs)} : {kinds}
-        }}"""
-    text = STEPS + sizes("out0_start", target) + sizes("update0", shape)
-    text += nest("i", [f"%update0_{each}" for each in range(shape.rank)], carried, body)
-    values = {f"{name}_start": value for name, value in outs.items()} | updates
-    ends = {f"{name}_end": kind for name, kind in carried.items()}
-    return emit_all(text, ends, values | {"indices": indices}, op.regions)
-
-
-PATTERNS = sort, scatter
+PATTERNS = (sort,)
