@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from .text import joined
@@ -33,12 +33,26 @@ def read(name: str, source: str, kind: Any, indices: Iterable[str]) -> str:
     return f"%{name} = {access} %{source}[{', '.join(indices)}] : {kind}"
 
 
+def read_index(name: str, source: str, kind: Any, indices: Iterable[str]) -> str:
+    """`read` for signless integers or indices. It defines `%name` as an index."""
+    if str(kind.element_type) == "index":
+        return read(name, source, kind, indices)
+    return f"""{read(f"{name}_bits", source, kind, indices)}
+        %{name} = arith.index_cast %{name}_bits : {kind.element_type} to index"""
+
+
+def allocated(name: str, kind: Any, size_of: Callable[[int], str]) -> str:
+    """The line that defines a new tensor or buffer. `size_of` names each dynamic size."""
+    dynamic = filter(kind.is_dynamic_dim, range(kind.rank))
+    make = "tensor.empty" if is_tensor(kind) else "memref.alloc"
+    return f"\n%{name} = {make}({', '.join(map(size_of, dynamic))}) : {kind}"
+
+
 def empty(name: str, kind: Any, like: dict[int, tuple[str, Any, int]]) -> str:
     """Lines that define a new tensor or buffer. `like` says where each size is from."""
     dynamic = [each for each in range(kind.rank) if kind.is_dynamic_dim(each)]
     sizes = "".join(size(f"{name}_{each}", *like[each]) for each in dynamic)
-    make = "tensor.empty" if is_tensor(kind) else "memref.alloc"
-    return f"{sizes}\n%{name} = {make}({joined(f'%{name}_#', dynamic)}) : {kind}"
+    return sizes + allocated(name, kind, lambda each: f"%{name}_{each}")
 
 
 def nest(index: str, ends: Sequence[str], carried: Mapping[str, Any], body: str) -> str:

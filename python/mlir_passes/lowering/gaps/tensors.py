@@ -8,7 +8,17 @@ from typing import Any
 from ...engine.walk import find
 from ...host import host_of
 from ...rewriting.pattern import pattern
-from ..building.loops import STEPS, empty, generic, is_tensor, nest, read, sizes
+from ..building.loops import (
+    STEPS,
+    allocated,
+    empty,
+    generic,
+    is_tensor,
+    nest,
+    read,
+    read_index,
+    sizes,
+)
 from ..building.text import emit, emit_all, joined, rewrite, run
 from .aliasing import dealloc_tensor, load_a_copy, snapshot, store_a_copy
 from .padding import crop_before_padding
@@ -16,17 +26,13 @@ from .padding import crop_before_padding
 
 def _coordinates(indices: Any, dimensions: list[int], batch: list[str]) -> str:
     """Lines that read `%at0` and so on, for the given dimensions, from `%indices`."""
-    element, lines = indices.type.element_type, ""
-    for position, each in enumerate(dimensions):
-        is_index = str(element) == "index"
-        name = f"at{each}" if is_index else f"narrow{each}"
-        lines += f"""
-            %column{each} = arith.constant {position} : index
-            {read(name, "indices", indices.type, [*batch, f"%column{each}"])}
-            """
-        if not is_index:
-            lines += f"%at{each} = arith.index_cast %{name} : {element} to index\n"
-    return lines
+    return "".join(
+        f"""
+        %column{each} = arith.constant {position} : index
+        {read_index(f"at{each}", "indices", indices.type, [*batch, f"%column{each}"])}
+        """
+        for position, each in enumerate(dimensions)
+    )
 
 
 def _slices(whole: Any, parts: Any, indices: Any, dimensions: list[int]) -> dict[int, int]:
@@ -114,9 +120,8 @@ def concatenate(op: Any) -> Any:
         inserts += f"""
             %{after} = tensor.insert_slice %{name} into %whole{number}[{joined("#", at)}]
               [{joined("#", shape)}] [{joined("1", shape)}] : {part.type} into {kind}"""
-    dynamic = (each for each in range(kind.rank) if kind.is_dynamic_dim(each))
-    ends = (f"%start{len(parts)}" if each == along else f"%part0_{each}" for each in dynamic)
-    whole = f"\n%whole0 = tensor.empty({joined('#', ends)}) : {kind}"
+    end = f"%start{len(parts)}"
+    whole = allocated("whole0", kind, lambda each: end if each == along else f"%part0_{each}")
     return emit(starts + whole + inserts, kind, **parts)
 
 

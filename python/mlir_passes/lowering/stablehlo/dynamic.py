@@ -10,7 +10,7 @@ from ...host import host_of
 from ...rewriting.pattern import pattern
 from ...rewriting.queries import constant
 from ...rewriting.replace import replace
-from ..building.loops import STEPS, empty, generic, nest, read, sizes
+from ..building.loops import STEPS, allocated, empty, generic, nest, read, sizes
 from ..building.text import emit, emit_all, joined
 from .elements import extents
 
@@ -37,8 +37,7 @@ def broadcast(op: Any) -> Any:
         text += f" %expands{d} = arith.cmpi eq, %x_{d}, %one : index"
         body += f"%at{d} = arith.select %expands{d}, %zero, %i{to} : index "
     body += read("element", "x", x.type, (f"%at{d}" for d in range(x.type.rank)))
-    dynamic = filter(kind.is_dynamic_dim, range(kind.rank))
-    text += f" %out = tensor.empty({joined('%extent#', dynamic)}) : {kind}"
+    text += allocated("out", kind, lambda d: f"%extent{d}")
     text += generic("result", {}, ("out", kind), body, rank=kind.rank)
     return emit(text, kind, x=x, shape=shape)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...host import host_of
-from ..building.loops import read
+from ..building.loops import read, read_index
 
 
 def converted(tensor: Any, element: object) -> Any:
@@ -32,12 +32,12 @@ def box(kind: Any) -> str:
 
 def extents(shape: Any, rank: int) -> tuple[str, Any]:
     """Lines that define `%extent0` and so on from `%shape`, and the value to give for that."""
-    is_index = str(shape.type.element_type) == "index"
-    shape, text = shape if is_index else converted(shape, "i64"), ""
-    for d in range(rank):
-        text += f"""
-            %place{d} = arith.constant {d} : index
-            {read(f"extent{d}" if is_index else f"bits{d}", "shape", shape.type, [f"%place{d}"])}"""
-        if not is_index:
-            text += f" %extent{d} = arith.index_cast %bits{d} : i64 to index"
+    if str(shape.type.element_type) != "index":
+        shape = converted(shape, "i64")
+    text = "".join(
+        f"""
+        %place{d} = arith.constant {d} : index
+        {read_index(f"extent{d}", "shape", shape.type, [f"%place{d}"])}"""
+        for d in range(rank)
+    )
     return text, shape

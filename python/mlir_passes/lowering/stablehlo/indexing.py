@@ -6,7 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from ...rewriting.pattern import pattern
-from ..building.loops import STEPS, generic, nest, read, sizes
+from ..building.loops import STEPS, allocated, generic, nest, read, read_index, sizes
 from ..building.text import emit, emit_all, inlined, joined
 from .elements import box, boxed, converted, extents
 
@@ -60,8 +60,7 @@ class _Numbers(NamedTuple):
                 place = (f"%column{d}" if row is None else f"%i{row}" for row in rows)
                 text += f"""
                     %column{d} = arith.constant {self.starts.index(d)} : index
-                    {read(f"wide{d}", "indices", indices, place)}
-                    %start{d} = arith.index_cast %wide{d} : i64 to index"""
+                    {read_index(f"start{d}", "indices", indices, place)}"""
             else:
                 text += f" %start{d} = arith.constant 0 : index"
         return text
@@ -133,8 +132,7 @@ def gather(op: Any) -> Any:
             %at{d} = arith.addi %moved{d}, %offset{d} : index
             """
     body += read("element", "x", x.type, (f"%at{d}" for d in every))
-    dynamic = (size[d] for d in range(kind.rank) if kind.is_dynamic_dim(d))
-    text += f" %out = tensor.empty({joined('#', dynamic)}) : {kind}"
+    text += allocated("out", kind, lambda d: size[d])
     text += generic("result", {}, ("out", kind), body, rank=kind.rank)
     return emit(text, kind, x=x, indices=indices, shape=shape)
 
