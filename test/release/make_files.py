@@ -15,7 +15,17 @@ import stored_passes
 
 import mlir_passes as mp
 from mlir_passes import instruments, passes
-from support import ADD, FUNC, ir, new_context, program
+from schedules import TILE
+from support import ADD, FUNC, ir, new_context, program, source
+
+RARELY_ADDS = """
+func.func @f0(%a: i32, %b: i32) -> i32 {
+  %rare = arith.constant 12345 : i32
+  %is_rare = arith.cmpi eq, %a, %rare : i32
+  %sum = arith.addi %a, %b : i32
+  %result = arith.select %is_rare, %sum, %b : i32
+  return %result : i32
+}"""
 
 
 def failure_of(pipeline, **settings):
@@ -39,6 +49,9 @@ def storable():
         "step": mp.Step(stored_passes.note, op_name=FUNC, opt_level=1, requires="cse"),
         "fixpoint": mp.until_fixpoint(["cse", stored_passes.note], 3),
         "pattern-pass": mp.pattern_pass([(ADD, stored_passes.keep_addition)], "keep"),
+        "patterns": mp.pattern_pass([stored_passes.drop_product], "drop", fold=False),
+        "conversion": mp.conversion_pass(types=stored_passes.widen, name="widen"),
+        "schedule": mp.transform(TILE, "tile"),
         "lower-to-llvm": mp.get_pipeline("lower-to-llvm"),
         "failure": failure_of(mp.Step(stored_passes.refuse, op_name=FUNC)),
         "timing-records": timing.records,
@@ -50,7 +63,26 @@ def storable():
     }
 
 
+def write_test_cases(folder):
+    """What `shrink` and `find-miscompile` write. The full path of `--load` is made relative."""
+    loaded = os.fspath(Path(stored_passes.__file__).with_name("stored_wrong_pass.py"))
+    wrong = "find-miscompile", "--load", loaded, "--add-to-subtract"
+    commands = {
+        "failure": ("shrink", "--canonicalize=max-iterations=1 test-convergence=true"),
+        "rejected": ("shrink", "--cse", "--test", "! grep -q arith.muli"),
+        "miscompile": (*wrong, "--shrink"),
+        "miscompile-with-inputs": (*wrong, "--input=12345", "--input=20000", "--rtol=0.1", "-o", "-"),
+    }
+    for name, arguments in commands.items():
+        command = [sys.executable, "-m", "mlir_passes", *arguments]
+        text = RARELY_ADDS if name.endswith("inputs") else source(1)
+        case = subprocess.check_output(command, input=text, text=True)
+        case = case.replace(loaded, "%S/../stored_wrong_pass.py")
+        (folder / f"case-{name}.mlir").write_text(case)
+
+
 def main(folder):
+    write_test_cases(folder)
     with new_context(), ir.Location.unknown():
         for name, value in storable().items():
             (folder / f"{name}.pickle").write_bytes(pickle.dumps(value, 4))
