@@ -17,26 +17,12 @@ if(MLIR_PASSES_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS cpp/*.cpp)
+
 # A static nanobind in a domain of its own shares no state with a host's copy.
 nanobind_add_module(
   _native NB_STATIC STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN mlir_passes
-  cpp/api.cpp
-  cpp/gil.cpp
-  cpp/module.cpp
-  cpp/ir/fingerprint.cpp
-  cpp/ir/hook.cpp
-  cpp/ir/links.cpp
-  cpp/ir/visitor.cpp
-  cpp/ir/walk.cpp
-  cpp/passes/descriptors.cpp
-  cpp/passes/diagnostics.cpp
-  cpp/passes/last_words.cpp
-  cpp/passes/manager.cpp
-  cpp/passes/nesting.cpp
-  cpp/runtime/async.cpp
-  cpp/runtime/call.cpp
-  cpp/runtime/libc.cpp
-  cpp/runtime/runner.cpp)
+  ${SOURCES})
 target_include_directories(_native PRIVATE cpp)
 target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(_native PRIVATE -Wall -Wextra -Wshadow -Wconversion

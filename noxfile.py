@@ -174,8 +174,9 @@ def sanitizers(session: nox.Session) -> None:
         "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0",
         "PYTHONMALLOC": "malloc",
     }
-    names = ("failures", "pass_context", "python_passes", "safety", "walk")
+    names = ("failures", "pass_context", "python_passes", "safety")
     tests = [f"test/engine/test_{name}.py" for name in (*names, "guard", "invalid_input")]
+    tests += ["test/ir"]
     tests += [f"test/rewriting/test_{name}.py" for name in ("pairs", "pattern_pass")]
     session.run("python", "-m", "pytest", "-n", "auto", "-q", "-rfE", *tests, env=environment)
 

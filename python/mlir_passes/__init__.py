@@ -45,6 +45,7 @@ __all__ = [
     "reduce",
     "register_pipeline",
     "replace",
+    "semantics",
     "shrink",
     "temporary_registrations",
     "trace",
@@ -55,10 +56,10 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from . import instruments, passes
+    from .checking.miscompiles.finding import find_miscompile
+    from .checking.miscompiles.result import Miscompile
     from .debug.exploring.explorer import Explorer
     from .debug.searching.bisection import bisect
-    from .debug.searching.miscompiles.finding import find_miscompile
-    from .debug.searching.miscompiles.result import Miscompile
     from .debug.searching.reduction import reduce
     from .debug.searching.shrinking import shrink
     from .debug.tracing.record import TraceStep
@@ -71,9 +72,12 @@ if _typing.TYPE_CHECKING:
     from .engine.manager import PassManager
     from .engine.registration import python_pass
     from .engine.running.calls import ExternalPass
-    from .engine.walk import find, op_counts
-    from .execution.executable import Executable, jit
+    from .execution.compiled.jit import jit
+    from .execution.executable import Executable
     from .host.discovery import new_context
+    from .ir.meanings import semantics
+    from .ir.queries import constant, producer, type_parameters
+    from .ir.walk import find, op_counts
     from .lowering.finding import find_lowering
     from .model.diagnostic import Diagnostic
     from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
@@ -85,7 +89,6 @@ if _typing.TYPE_CHECKING:
     from .rewriting.conversion.step import conversion_pass
     from .rewriting.greedy.step import pattern_pass
     from .rewriting.pattern import pattern
-    from .rewriting.queries import constant, producer, type_parameters
     from .rewriting.replace import replace
     from .rewriting.schedules import transform
 else:
@@ -93,8 +96,8 @@ else:
     _MODULES = {
         ".debug.exploring.explorer": "Explorer",
         ".debug.searching.bisection": "bisect",
-        ".debug.searching.miscompiles.finding": "find_miscompile",
-        ".debug.searching.miscompiles.result": "Miscompile",
+        ".checking.miscompiles.finding": "find_miscompile",
+        ".checking.miscompiles.result": "Miscompile",
         ".debug.searching.reduction": "reduce",
         ".debug.searching.shrinking": "shrink",
         ".debug.tracing.recorder": "trace",
@@ -111,11 +114,13 @@ else:
         ".rewriting.pattern": "pattern",
         ".rewriting.replace": "replace",
         ".rewriting.conversion.step": "conversion_pass",
-        ".rewriting.queries": "constant producer type_parameters",
+        ".ir.queries": "constant producer type_parameters",
         ".rewriting.schedules": "transform",
-        ".engine.walk": "find op_counts",
+        ".ir.walk": "find op_counts",
         ".host.discovery": "new_context",
-        ".execution.executable": "Executable jit",
+        ".execution.executable": "Executable",
+        ".execution.compiled.jit": "jit",
+        ".ir.meanings": "semantics",
         ".lowering.finding": "find_lowering",
         ".model.diagnostic": "Diagnostic",
         ".model.errors": "Error PassFailure PipelineError PipelineWarning",

@@ -10,7 +10,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import passes
-from mlir_passes.execution.executable import compile_module
+from mlir_passes.execution.compiled.jit import compile_module
 from mlir_passes.execution.signatures import public_signatures
 from support import ir, needs_execution_engine, new_context, program
 

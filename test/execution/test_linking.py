@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import mlir_passes as mp
-from mlir_passes.execution.linking.weights import take_weights
-from mlir_passes.rewriting.arrays import from_array
+from mlir_passes.execution.compiled.linking.weights import take_weights
+from mlir_passes.ir.arrays import from_array
 from support import ir, needs_execution_engine, run_script
 
 pytestmark = [needs_execution_engine, pytest.mark.usefixtures("context")]

@@ -62,5 +62,9 @@ def test_the_stub_is_the_generated_one(tmp_path):
     ]
     subprocess.run([sys.executable, *command], check=True)
     shipped = Path(mlir_passes.__file__).with_name("_native.pyi")
-    assert (tmp_path / "n.pyi").read_text().split() == shipped.read_text().split()
+    # From Python 3.12 on, a type's buffer shows as two methods.
+    buffer = r'(?s)def __(release_)?buffer__\(.*?""".*?"""'
+    assert (
+        re.sub(buffer, "", (tmp_path / "n.pyi").read_text()).split() == shipped.read_text().split()
+    )
     assert shipped.with_name("py.typed").exists()

@@ -67,11 +67,12 @@ def write_test_cases(folder):
     """What `shrink` and `find-miscompile` write. The full path of `--load` is made relative."""
     loaded = os.fspath(Path(stored_passes.__file__).with_name("stored_wrong_pass.py"))
     wrong = "find-miscompile", "--load", loaded, "--add-to-subtract"
+    inputs = "--input=12345", "--input=20000"
     commands = {
         "failure": ("shrink", "--canonicalize=max-iterations=1 test-convergence=true"),
         "rejected": ("shrink", "--cse", "--test", "! grep -q arith.muli"),
         "miscompile": (*wrong, "--shrink"),
-        "miscompile-with-inputs": (*wrong, "--input=12345", "--input=20000", "--rtol=0.1", "-o", "-"),
+        "miscompile-with-inputs": (*wrong, *inputs, "--rtol=0.1", "-o", "-"),
     }
     for name, arguments in commands.items():
         command = [sys.executable, "-m", "mlir_passes", *arguments]

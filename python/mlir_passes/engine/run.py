@@ -9,6 +9,7 @@ from typing import Any
 
 from ..host.changing.mutators import get_guard
 from ..host.discovery import host_of
+from ..ir.changes import fingerprint
 from ..model.editing.step_list import StepList, anchor_as_nest
 from ..model.errors import quoted
 from ..model.ir import IR, Operation
@@ -147,7 +148,7 @@ def _run_with_hooks(
 
     def state() -> int:
         with hooks.off_the_clock():
-            return run.host.fingerprint(root)
+            return fingerprint(root)
 
     left = None
     for position, planned in zip(run.positions, steps, strict=True):

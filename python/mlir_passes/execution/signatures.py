@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ..host import host_of
-from ..host.elements import attribute_of
+from ..ir.attributes import attribute
+from ..ir.structure import top_level
+from ..ir.symbols import is_public, name_of
 from ..model.ir import IR, Operation
 from .value_types import POINTER, ValueType, read_type
 
@@ -61,44 +61,9 @@ class Signature:
         return Signature(merged(self.arguments, later.arguments), results)
 
 
-def top_level(module: IR, *names: str) -> Iterator[Operation]:
-    """The operations of these names that stand directly in a module."""
-    for child in list(module.operation.regions[0].blocks[0].operations):
-        if child.operation.name in names:
-            yield child.operation
-
-
-def attribute(op: Operation, name: str) -> Any:
-    """An operation's attribute, or `None`."""
-    return attribute_of(op, name) if name in op.attributes else None
-
-
-def name_of(symbol: Operation) -> str:
-    """The name of a function or a global."""
-    return str(symbol.attributes["sym_name"].value)
-
-
 def type_text(function: Operation) -> str:
     """A function's type, as MLIR prints it."""
     return str(function.attributes["function_type"])
-
-
-def has_body(op: Operation) -> bool:
-    """Whether a function is defined here, or a global has an initializer region."""
-    return bool(len(op.regions[0].blocks))
-
-
-def is_public(function: Operation) -> bool:
-    """Whether a function can be called from outside its module."""
-    visibility, linkage = attribute(function, "sym_visibility"), attribute(function, "linkage")
-    is_local = re.search("internal|private", str(linkage))
-    return has_body(function) and not is_local and (not visibility or visibility.value == "public")
-
-
-def make_external(symbol: Operation) -> None:
-    """Gives a function or a global of the LLVM dialect external linkage."""
-    linkage = host_of(symbol).ir.Attribute.parse("#llvm.linkage<external>", symbol.context)
-    symbol.attributes["linkage"] = linkage
 
 
 def _is_writable(function: Operation, position: int, default: bool) -> bool:

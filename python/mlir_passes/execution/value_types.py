@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..host.jit import as_builtin_type
-from ..rewriting.arrays import dtype_of
+from ..ir.dtypes import dtype_of, integer_width
 
 POINTER = "!llvm.ptr"
 
@@ -56,16 +55,12 @@ class ValueType:
     @functools.cached_property
     def dtype(self) -> np.dtype[Any]:
         """The NumPy type of an element. A signless integer counts as signed."""
-        if narrow := re.fullmatch("s?(u?)i([24])", self.element):
-            importlib.import_module("ml_dtypes")  # It teaches NumPy the name.
-            return np.dtype(f"{narrow[1]}int{narrow[2]}")
         return dtype_of("ui64" if self.element == POINTER else self.element)
 
     @property
     def integer_bits(self) -> int | None:
         """The width of an element, if it is an integer or an address."""
-        bits = re.fullmatch(r"[su]?i(\d+)", self.element)
-        return int(bits[1]) if bits else 64 if self.element in ("index", POINTER) else None
+        return 64 if self.element == POINTER else integer_width(self.element)
 
     @property
     def is_signless(self) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from ..model.errors import quoted
 from ..model.ir import IR, Operation
 from . import layout
+from .elements import allow_dense_complex
 
 
 def takes_keyword(method: Any, keyword: str) -> bool:
@@ -43,6 +44,7 @@ class Bindings:
         """Whether IR printing takes a directory, as it does since MLIR 20."""
         self.has_own_python_passes = hasattr(passmanager, "ExternalPass")
         self._attachable = _attachable_in(extension.ir)
+        allow_dense_complex(extension, self.bare_context())
 
     def module(self, name: str) -> Any:
         """`<package>.<name>`, else the native module that it would wrap, else `None`."""

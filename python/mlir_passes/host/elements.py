@@ -1,31 +1,27 @@
-"""Where the bindings' handling of dense and `dense_resource` attributes needs help."""
+"""Where the bindings' handling of dense attributes needs help."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import Any
 
 
-def attribute_of(op: Any, name: str) -> Any:
-    """`op.attributes[name]`, or `None` for dense complex numbers, which no host hands out.
+def allow_dense_complex(extension: Any, context: Any) -> None:
+    """Has the host hand out dense complex numbers, for which it would raise or abort.
 
-    Reading those from a `NamedAttribute` aborts some hosts.
+    It casts a dense attribute to the class of its elements, and knows only integers and floats.
     """
-    try:
-        return op.attributes[name]
-    except (TypeError, RuntimeError):
-        return None
+    ir = extension.ir
+    sample = ir.Attribute.parse("dense<0> : tensor<i8>", context)
 
+    def cast(attribute: Any) -> Any:
+        element = attribute.type.element_type
+        if isinstance(element, ir.ComplexType):
+            return ir.DenseElementsAttr(attribute)
+        if isinstance(element, ir.IntegerType | ir.IndexType):
+            return ir.DenseIntElementsAttr(attribute)
+        return ir.DenseFPElementsAttr(attribute)
 
-def as_elements(ir: Any, attribute: Any) -> Any:
-    """As a `DenseElementsAttr` or a `DenseResourceElementsAttr`, or else `None`."""
-    if isinstance(attribute, ir.DenseElementsAttr | ir.DenseResourceElementsAttr):
-        return attribute
-    if type(attribute) is ir.Attribute:  # The hosts leave a resource as that.
-        for kind in (ir.DenseResourceElementsAttr, ir.DenseElementsAttr):
-            with suppress(ValueError):
-                return kind(attribute)
-    return None
+    extension.register_type_caster(sample.typeid, replace=True)(cast)
 
 
 def dense_from_bytes(ir: Any, data: Any, type: Any) -> Any:

@@ -56,15 +56,6 @@ class Host(Bindings):
                 child.clone(ip=end)
         return module
 
-    def fingerprint(self, value: IR, *, is_clone: bool = False) -> int:
-        """A hash of the bytecode, which holds locations too, without the order of a value's uses.
-
-        Bytecode records that order, and a pass that tries something and rolls it back disturbs it.
-        Cloning puts it straight, which `is_clone` says has just been done.
-        """
-        op = self.operation(value)
-        return self.backend.fingerprint(op if is_clone else op.clone(ip=False).operation)
-
     def kind_of(self, name: str) -> Kind | None:
         """What the host has registered under this name."""
         return self.probes.kind_of(name)

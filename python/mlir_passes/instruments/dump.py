@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ..display.formats import one_line
 from ..engine.instrument import PassInfo, PassInstrument
-from ..engine.running.calls import parent_of
 from ..engine.running.state import current_run
-from ..host import host_of
+from ..ir.changes import fingerprint
+from ..ir.structure import parent_of
 from ..model.ir import Operation
 
 if TYPE_CHECKING:
@@ -60,11 +60,11 @@ class DumpIR(PassInstrument):
         if self not in run.state:
             self._directory.mkdir(parents=True, exist_ok=True)
             self._write(op, "input", run.index.labels[info.index - 1] if info.index else None)
-        run.state[self] = self._only_changed and host_of(op).fingerprint(op)
+        run.state[self] = self._only_changed and fingerprint(op)
 
     def run_after_pass(self, op: Operation, info: PassInfo) -> None:
         """Writes the step's result."""
-        if not self._only_changed or current_run().state[self] != host_of(op).fingerprint(op):
+        if not self._only_changed or current_run().state[self] != fingerprint(op):
             self._write(op, info.label, info.label)
 
     def _create(self, title: str) -> tuple[Path, BinaryIO]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..display.tables import Row, Table
 from ..engine.instrument import PassInfo
 from ..engine.running.state import current_run
-from ..engine.walk import op_counts
+from ..ir.walk import op_counts
 from ..model.ir import Operation
 from .table import Report, ReportingInstrument, as_report
 

@@ -12,7 +12,7 @@ from ..display.diff.unified import unified
 from ..display.formats import one_line
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.running.state import current_run
-from ..host import host_of
+from ..ir.changes import fingerprint
 from ..model.editing.index import Watchlist, as_targets
 from ..model.errors import quoted
 from ..model.ir import Operation
@@ -116,12 +116,12 @@ class PrintIR(PassInstrument):
                 self._print(f"Before {info.label}", self._text(op))
         elif before or after:
             text = self._text(op) if before or self._diff else ""
-            current_run().state[self] = _Before(host_of(op).fingerprint(op), text)
+            current_run().state[self] = _Before(fingerprint(op), text)
 
     def run_after_pass(self, op: Operation, info: PassInfo) -> None:
         """Prints the step's result."""
         old = current_run().state.pop(self, None)
-        if old is None or old.fingerprint != host_of(op).fingerprint(op):
+        if old is None or old.fingerprint != fingerprint(op):
             self._finish(op, info, old, f"After {info.label}", self._diff)
 
     def run_after_pass_failed(self, op: Operation, info: PassInfo, error: BaseException) -> None:

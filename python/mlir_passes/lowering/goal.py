@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.walk import find, op_counts
+from ..ir.walk import find, op_counts
 from ..model.errors import quoted
 
 _WHOLE = "llvm", "emitc", "spirv"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from ..engine.walk import find
+from ..ir.walk import find
 from ..model.diagnostic import file_positions
 from ..model.errors import Error, PipelineError, listing, pipeline_error
 from ..model.pipeline import Pipeline

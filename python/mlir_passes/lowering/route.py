@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.run import run_pipeline
-from ..engine.walk import matches, op_counts
 from ..host import Host, host_of
+from ..ir.changes import outline_fingerprint
+from ..ir.walk import matches, op_counts
 from ..model.errors import Error
 from ..model.pipeline import Pipeline
 from ..model.registered import registry
@@ -57,12 +58,6 @@ def _route(host: Host, goal: Goal) -> tuple[Pipeline, list[Row]]:
     return in_stages(stages), [row for rows in stages.values() for row in rows]
 
 
-def _digest(op: Any) -> int:
-    """No pass here changes a large constant alone, so weights are left out."""
-    text = op.get_asm(large_elements_limit=64, use_local_scope=True, assume_verified=True)
-    return hash(text)
-
-
 def run_keeping_changes(
     op: Any,
     pipeline: Pipeline,
@@ -79,13 +74,15 @@ def run_keeping_changes(
         nonlocal digest
         on_step(info.name)
         if compares[info.index] and digest is None:
-            digest = _digest(root)
+            digest = outline_fingerprint(root)
 
     def after(root: Any, info: PassInfo) -> None:
         nonlocal counts, digest
         old_counts, old_digest = counts, digest
         counts = op_counts(root)
-        digest = _digest(root) if compares[info.index] and counts == old_counts else None
+        digest = (
+            outline_fingerprint(root) if compares[info.index] and counts == old_counts else None
+        )
         if counts != old_counts or (compares[info.index] and digest != old_digest):
             kept.add(info.index)
 

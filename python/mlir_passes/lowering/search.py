@@ -16,9 +16,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..engine.planning.checks import has_dialect
-from ..engine.walk import find
 from ..host import host_of
 from ..host.known import new_context
+from ..ir.symbols import is_public, name_of, symbol_of
+from ..ir.walk import find
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
 from ..trials.isolation import Emit
@@ -93,11 +94,7 @@ class Search:
 
 
 def _public_functions(op: Any, *names: str) -> set[str]:
-    return {
-        each.attributes["sym_name"].value
-        for each in find(op, *names)
-        if "sym_name" in each.attributes and "sym_visibility" not in each.attributes
-    }
+    return {name_of(each) for each in find(op, *names) if symbol_of(each) and is_public(each)}
 
 
 def _reason(error: BaseException) -> str:

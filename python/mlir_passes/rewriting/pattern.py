@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..engine.walk import as_name, matches
+from ..ir.walk import as_name, matches
 from ..model.errors import quoted
 from ..model.ir import Operation
 from ..model.steps.actions import check_runs_when_called, name_of

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..engine.walk import find
-from ..host import Host, host_of
+from ..host import Host
+from ..ir.symbols import name_of
+from ..ir.walk import find
 
 _MARK = "mlir-passes reached:"
 _REMARK = "transform.debug.emit_param_as_remark"
@@ -27,8 +28,7 @@ class Reached(NamedTuple):
 def sequences_of(schedule: Any) -> dict[str, Any]:
     """The named sequences, by name."""
     found = find(schedule, "transform.named_sequence")
-    string = host_of(schedule).ir.StringAttr
-    return {string(op.attributes["sym_name"]).value: op for op in found}
+    return {name_of(op): op for op in found}
 
 
 class Progress:

@@ -10,9 +10,9 @@ from typing import Any
 
 from ..engine.body import PassBody
 from ..engine.running.calls import ExternalPass
-from ..engine.walk import find
 from ..host import Host, host_of
 from ..host.interpreter import has_interpreter, interpret
+from ..ir.walk import find
 from ..model.diagnostic import file_positions
 from ..model.errors import listing, pipeline_error, quoted
 from ..model.ir import IR

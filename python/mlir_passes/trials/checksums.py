@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..display.diff.ir_text import operation_of
-from ..engine.walk import find
 from ..host import host_of
 from ..host.internals.pass_dumps import ELEMENTS_LIMIT
+from ..ir.attributes import attributes_of
+from ..ir.walk import find
 from ..model.ir import Operation
 
 _ELIDED = "dense_resource<__elided__>"
@@ -33,8 +34,7 @@ def with_checksums(text: str, op: Operation) -> str:
 
 def _checksums(op: Operation) -> Iterator[int]:
     ir = host_of(op).ir
-    for index in range(len(op.attributes)):
-        value = op.attributes[index].attr
+    for value in attributes_of(op).values():
         is_resource = isinstance(value, ir.DenseResourceElementsAttr)
         is_dense = isinstance(value, ir.DenseElementsAttr) and not value.is_splat
         if (is_resource or is_dense) and math.prod(value.type.shape) > ELEMENTS_LIMIT:

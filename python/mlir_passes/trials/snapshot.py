@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 
 from ..display.diff import ir_text
 from ..engine.running.calls import check_outside_native_run
-from ..engine.walk import op_counts
 from ..host import host_of
 from ..host.internals.pass_dumps import ELEMENTS_LIMIT
+from ..ir.changes import fingerprint
+from ..ir.walk import op_counts
 from ..model.ir import IR
 from .checksums import with_checksums
 
@@ -103,7 +104,7 @@ class ClonedSnapshot(Snapshot):
 
     @cached_property
     def _fingerprint(self) -> int:
-        return self.host.fingerprint(self.op, is_clone=self._untouched)
+        return fingerprint(self.op, is_clone=self._untouched)
 
     def differs_from(self, other: Snapshot) -> bool:
         if self is other or not isinstance(other, ClonedSnapshot):

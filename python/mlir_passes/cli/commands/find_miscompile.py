@@ -6,13 +6,13 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from ...debug.searching.miscompiles.comparison import Tolerance
-from ...debug.searching.miscompiles.finding import search
-from ...debug.searching.miscompiles.result import Miscompile, case_of
+from ...checking.miscompiles.comparison import Tolerance
+from ...checking.miscompiles.finding import search
+from ...checking.miscompiles.result import Miscompile, case_of
 from ...execution.calling.conversions import as_array
-from ...execution.executable import as_module
 from ...execution.signatures import public_signatures
 from ...execution.value_types import ValueType
+from ...ir.structure import as_module
 from ..console.errors import CommandError, say
 from ..console.flags import Arguments, Command, Flag
 from ..console.output import Output, write_output

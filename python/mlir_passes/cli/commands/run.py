@@ -10,21 +10,16 @@ import numpy as np
 
 from ...engine.instrument import PassInstrument
 from ...engine.run import run_pipeline
-from ...engine.walk import op_counts
-from ...execution.executable import compile_module
-from ...execution.function import Function
-from ...execution.lower import Signatures
-from ...execution.signatures import (
-    C_INTERFACE,
-    has_body,
-    is_public,
-    make_external,
-    name_of,
-    top_level,
-)
+from ...execution.compiled.jit import compile_module
+from ...execution.compiled.lower import Signatures
+from ...execution.executable import Function
+from ...execution.signatures import C_INTERFACE
 from ...host.internals.global_flags import apply_flags
 from ...host.jit import engine_class
 from ...host.opt_tool.parser import with_file_name
+from ...ir.structure import has_body, top_level
+from ...ir.symbols import is_public, make_public, name_of
+from ...ir.walk import op_counts
 from ...model.errors import Error, listing
 from ...model.ir import IR
 from ..console.errors import CommandError, nearest
@@ -149,10 +144,7 @@ def _entry_point(op: IR, name: str | None, *, must_exist: bool) -> str | None:
     public = [n for n, f in functions.items() if is_public(f) and not n.startswith(C_INTERFACE)]
     chosen = name or (public[0] if len(public) == 1 and "main" not in functions else "main")
     if chosen in functions:
-        if "sym_visibility" in functions[chosen].attributes:
-            del functions[chosen].attributes["sym_visibility"]
-        if functions[chosen].name == "llvm.func":
-            make_external(functions[chosen])
+        make_public(functions[chosen])
         return chosen
     if must_exist:
         advice = (

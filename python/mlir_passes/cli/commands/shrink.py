@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...debug.searching.bug import Bug
 from ...debug.searching.shrinking import shrunk_bug
-from ...engine.walk import op_counts
+from ...ir.walk import op_counts
 from ...trials.trial import Finding
 from ..console.errors import say
 from ..console.flags import Command, Flag

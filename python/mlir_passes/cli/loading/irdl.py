@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...engine.planning.checks import has_dialect
-from ...engine.walk import find
 from ...host import Host
 from ...host.opt_tool.contexts import irdl_loader
+from ...ir.symbols import name_of
+from ...ir.walk import find
 from ...model.ir import IR
 from ..console.errors import CommandError
 
@@ -26,12 +27,12 @@ class Definitions:
     def add(self, module: IR, who: str) -> None:
         """Raises if MLIR would abort on loading `module`."""
         for dialect in find(module, "irdl.dialect"):
-            name = dialect.attributes["sym_name"].value
+            name = name_of(dialect)
             if (name,) not in self._by and has_dialect(self._context, name):
                 raise CommandError(f"{who} defines '{name}', which is a dialect already")
             self._by[name,] = who
             for part in find(dialect, "irdl.operation", "irdl.type", "irdl.attribute"):
-                key = name, part.name, part.attributes["sym_name"].value
+                key = name, part.name, name_of(part)
                 if key in self._by:
                     raise CommandError(
                         f"the dialect '{name}' is loaded twice, by {self._by[key]} and by {who}; "

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from ...display import formats
 from ...engine.run import run_pipeline
-from ...engine.walk import op_counts
-from ...host import host_of
 from ...host.internals import scratch
+from ...ir.changes import fingerprint
+from ...ir.walk import op_counts
 from ...model.editing.step_list import StepList
 from ...model.errors import Error, user_traceback, warn
 from ...model.ir import IR
@@ -71,7 +71,7 @@ class _Try:
             # Some native passes write files: Verilog, dumps, snapshots of locations.
             os.chdir(self.scratch)
             os.environ["TMPDIR"] = self.scratch
-        before = host_of(op).fingerprint(op)
+        before = fingerprint(op)
         try:
             pipeline = _without_rules(as_step_list(name))
             self.rules.call(lambda: run_pipeline(op, pipeline, private=True))
@@ -79,7 +79,7 @@ class _Try:
             return f"failed:\n{error}"
         except BaseException as error:  # A pass may even raise `SystemExit`.
             return f"raised an exception:\n{user_traceback(error)}"
-        return op_counts(op) if host_of(op).fingerprint(op) != before else None
+        return op_counts(op) if fingerprint(op) != before else None
 
 
 def _without_rules(pipeline: StepList) -> StepList:

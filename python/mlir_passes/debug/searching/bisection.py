@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...engine.instrument import PassInfo
 from ...host import host_of
+from ...ir.changes import fingerprint
 from ...model.editing.step_list import StepList
 from ...model.errors import warn
 from ...model.ir import IR, Operation
@@ -97,7 +98,7 @@ class _Bisect:
 
         def test(root: Operation, info: PassInfo) -> None:
             nonlocal tested
-            previous, tested = tested, host.fingerprint(root)
+            previous, tested = tested, fingerprint(root)
             if previous != tested:
                 emit(Activity(info, testing=True))
                 if not trial.ask("is_good", is_good, host.clone(root)):

@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...display.diff.ir_text import indent_of, operation_of
-from ...engine.walk import find
+from ...ir.walk import find
 
 _DEFAULT_CASE_LAST = ("scf.index_switch", "emitc.switch")
 """These print their first region after the others."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Self
 
+from ...ir.changes import fingerprint
 from ...model.errors import listing, warn
 from ...model.steps.data import Fixpoint, StepData
 from ...model.steps.nesting import nest_along
@@ -29,10 +30,10 @@ class FixpointStep(PlannedStep):
         rounds = self.step.action.max_iterations
         run.flush()
         run.keep_managers()
-        states = [run.host.fingerprint(run.root)]
+        states = [fingerprint(run.root)]
         for _ in range(rounds):
             run.run(self.body)
-            states.append(run.host.fingerprint(run.root))
+            states.append(fingerprint(run.root))
             if states[-1] == states[-2]:
                 return
         names = listing([inner.step.name for inner in self.body])

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...host import Host
+from ...ir.structure import parent_of
 from ...model.errors import PassFailure, add_note
 from ...model.ir import Operation
 from ...model.steps.actions import PythonPass, Registered
 from ...model.steps.data import all_steps, print_nested
 from ...model.steps.nesting import MODULE
 from ..planning.kind import PlannedStep
-from ..running.calls import parent_of
 from .references import as_text, home_of, is_written_out
 
 

@@ -11,6 +11,7 @@ from ...host import Host
 from ...host.backends.base import Capture, is_valid, visitor
 from ...host.changing.links import enclosing
 from ...host.internals.capsules import address_of
+from ...ir.structure import parent_of
 from ...model.diagnostic import Diagnostic
 from ...model.errors import add_note, quoted
 from ...model.ir import IR, Operation
@@ -299,8 +300,3 @@ def drop_callers_analyses(root: Operation) -> None:
     for call in _reentrant_callers(root):
         if [*enclosing(call.op)][-1] == [*enclosing(root)][-1]:
             call.analyses.results.clear()
-
-
-def parent_of(op: Operation) -> Any:
-    """The operation around `op`, or `None`."""
-    return next(itertools.islice(enclosing(op), 1, None), None)

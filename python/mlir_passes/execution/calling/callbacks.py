@@ -9,9 +9,10 @@ import numpy as np
 
 from ... import _native
 from ...host import host_of
+from ...ir.symbols import name_of, rename
 from ...model.errors import quoted
 from ...model.ir import Operation
-from ..signatures import Signature, name_of
+from ..signatures import Signature
 from ..value_types import ValueType
 from .arrays import Array, descriptor_at, laid_out, memory, view
 from .conversions import as_array, as_scalar
@@ -93,7 +94,7 @@ class Callback:
         text = "\n".join([header, "{", *lines, "}", DECLARATION])
         parsed = ir.Module.parse(text, declaration.context)
         defined = parsed.body.operations[0].operation.clone(ip=ir.InsertionPoint(declaration))
-        defined.attributes["sym_name"] = ir.StringAttr.get(name_of(declaration), parsed.context)
+        rename(defined, name_of(declaration))
         declaration.erase()
 
 

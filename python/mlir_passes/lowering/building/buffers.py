@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...engine.walk import matches
 from ...host import host_of
+from ...ir.types import is_memref
+from ...ir.walk import matches
 
 _DIALECTS = "affine arith cf complex func index linalg math memref scf ub vector"
 _PLAIN = "bufferization.clone", *(f"{dialect}.*" for dialect in _DIALECTS.split())
@@ -38,12 +39,6 @@ def is_plain(name: str) -> bool:
     return matches(name, _PLAIN) and not matches(name, _OPAQUE)
 
 
-def is_buffer(kind: Any) -> bool:
-    """Whether it is a memref type, with or without a rank."""
-    ir = host_of(kind).ir
-    return isinstance(kind.maybe_downcast(), ir.MemRefType | ir.UnrankedMemRefType)
-
-
 def has_layout(kind: Any) -> bool:
     """Whether it is a memref type whose elements need not follow each other, row by row."""
     ir = host_of(kind).ir
@@ -60,25 +55,13 @@ def users_of(buffer: Any) -> Iterator[Any]:
             if (user := use.owner.operation) not in seen:
                 seen.add(user)
                 inner = (a for region in user.regions for block in region for a in block.arguments)
-                pending += [value for value in (*user.results, *inner) if is_buffer(value.type)]
+                pending += [value for value in (*user.results, *inner) if is_memref(value.type)]
                 yield user
 
 
 def hands_on(user: Any) -> bool:
     """Whether a buffer may live on, out of the sight of `users_of`, because `user` has it."""
     if user.name in ("memref.store", "affine.store"):
-        return is_buffer(user.operands[0].type)
+        return is_memref(user.operands[0].type)
     is_known = is_plain(user.name) or user.name.endswith(".prefetch")
     return not is_known or matches(user.name, _HANDING_ON)
-
-
-def ancestors_of(op: Any) -> Iterator[Any]:
-    """The operations around `op`, from the innermost to the module."""
-    while op.name != "builtin.module":
-        op = op.parent
-        yield op
-
-
-def last_of(block: Any) -> Any:
-    """A block's terminator."""
-    return block.operations[len(block.operations) - 1].operation

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from .text import constant, with_element
+from ...ir.types import with_element
+from .text import constant
 
 
 class Format(NamedTuple):

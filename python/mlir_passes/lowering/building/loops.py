@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from ...ir.types import is_tensor
 from .text import joined
 
 STEPS = "%zero = arith.constant 0 : index %one = arith.constant 1 : index"
-
-
-def is_tensor(kind: Any) -> bool:
-    """As opposed to a memref."""
-    return str(kind).startswith("tensor")
 
 
 def size(name: str, source: str, kind: Any, dimension: int) -> str:

@@ -9,6 +9,8 @@ from ...engine.guard import guard_of
 from ...engine.run import run_pipeline
 from ...host import host_of
 from ...host.changing.links import address
+from ...ir.editing import create_like, inline_block
+from ...ir.types import element_of, with_element
 from ...model.items import Item
 from ...rewriting.greedy.driver import Driver
 from ...rewriting.pattern import Pattern
@@ -57,9 +59,11 @@ def _copy(ir: Any, ops: Iterable[Any], copies: dict[int, Any], regions: Sequence
         operands = [copies[address(each)] for each in old.operands]
         if _REGION in old.attributes:
             block = regions[old.attributes[_REGION].value].blocks[0]
-            copies.update(zip(map(address, old.results), move_here(block, operands), strict=True))
+            copies.update(
+                zip(map(address, old.results), inline_block(block, operands), strict=True)
+            )
             continue
-        new = rebuilt(old, operands, [result.type for result in old.results])
+        new = create_like(old, operands, [result.type for result in old.results])
         copies.update(zip(map(address, old.results), new.results, strict=True))
         for source, region in zip(old.regions, new.regions, strict=True):
             for block in source.blocks:
@@ -69,50 +73,10 @@ def _copy(ir: Any, ops: Iterable[Any], copies: dict[int, Any], regions: Sequence
                     _copy(ir, block.operations, copies, regions)
 
 
-def move_here(block: Any, arguments: Sequence[Any]) -> list[Any]:
-    """Moves all but a block's terminator to the insertion point. Returns what that was given."""
-    here = host_of(block.owner).ir.InsertionPoint.current
-    for argument, value in zip(block.arguments, arguments, strict=True):
-        argument.replace_all_uses_with(value)
-    *inside, end = block.operations
-    for each in inside:
-        here.insert(each.detach_from_parent())
-    return list(end.operands)
-
-
-def attributes_of(op: Any) -> dict[str, Any]:
-    """By name. `op` may also be a dictionary attribute."""
-    held = getattr(op, "attributes", op)
-    return {held[index].name: held[index].attr for index in range(len(held))}
-
-
-def rebuilt(op: Any, operands: Sequence[Any], types: Sequence[Any]) -> Any:
-    """A new operation with the name and attributes of `op`, and with empty regions."""
-    op = op.operation
-    create = host_of(op).ir.Operation.create
-    return create(op.name, list(types), list(operands), attributes_of(op), regions=len(op.regions))
-
-
 def cast(name: str, value: Any, element: object) -> Any:
     """Applies a cast such as `arith.extf` to a scalar or to each element of a vector."""
     kind = with_element(value.type, element)
     return host_of(value).ir.Operation.create(name, [kind], [value]).result
-
-
-def element_of(kind: Any) -> Any:
-    """The element type of a shaped type. A scalar type is its own."""
-    return getattr(kind, "element_type", kind)
-
-
-def with_element(kind: Any, element: object) -> Any:
-    """A scalar, vector or memref type like `kind`, of another element type."""
-    ir = host_of(kind).ir
-    new = ir.Type.parse(str(element))
-    if isinstance(kind, ir.VectorType):
-        return ir.VectorType.get(kind.shape, new, scalable=kind.scalable_dims)
-    if isinstance(kind, ir.MemRefType):
-        return ir.MemRefType.get(kind.shape, new, kind.layout, kind.memory_space)
-    return new
 
 
 def constant(name: str, number: object, kind: Any) -> str:

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
+from ...ir.attributes import attributes_of
+from ...ir.editing import create_like
+from ...ir.queries import producer
+from ...ir.structure import has_body
+from ...ir.symbols import is_public
+from ...ir.types import is_tensor
+from ...ir.walk import find
 from ...rewriting.pattern import pattern
-from ...rewriting.queries import producer
-from ..building.loops import empty, is_tensor
-from ..building.text import attributes_of, emit, rebuilt
+from ..building.loops import empty
+from ..building.text import emit
 
 
 def is_sparse(type: Any) -> bool:
@@ -27,10 +32,10 @@ def read_only_arguments(op: Any) -> None:
     ir = host_of(op).ir
     for function in find(op, "func.func"):
         attributes = function.attributes
-        if not len(function.regions[0].blocks):
+        if not has_body(function):
             tensors = ir.UnrankedTensorType
             name, value = "bufferization.access", ir.StringAttr.get("read")
-        elif "sym_visibility" not in attributes or "llvm.emit_c_interface" in attributes:
+        elif is_public(function) or "llvm.emit_c_interface" in attributes:
             tensors = ir.RankedTensorType | ir.UnrankedTensorType
             name, value = "bufferization.writable", ir.BoolAttr.get(False)
         else:
@@ -72,7 +77,7 @@ def load_a_copy(op: Any) -> Any:
     users = [use.owner.operation.name for use in op.results[0].uses]
     if users == ["bufferization.alloc_tensor"] or not is_tensor(op.results[0].type):
         return None
-    return copy_of(rebuilt(op, [], [op.results[0].type]).result)
+    return copy_of(create_like(op, [], [op.results[0].type]).result)
 
 
 @pattern("bufferization.to_tensor")

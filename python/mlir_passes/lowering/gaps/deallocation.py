@@ -9,23 +9,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...engine.walk import find, op_counts
 from ...host import host_of
-from ...rewriting.queries import producer
-from ..building.buffers import (
-    ancestors_of,
-    hands_on,
-    has_layout,
-    is_buffer,
-    is_plain,
-    last_of,
-    users_of,
-)
-from ..building.text import attributes_of, emit, run
+from ...ir.attributes import attributes_of
+from ...ir.editing import move_blocks
+from ...ir.queries import producer
+from ...ir.structure import ancestors, has_body, terminator
+from ...ir.symbols import name_of, set_visibility, visibility_of
+from ...ir.types import is_memref
+from ...ir.walk import find, op_counts
+from ..building.buffers import hands_on, has_layout, is_plain, users_of
+from ..building.text import emit, run
 
 _SHARED = "mlir_passes.shared_buffers"
 _MANUAL = "bufferization.manual_deallocation"
 _OWN = "mlir_passes.function"
+_VISIBILITY = "visibility"
 
 _FINISHING = "omp.parallel", "omp.wsloop", "omp.loop_nest", "memref.alloca_scope"
 """With the plain operations, those whose regions have finished by the next operation."""
@@ -35,20 +33,16 @@ def _functions(op: Any) -> Iterator[Any]:
     return (each for each in find(op, "func.func") if each.parent == op)
 
 
-def _has_body(function: Any) -> bool:
-    return len(function.regions[0].blocks) > 0
-
-
 def _returned(function: Any) -> list[Any]:
     """The types of the buffers that it returns."""
     results = function.attributes["function_type"].value.results
-    return [kind.maybe_downcast() for kind in results if is_buffer(kind)]
+    return [kind.maybe_downcast() for kind in results if is_memref(kind)]
 
 
 def has_buffers_to_free(op: Any) -> bool:
     """Whether a `func.func` under `op` makes, frees or returns a buffer."""
     owning = "memref.alloc", "memref.realloc", "memref.dealloc", "bufferization.clone"
-    functions = filter(_has_body, find(op, "func.func"))
+    functions = filter(has_body, find(op, "func.func"))
     return any(_returned(function) or find(function, *owning) for function in functions)
 
 
@@ -69,9 +63,9 @@ def mark_shared_buffers(op: Any) -> None:
     for function in _functions(op):
         types = _returned(function)
         is_view = any(map(has_layout, types))
-        if is_view or (types and function.attributes["sym_name"].value in called):
+        if is_view or (types and name_of(function) in called):
             values = [value for end in find(function, "func.return") for value in end.operands]
-            if not values or not all(_is_new(each) for each in values if is_buffer(each.type)):
+            if not values or not all(_is_new(each) for each in values if is_memref(each.type)):
                 op.attributes[_SHARED] = ir.UnitAttr.get()
 
 
@@ -80,7 +74,7 @@ def _is_manual(op: Any) -> bool:
     if _SHARED in op.attributes:
         return True
     holders = find(op, "memref.alloc", "memref.alloca", "memref.get_global")
-    if any(is_buffer(holder.result.type.element_type) for holder in holders):
+    if any(is_memref(holder.result.type.element_type) for holder in holders):
         return True
     if find(op, "async.*"):
         return True
@@ -94,7 +88,7 @@ def _free_local_buffers(op: Any) -> None:
     def is_done(user: Any, home: Any) -> bool:
         if hands_on(user) or user.name in ("memref.dealloc", "memref.realloc", "func.call"):
             return False
-        for outer in ancestors_of(user):
+        for outer in ancestors(user):
             if outer == home:
                 break
             if not is_plain(outer.name) and outer.name not in _FINISHING:
@@ -107,14 +101,13 @@ def _free_local_buffers(op: Any) -> None:
         if _MANUAL in alloc.attributes or len(blocks) != 1 or home == op:
             continue
         if all(is_done(user, home) for user in users_of(alloc.result)):
-            with alloc.location, ir.InsertionPoint(last_of(blocks[0])):
+            with alloc.location, ir.InsertionPoint(terminator(blocks[0])):
                 emit(f"memref.dealloc %buffer : {alloc.result.type}", buffer=alloc.result)
 
 
 def _move_body(source: Any, target: Any, old_return: str, new_return: str) -> None:
     ir = host_of(source).ir
-    for block in list(source.regions[0].blocks):
-        block.append_to(target.regions[0])
+    move_blocks(list(source.regions[0].blocks), target.regions[0])
     for end in find(target, old_return):
         if end.parent == target:
             with end.location, ir.InsertionPoint(end):
@@ -136,29 +129,28 @@ def hide_manual_memory(op: Any) -> None:
         run(op, "expand-realloc")
     _free_local_buffers(op)
     op.context.dialects["shape"]  # Loads it.
-    for function in list(filter(_has_body, _functions(op))):
+    for function in list(filter(has_body, _functions(op))):
         own = attributes_of(function)
         attributes = {
-            "sym_name": ir.StringAttr.get(f"{own['sym_name'].value}.hidden_body"),
+            "sym_name": ir.StringAttr.get(f"{name_of(function)}.hidden_body"),
             "function_type": own["function_type"],
-            _OWN: ir.DictAttr.get(own),
+            _OWN: ir.DictAttr.get({**own, _VISIBILITY: ir.StringAttr.get(visibility_of(function))}),
         }
         with function.location, ir.InsertionPoint(function):
             holder = ir.Operation.create("shape.func", attributes=attributes, regions=1)
         _move_body(function, holder, "func.return", "shape.return")
-        function.attributes["sym_visibility"] = ir.StringAttr.get("private")
+        set_visibility(function, "private")
 
 
 def restore_manual_memory(op: Any) -> None:
     """Undoes the hiding of `mp-hide-manual-memory`."""
     holders = [each for each in find(op, "shape.func") if _OWN in each.attributes]
-    functions = {each.attributes["sym_name"].value: each for each in _functions(op)}
+    functions = {name_of(each): each for each in _functions(op)}
     for holder in holders:
         own = attributes_of(holder.attributes[_OWN])
-        function = functions[own["sym_name"].value]
+        function = functions[name_of(holder).removesuffix(".hidden_body")]
         _move_body(holder, function, "shape.return", "func.return")
-        if "sym_visibility" not in own:
-            del function.attributes["sym_visibility"]
+        set_visibility(function, own[_VISIBILITY].value)
         holder.erase()
 
 

@@ -6,9 +6,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
-from ...rewriting.queries import producer
+from ...ir.queries import producer
+from ...ir.walk import find
 from ..building.text import run
 from .aliasing import copy_of, is_sparse, read_only_arguments
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
+from ...ir.types import is_tensor
 from ...rewriting.pattern import pattern
 from ..building.buffers import has_layout
-from ..building.loops import empty, generic, is_tensor, read, size
+from ..building.loops import empty, generic, read, size
 from ..building.text import emit, rewrite
 
 

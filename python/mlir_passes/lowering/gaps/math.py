@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...ir.types import element_of, is_tensor
 from ...rewriting.pattern import pattern
 from ..building.float_formats import FORMATS
-from ..building.loops import is_tensor
-from ..building.text import constant, element_of, emit, rewrite
+from ..building.text import constant, emit, rewrite
 
 
 @pattern("math.expm1")

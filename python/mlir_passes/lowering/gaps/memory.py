@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
+from ...ir.editing import inline_block
+from ...ir.symbols import name_of
+from ...ir.walk import find
 from ...rewriting.pattern import pattern
-from ..building.text import cast, emit, joined, move_here, rewrite, run
+from ..building.text import cast, emit, joined, rewrite, run
 
 _RUNTIME = re.compile(
     r"print([FIU]\d+|BF16|Open|Close|Comma|Newline|String)|malloc|free|memrefCopy"
@@ -56,7 +58,7 @@ def atomic_float(op: Any) -> Any:
     body = new.regions[0].blocks.append(bits)
     with ir.InsertionPoint(body):
         old = cast("arith.bitcast", body.arguments[0], kind)
-        [updated] = move_here(op.regions[0].blocks[0], [old])
+        [updated] = inline_block(op.regions[0].blocks[0], [old])
         ir.Operation.create("memref.atomic_yield", [], [cast("arith.bitcast", updated, bits)])
     return cast("arith.bitcast", new.result, kind)
 
@@ -81,5 +83,5 @@ def expand_memref_ops(op: Any) -> None:
 
 def share_runtime_declarations(op: Any) -> None:
     """Lowers functions early if the program declares one that a later step would declare again."""
-    if any(_RUNTIME.fullmatch(f.attributes["sym_name"].value) for f in find(op, "func.func")):
+    if any(_RUNTIME.fullmatch(name_of(f)) for f in find(op, "func.func")):
         run(op, "convert-func-to-llvm")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...ir.editing import create_like
+from ...ir.types import element_of, with_element
 from ...rewriting.pattern import pattern
 from ..building.float_formats import FORMATS, extension, rounding
-from ..building.text import cast, constant, element_of, emit, rebuilt, rewrite, with_element
+from ..building.text import cast, constant, emit, rewrite
 
 _EMULATED = {name for name in FORMATS if name not in ("f64", "f32", "f16")}
 
@@ -55,7 +57,7 @@ def compute_wider(op: Any) -> Any:
     wide = "f64" if operation.name.endswith("itofp") else "f32"  # Integers would be rounded twice.
     operands = [cast("arith.extf", v, wide) if _format(v) in narrow else v for v in op.operands]
     types = [with_element(r.type, wide) if _format(r) in narrow else r.type for r in op.results]
-    new = rebuilt(op, operands, types).results
+    new = create_like(op, operands, types).results
     pairs = zip(new, op.results, strict=True)
     return [v if v.type == old.type else cast("arith.truncf", v, _format(old)) for v, old in pairs]
 

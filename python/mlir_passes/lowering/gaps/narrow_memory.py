@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
+from ...ir.editing import create_like
+from ...ir.types import is_memref, with_element
 from ...rewriting.pattern import pattern
-from ..building.buffers import is_buffer
-from ..building.text import cast, emit, rebuilt, rewrite, with_element
+from ..building.text import cast, emit, rewrite
 
 # The operand that holds elements, as opposed to a mask or indices.
 _DATA = {
@@ -29,7 +30,7 @@ def narrow_vector_access(op: Any) -> Any:
     """Accesses the same memory as one of wider integers."""
     ir = host_of(op).ir
     name, operands = op.operation.name, list(op.operands)
-    base = next((at for at, each in enumerate(operands) if is_buffer(each.type)), None)
+    base = next((at for at, each in enumerate(operands) if is_memref(each.type)), None)
     if base is None:
         return None
     memory = operands[base].type
@@ -42,7 +43,7 @@ def narrow_vector_access(op: Any) -> Any:
 
     def as_type(value: Any, kind: object) -> Any:
         # Memrefs of all element types are the same to LLVM, as are integers of all signs.
-        is_float = isinstance(element, ir.FloatType) and not is_buffer(value.type)
+        is_float = isinstance(element, ir.FloatType) and not is_memref(value.type)
         return cast(
             "arith.bitcast" if is_float else "builtin.unrealized_conversion_cast", value, kind
         )
@@ -51,7 +52,7 @@ def narrow_vector_access(op: Any) -> Any:
     data = 1 + memory.rank if name == "vector.transfer_read" else _DATA[name]
     if data is not None:
         operands[data] = cast("arith.extui", as_type(operands[data], bits), wide)
-    new = rebuilt(op, operands, [with_element(each.type, wide) for each in op.results])
+    new = create_like(op, operands, [with_element(each.type, wide) for each in op.results])
     return [as_type(cast("arith.trunci", each, bits), element) for each in new.results]
 
 

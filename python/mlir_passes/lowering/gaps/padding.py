@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
+from ...ir.queries import constant, producer
 from ...rewriting.pattern import pattern
-from ...rewriting.queries import constant, producer
 from ..building.loops import STEPS, sizes
 from ..building.text import emit_all, inlined, joined
 

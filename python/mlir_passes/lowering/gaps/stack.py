@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
+from ...ir.editing import inline_block
+from ...ir.structure import ancestors, block_of, terminator
+from ...ir.types import is_memref
+from ...ir.walk import find
 from ...rewriting.replace import replace
-from ..building.buffers import ancestors_of, hands_on, is_buffer, last_of, users_of
-from ..building.text import move_here
+from ..building.buffers import hands_on, users_of
 
 _LOOPS = "scf.for", "scf.while", "scf.parallel", "scf.forall", "omp.loop_nest"
 # One thread runs these, one iteration after the other, so all iterations can share a buffer.
@@ -20,23 +22,16 @@ def _is_local(buffer: Any) -> bool:
     return not any(map(hands_on, users_of(buffer)))
 
 
-def _block_of(op: Any) -> Any:
-    blocks = [block for region in op.parent.regions for block in region.blocks]
-    return next(
-        b for b in blocks if len(blocks) == 1 or any(o.operation == op for o in b.operations)
-    )
-
-
 def _hoist(alloca: Any) -> None:
     """Moves it to the start of the outermost operation that one thread runs in order."""
     inner, repeats = alloca, False
-    for outer in ancestors_of(alloca):
+    for outer in ancestors(alloca):
         if outer.name not in _SEQUENTIAL:
             break
         inner, repeats = outer, repeats or outer.name in _LOOPS
     if len(outer.regions) == 1 and outer.name != "builtin.module":
         blocks = outer.regions[0].blocks
-        if repeats or (len(blocks) > 1 and _block_of(inner) != blocks[0]):
+        if repeats or (len(blocks) > 1 and block_of(inner) != blocks[0]):
             alloca.move_before(blocks[0].operations[0])
 
 
@@ -44,7 +39,7 @@ def _release_at_end(block: Any, location: Any) -> None:
     ir = host_of(location).ir
     with location:
         pointer = ir.Type.parse("!llvm.ptr")
-        start, end = ir.InsertionPoint.at_block_begin(block), ir.InsertionPoint(last_of(block))
+        start, end = ir.InsertionPoint.at_block_begin(block), ir.InsertionPoint(terminator(block))
         top = ir.Operation.create("llvm.intr.stacksave", [pointer], ip=start).result
         ir.Operation.create("llvm.intr.stackrestore", operands=[top], ip=end)
 
@@ -66,16 +61,16 @@ def bound_the_stack(op: Any) -> None:
     bodies = {}
     for maker in (*find(op, "memref.alloca"), *unranked):
         inner = maker
-        for outer in ancestors_of(maker):
+        for outer in ancestors(maker):
             if outer.name in _LOOPS or outer.name == "memref.alloca_scope":
-                bodies[last_of(_block_of(inner))] = _block_of(inner)
+                bodies[terminator(block_of(inner))] = block_of(inner)
                 break
             inner = outer
     for end, block in bodies.items():
         if end.name == "memref.alloca_scope.return" or not any(
-            is_buffer(value.type) for value in end.operands
+            is_memref(value.type) for value in end.operands
         ):
             _release_at_end(block, end.location)
     for scope in reversed(find(op, "memref.alloca_scope")):
         with ir.InsertionPoint(scope):
-            replace(scope, move_here(scope.regions[0].blocks[0], []))
+            replace(scope, inline_block(scope.regions[0].blocks[0], []))

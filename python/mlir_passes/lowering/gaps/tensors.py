@@ -5,20 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
+from ...ir.types import is_tensor
+from ...ir.walk import find
 from ...rewriting.pattern import pattern
-from ..building.loops import (
-    STEPS,
-    allocated,
-    empty,
-    generic,
-    is_tensor,
-    nest,
-    read,
-    read_index,
-    sizes,
-)
+from ..building.loops import STEPS, allocated, empty, generic, nest, read, read_index, sizes
 from ..building.text import emit, emit_all, joined, rewrite, run
 from .aliasing import dealloc_tensor, load_a_copy, snapshot, store_a_copy
 from .padding import crop_before_padding

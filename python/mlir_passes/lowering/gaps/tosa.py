@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
+from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.loops import read
 from ..building.text import emit, rewrite, run

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
+from ...ir.editing import create_like
+from ...ir.types import element_of, is_memref
+from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ...rewriting.schedules import transform
-from ..building.buffers import is_buffer
-from ..building.text import cast, constant, element_of, emit, emit_all, rebuilt, rewrite, run
+from ..building.text import cast, constant, emit, emit_all, rewrite, run
 
 _ACCESSES = "load store maskedload maskedstore scatter"
 _SCANS = """
@@ -64,7 +65,7 @@ def access_by_rows(op: Any) -> Any:
     """An access of several dimensions is one for each row."""
     ir = host_of(op).ir
     operands = list(op.operands)
-    base = next((at for at, each in enumerate(operands) if is_buffer(each.type)), None)
+    base = next((at for at, each in enumerate(operands) if is_memref(each.type)), None)
     vectors = [at for at, each in enumerate(operands) if isinstance(each.type, ir.VectorType)]
     kind = (op.results[0] if op.results else operands[vectors[-1]]).type
     if base is None or not _has_rows(kind) or operands[base].type.element_type == kind:
@@ -83,7 +84,7 @@ def access_by_rows(op: Any) -> Any:
         if not is_scatter:  # Its rows have indices of their own.
             text = f"%k = arith.constant {k} : index %result = arith.addi %start, %k : index"
             parts[moving] = emit(text, "index", start=operands[moving])
-        for loaded in rebuilt(op, parts, [row] * len(op.results)).results:
+        for loaded in create_like(op, parts, [row] * len(op.results)).results:
             text = f"%result = vector.insert %row, %rows[{k}] : {row} into {kind}"
             rows = emit(text, kind, row=loaded, rows=rows)
     return rows if op.results else ()

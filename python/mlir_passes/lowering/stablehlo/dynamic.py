@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...engine.walk import find
 from ...host import host_of
+from ...ir.queries import constant
+from ...ir.walk import find
 from ...rewriting.pattern import pattern
-from ...rewriting.queries import constant
 from ...rewriting.replace import replace
 from ..building.loops import STEPS, allocated, empty, generic, nest, read, sizes
 from ..building.text import emit, emit_all, joined

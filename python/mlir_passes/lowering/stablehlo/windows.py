@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...ir.queries import constant
 from ...rewriting.pattern import pattern
-from ...rewriting.queries import constant
 from ..building.loops import STEPS, empty, generic, nest, sizes
 from ..building.text import emit_all, inlined, joined
 from .elements import box, boxed, converted

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from ..errors import pipeline_error, quoted, warn
 from ..providers import builtin_entries, native_kind
@@ -21,6 +22,7 @@ Entry = Definition | Callable[[], PipelineBase]
 
 _entries: dict[str, Entry] = {}
 _builtins: dict[str, Callable[[], Entry]] = {}
+_tables: dict[str, dict[str, Any]] = {}
 _plugin_lock = threading.RLock()
 _plugins_started = _plugins_loaded = False
 
@@ -69,6 +71,11 @@ def names() -> list[str]:
     return list(_builtins | _entries)
 
 
+def table(name: str) -> dict[str, Any]:
+    """A place for another kind of registration, which `temporary_registrations` covers too."""
+    return _tables.setdefault(name, {})
+
+
 @contextmanager
 def temporary_registrations() -> Iterator[None]:
     """Within this block, what is registered lasts only until the block ends.
@@ -79,9 +86,13 @@ def temporary_registrations() -> Iterator[None]:
     global _entries, generation
     _load_plugins()
     saved, before = dict(_entries), generation
+    tables = {name: dict(each) for name, each in _tables.items()}
     try:
         yield
     finally:
+        for name, each in _tables.items():
+            each.clear()
+            each.update(tables.get(name, {}))
         _entries = saved
         generation += generation != before
 

@@ -8,12 +8,12 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ...engine.guard import check_links, position
-from ...engine.walk import find, matches
 from ...host.changing.links import address
+from ...ir.queries import producer
+from ...ir.walk import find, matches
 from ...model.errors import add_note, listing
 from ...model.ir import Operation
 from ..pattern import Pattern
-from ..queries import producer
 from ..replace import take_back
 from .attributes import Attributes
 from .returned import Group, check_types, groups_of

@@ -6,20 +6,16 @@ import math
 import re
 from typing import Any
 
-from ...host.elements import as_elements, attribute_of
 from ...host.internals.raw_elements import resource_name
+from ...ir.attributes import as_elements, attributes_of
+from ...ir.queries import constant
+from ...ir.types import element_of
 from ...model.ir import Operation
-from ..queries import constant
-from .types import Unconvertible, element_of, shown
-from .values import Values, listed
+from .types import Unconvertible, shown
+from .values import Values
 
 # Any other number is a setting, such as a predicate or an axis, whose type the operation fixes.
 _DATA = frozenset({"value", "values", "initial_value", "case_values", "min_val", "max_val"})
-
-
-def attribute_names(op: Operation) -> list[str]:
-    """Inherent and discardable."""
-    return [named.name for named in listed(op.attributes)]
 
 
 class Attributes:
@@ -34,8 +30,7 @@ class Attributes:
         """The attributes of `op` that change, with their new values."""
         ir = self._ir
         changed, data, held = {}, [], []
-        for name in attribute_names(op):
-            attribute = attribute_of(op, name)
+        for name, attribute in attributes_of(op).items():
             if isinstance(attribute, ir.TypeAttr):
                 if (new := self._type(name, attribute.value)) is not None:
                     changed[name] = ir.TypeAttr.get(new)
@@ -43,7 +38,6 @@ class Attributes:
             elif name in _DATA or (
                 not len(op.operands)
                 and len(op.results) == 1
-                and attribute is not None
                 and isinstance(attribute.type, ir.ShapedType)
                 and attribute.type == op.results[0].type
             ):
@@ -52,10 +46,7 @@ class Attributes:
             around = list(op.results) + list(op.operands)
             held += [each.type for each in around if self._values.change(each) is not None]
         for name, attribute in data if held else ():
-            if attribute is None:
-                changed.update(self._complex(op, name, held[0]))
-            else:
-                changed[name] = self._data(attribute, set(map(element_of, held)))
+            changed[name] = self._data(attribute, set(map(element_of, held)))
         return changed
 
     def _type(self, name: str, old: Any) -> Any:
@@ -81,16 +72,6 @@ class Attributes:
             self._constants[attribute] = self._constant(attribute)
         return self._constants[attribute]
 
-    def _complex(self, op: Operation, name: str, type: Any) -> dict[str, Any]:
-        from ..arrays import complex_array
-
-        if len(op.operands):
-            return {}
-        ir, (new,) = self._ir, self._values.types.pieces(type)
-        if isinstance(new, ir.MemRefType):  # A global holds a tensor.
-            new = ir.RankedTensorType.get(new.shape, new.element_type)
-        return {name: _dense(complex_array(op, type), new, None)}
-
     def _constant(self, attribute: Any) -> Any:
         ir, old = self._ir, attribute.type
         types = self._values.types.pieces(old)
@@ -100,7 +81,7 @@ class Attributes:
         if len(types) != 1:
             raise Unconvertible(why)
         new = types[0]
-        is_resource = isinstance(as_elements(ir, attribute), ir.DenseResourceElementsAttr)
+        is_resource = isinstance(as_elements(attribute), ir.DenseResourceElementsAttr)
         try:
             value = constant(attribute)
         except TypeError as error:
@@ -140,7 +121,8 @@ def _check_integers(least: Any, most: Any, are_whole: bool, type: Any) -> None:
 def _dense(value: Any, type: Any, resource: str | None) -> Any:
     import numpy as np
 
-    from ..arrays import dtype_of, from_array
+    from ...ir.arrays import from_array
+    from ...ir.dtypes import dtype_of, integer_width
 
     element, old = type.element_type, np.asarray(value)
     try:
@@ -156,11 +138,12 @@ def _dense(value: Any, type: Any, resource: str | None) -> Any:
     if old.dtype.kind == "c" and dtype.kind != "c":
         raise Unconvertible(f"{type} cannot hold its complex numbers")
     with np.errstate(all="ignore"):
-        if dtype.kind in "biu" and old.size:
+        is_integer = integer_width(element) is not None
+        if is_integer and old.size:
             are_whole = old.dtype.kind in "biu" or bool((old % 1 == 0).all())
             _check_integers(old.min().item(), old.max().item(), are_whole, element)
         new = old.astype(dtype)
-        if dtype.kind not in "biu" and (lost := np.isnan(new) != np.isnan(old)).any():
+        if not is_integer and (lost := np.isnan(new) != np.isnan(old)).any():
             raise Unconvertible(f"{element} cannot hold its value {old[lost][0]}")
     name = resource and re.sub(r"\W+", "_", f"{resource}_{element}")
     return from_array(new, type, resource=name)

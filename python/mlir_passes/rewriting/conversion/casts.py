@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...ir.types import element_of, with_element
 from ...model.ir import Operation
-from .types import element_of, holding
 from .values import CAST, Values
 
 # The casts that widen and that narrow, by the one that is there.
@@ -63,5 +63,5 @@ def _steps(ir: Any, name: str, source: Any, target: Any) -> list[tuple[str, Any]
     if old.width != new.width:
         return [(widen if old.width < new.width else narrow, target)]
     # Such as f16 and bf16, between which `arith` has no cast.
-    wide = holding(ir, target, ir.F32Type.get())
+    wide = with_element(target, ir.F32Type.get())
     return [(widen, wide), (narrow, target)] if kind is ir.FloatType else []

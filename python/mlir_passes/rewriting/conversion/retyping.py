@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...engine.walk import find, matches
 from ...host.changing.links import address
+from ...ir.structure import listed
+from ...ir.walk import find, matches
 from ...model.ir import Operation
 from .attributes import Attributes
 from .casts import CASTS, replace_cast
 from .splitting import check_can_split, rebuild, signature_attributes, split_arguments
 from .types import Unconvertible
-from .values import Values, listed
+from .values import Values
 
 
 def _lack(op: Operation, tried: Sequence[str]) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from ...ir.attributes import attributes_of
+from ...ir.editing import recreate
 from ...model.ir import Operation
-from .attributes import attribute_names
 from .types import Unconvertible, shown
-from .values import CAST, Values, listed
+from .values import CAST, Values
 
 # The operations that only pass values on, with the number of first operands that they read instead.
 _FORWARDING = {
@@ -70,23 +71,12 @@ def rebuild(op: Operation, values: Values) -> None:
     """Replaces `op` by one with the pieces of its operands and results, and with its regions."""
     ir, operands, results = values.ir, list(op.operands), list(op.results)
     counts = [len(values.types_of(operand)) for operand in operands]
-    attributes = {name: op.attributes[name] for name in attribute_names(op)}
+    attributes = attributes_of(op)
     for name in attributes.keys() & {"operandSegmentSizes", "case_operand_segments"}:
         attributes[name] = _regrouped(ir, attributes[name], counts)
     _repeated(ir, attributes, "arg_attrs", counts[_FORWARDING[op.name] :])
     _repeated(ir, attributes, "res_attrs", [len(values.types_of(result)) for result in results])
-    new = ir.Operation.create(
-        op.name,
-        [type for result in results for type in values.types_of(result)],
-        values.flatten(operands),
-        attributes,
-        listed(op.successors),
-        len(op.regions),
-        loc=op.location,
-        ip=ir.InsertionPoint(op),
-    ).operation
-    for old_region, new_region in zip(listed(op.regions), listed(new.regions), strict=True):
-        for block in list(old_region.blocks):
-            block.append_to(new_region)
+    types = [type for result in results for type in values.types_of(result)]
+    new = recreate(op, values.flatten(operands), types, attributes)
     values.keep(new.results)
     values.replace_flat(op, new.results)

@@ -11,10 +11,10 @@ from ...engine.guard import check_links, guard_of
 from ...engine.planning.checks import check_operations
 from ...engine.replay.references import home_of
 from ...engine.running.calls import ExternalPass
-from ...engine.walk import as_name, find, op_counts
 from ...host import Host
 from ...host.changing.links import address
 from ...host.internals.dialect_modules import settle_dialects
+from ...ir.walk import as_name, find, op_counts
 from ...model.errors import pipeline_error, quoted
 from ...model.ir import Context, Operation
 from ...model.step import Step

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ...ir.types import with_element
 from ...model.errors import add_note, quoted
 
 Types = tuple[Any, ...]
@@ -18,26 +19,6 @@ def shown(types: Iterable[Any]) -> str:
     """One type as it is, and any other number in brackets."""
     names = [str(type) for type in types]
     return names[0] if len(names) == 1 else f"({', '.join(names)})"
-
-
-def element_of(type: Any) -> Any:
-    """The element type, or the type itself if it has none."""
-    return getattr(type, "element_type", type)
-
-
-def holding(ir: Any, type: Any, element: Any) -> Any:
-    """`type` with another element type, which is all there is to a scalar."""
-    if isinstance(type, ir.RankedTensorType):
-        return ir.RankedTensorType.get(type.shape, element, type.encoding)
-    if isinstance(type, ir.MemRefType):
-        return ir.MemRefType.get(type.shape, element, type.layout, type.memory_space)
-    if isinstance(type, ir.VectorType):
-        return ir.VectorType.get(type.shape, element, scalable=type.scalable_dims)
-    if isinstance(type, ir.UnrankedMemRefType):
-        return ir.UnrankedMemRefType.get(element, type.memory_space)
-    return (
-        type.get(element) if isinstance(type, ir.UnrankedTensorType | ir.ComplexType) else element
-    )
 
 
 class TypeMap(dict[Any, Types | None]):
@@ -101,7 +82,7 @@ class TypeMap(dict[Any, Types | None]):
         if elements is None:
             return None
         try:
-            return tuple(holding(ir, type, element) for element in elements)
+            return tuple(with_element(type, element) for element in elements)
         except (ir.MLIRError, ValueError):
             raise Unconvertible(
                 f"{type} cannot hold {shown(elements)}; have `types` convert it as a whole"

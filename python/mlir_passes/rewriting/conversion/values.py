@@ -7,17 +7,13 @@ from itertools import islice
 from typing import Any
 
 from ...engine.guard import Guard
-from ...engine.walk import find
 from ...host.changing.links import address
+from ...ir.structure import listed
+from ...ir.walk import find
 from ...model.ir import Operation
 from .types import TypeMap, Types
 
 CAST = "builtin.unrealized_conversion_cast"
-
-
-def listed(items: Any) -> list[Any]:
-    """For regions and attributes, where the bindings stop `list` by a slow C++ exception."""
-    return [items[index] for index in range(len(items))]
 
 
 def arguments_of(op: Operation) -> list[Any]:

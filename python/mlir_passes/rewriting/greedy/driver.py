@@ -8,10 +8,10 @@ from typing import Any
 
 from ...engine.guard import Changes, Guard, check_links, position, unguarded
 from ...engine.running.inputs import verifier_errors
-from ...engine.walk import matches
 from ...host.changing.folding import folder, has_python_patterns
 from ...host.changing.links import address
 from ...host.internals.dialect_modules import settle_dialects
+from ...ir.walk import matches
 from ...model.errors import add_note, listing, warn
 from ...model.ir import Operation
 from ..pattern import Pattern

@@ -16,6 +16,7 @@ from ...engine.running.inputs import verifier_errors
 from ...host.changing.folding import greedy_driver
 from ...host.changing.links import address
 from ...host.changing.mutators import call_with_guard, invalidate
+from ...ir.editing import move_blocks
 from ...model.ir import Operation
 from ...model.steps.nesting import MODULE
 from ..pattern import Pattern
@@ -140,5 +141,4 @@ class HostDriver:
 
 def _move_blocks(source: Operation, target: Operation) -> None:
     for old, new in zip(source.regions, target.regions, strict=True):
-        for block in list(old.blocks):
-            block.append_to(new)
+        move_blocks(list(old.blocks), new)

@@ -11,8 +11,8 @@ from ...engine.guard import guard_of
 from ...engine.planning.checks import check_operations
 from ...engine.replay.references import home_of
 from ...engine.running.calls import ExternalPass
-from ...engine.walk import as_name
 from ...host import Host
+from ...ir.walk import as_name
 from ...model.errors import pipeline_error, quoted
 from ...model.ir import Context, Operation
 from ...model.step import Step

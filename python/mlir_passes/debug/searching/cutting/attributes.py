@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from ....engine.walk import find
+from ....ir.attributes import attributes_of
+from ....ir.walk import find
 from .draft import Draft, ones
 from .rebuilding import rebuild
-from .survey import attributes_of
 
 Entry = tuple[Any, str]
 """An operation, and the name of an attribute of it."""
@@ -59,4 +59,4 @@ def drop(draft: Draft, entries: Sequence[Entry]) -> None:
             for name in names:
                 del op.attributes[name]
         else:
-            rebuild(draft.ir, op, attributes=names)
+            rebuild(op, attributes=names)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ....engine.walk import find
+from ....ir.editing import move_blocks
+from ....ir.structure import blocks_of, is_used, operations_of
+from ....ir.walk import find
 from .draft import Draft
-from .survey import blocks_of, is_used, operations_of
 
 Graph = dict[Any, list[Any]]
 """The successors of each block of a region. The entry comes first."""
@@ -96,7 +97,5 @@ def _erase_unreachable(draft: Draft, graph: Graph) -> None:
     """The bindings erase a block only along with its operation."""
     reachable = _reachable(graph)
     spare = draft.ir.Operation.create("builtin.module", regions=1, ip=False).operation
-    for block in graph:
-        if block not in reachable:
-            block.append_to(spare.regions[0])
+    move_blocks([block for block in graph if block not in reachable], spare.regions[0])
     spare.erase()

@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from ....engine.walk import find
 from ....host import host_of
 from ....host.changing.links import address
+from ....ir.structure import is_used, operations_of
+from ....ir.symbols import symbol_of, symbols_used
+from ....ir.walk import find
 from ....model.ir import IR
 from .function import Function
-from .survey import ANY_VALUE, Survey, is_used, operations_of, symbol_of, symbols_used
+from .survey import ANY_VALUE, Survey
 
 
 def is_source(op: Any) -> bool:
@@ -64,13 +66,13 @@ class Draft:
     def _users(self) -> dict[str | None, list[Any]]:
         users: dict[str | None, list[Any]] = defaultdict(list)
         for op in self.symbol_users():
-            for name in set(symbols_used(self.ir, op)):
+            for name in set(symbols_used(op)):
                 users[name].append(op)
         return dict(users)
 
     def users_of(self, function: Function) -> list[Any]:
         """The operations that referred to it, when this was first asked of any function."""
-        return self._users.get(symbol_of(self.ir, function.op), [])
+        return self._users.get(symbol_of(function.op), [])
 
     def drop(self, op: Any) -> None:
         """Erases `op`, unless it is a source for which nothing simpler can stand."""

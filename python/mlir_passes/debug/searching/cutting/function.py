@@ -8,8 +8,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .rebuilding import erase_arguments, rebuild, without
-from .survey import attributes_of, blocks_of, operations_of
+from ....ir.attributes import attributes_of
+from ....ir.editing import erase_arguments
+from ....ir.structure import blocks_of, operations_of
+from .rebuilding import rebuild, without
 
 _PORT = re.compile(r'[<\s](input|output|inout) ("(?:[^"\\]|\\.)*"|[^\s"]+) : ')
 
@@ -56,7 +58,7 @@ class Function:
         if self.op.name == "llvm.func":  # It has one result at most.
             more = more[-1:] if len(results) == result_count else ()
         for op in self.returns:
-            rebuild(ir, op, operands=results, more_operands=more)
+            rebuild(op, operands=results, more_operands=more)
         erase_arguments(self.entry, arguments)
         inputs = [argument.type for argument in self.entry.arguments]
         outputs = [value.type for op in self.returns[:1] for value in op.operands]

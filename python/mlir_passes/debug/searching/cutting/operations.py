@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ....engine.walk import find
+from ....ir.structure import blocks_of, is_used, operations_of
+from ....ir.symbols import symbol_of, symbols_used
+from ....ir.walk import find
 from .draft import Draft, is_source
 from .function import Function
-from .survey import blocks_of, is_used, operations_of, symbol_of, symbols_used
 
 
 def at_depth(draft: Draft, depth: int) -> list[Any]:
@@ -33,13 +34,12 @@ def sources(draft: Draft, used: bool) -> list[Any]:
 
 def drop(draft: Draft, operations: Sequence[Any]) -> None:
     """Drops them, and whatever refers to a symbol among them."""
-    ir = draft.ir
-    symbols = {symbol_of(ir, op) for op in operations} - {None}
+    symbols = {symbol_of(op) for op in operations} - {None}
     for op in reversed(operations):
         draft.drop(op)
     for op in reversed(draft.symbol_users() if symbols else ()):
-        can_go = op.name not in draft.survey.terminators and symbol_of(ir, op) is None
-        if can_go and not symbols.isdisjoint(symbols_used(ir, op)):
+        can_go = op.name not in draft.survey.terminators and symbol_of(op) is None
+        if can_go and not symbols.isdisjoint(symbols_used(op)):
             draft.drop(op)
 
 
@@ -52,7 +52,7 @@ def nests(draft: Draft) -> list[Any]:
         and blocks_of(op)
         and all(len(region.blocks) < 2 for region in op.regions)
         and op.name not in draft.survey.terminators
-        and (op.name == "builtin.module" or symbol_of(draft.ir, op) is None)
+        and (op.name == "builtin.module" or symbol_of(op) is None)
         and not Function.of(draft.ir, op)
     ]
 

@@ -6,7 +6,9 @@ import itertools
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
-from .survey import attributes_of
+from ....host import host_of
+from ....ir.attributes import attributes_of
+from ....ir.editing import recreate
 
 _T = TypeVar("_T")
 _SEGMENTS = "operandSegmentSizes"
@@ -18,7 +20,6 @@ def without(items: Iterable[_T], positions: Collection[int]) -> list[_T]:
 
 
 def rebuild(
-    ir: Any,
     op: Any,
     *,
     operands: Collection[int] = (),
@@ -31,27 +32,10 @@ def rebuild(
     if operands and _SEGMENTS in kept:
         bounds = itertools.pairwise([0, *itertools.accumulate(kept[_SEGMENTS])])
         sizes = [sum(position not in operands for position in range(*pair)) for pair in bounds]
-        kept[_SEGMENTS] = ir.DenseI32ArrayAttr.get(sizes)
+        kept[_SEGMENTS] = host_of(op).ir.DenseI32ArrayAttr.get(sizes)
     old_results = without(op.results, results)
-    new = ir.Operation.create(
-        op.name,
-        [result.type for result in old_results],
-        [*without(op.operands, operands), *more_operands],
-        kept,
-        list(op.successors),
-        len(op.regions),
-        loc=op.location,
-        ip=ir.InsertionPoint(op),
-    ).operation
-    for old, region in zip(op.regions, new.regions, strict=True):
-        for block in list(old.blocks):
-            block.append_to(region)
+    types = [result.type for result in old_results]
+    new = recreate(op, [*without(op.operands, operands), *more_operands], types, kept)
     for old, result in zip(old_results, new.results, strict=True):
         old.replace_all_uses_with(result)
     op.erase()
-
-
-def erase_arguments(block: Any, positions: Collection[int]) -> None:
-    """Erases unused arguments of a block."""
-    for position in sorted(positions, reverse=True):
-        block.erase_argument(position)

@@ -9,11 +9,12 @@ from typing import Any
 
 from ....host import host_of
 from ....host.internals.forking import die_quietly, isolated_map
+from ....ir.structure import verifies
 from ....trials.snapshot import ClonedSnapshot, text_key
 from ..minimiser import minimise
 from . import attributes, branches, operations, values
 from .draft import Draft
-from .survey import Survey, is_valid
+from .survey import Survey
 
 Parts = Callable[[Draft], Sequence[Any]]
 """Lists what one kind of cut applies to, in the same order for every copy of the IR."""
@@ -120,7 +121,7 @@ class Shrinker:
 
         def look(op: Any) -> bytes | None:
             die_quietly()
-            return text_key(op) if is_valid(self._host.ir, op) else None
+            return text_key(op) if verifies(op) else None
 
         threaded = self._host.backend.is_threaded(op.context)
         try:

@@ -6,11 +6,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ....engine.walk import find
+from ....ir.editing import erase_arguments
+from ....ir.structure import blocks_of, is_used, operations_of
+from ....ir.walk import find
 from .draft import Draft
 from .function import Function
-from .rebuilding import erase_arguments, rebuild
-from .survey import blocks_of, is_used, operations_of
+from .rebuilding import rebuild
 
 
 class Slot(NamedTuple):
@@ -57,7 +58,7 @@ def drop_from_functions(draft: Draft, slots: Sequence[Slot]) -> None:
     for function, arguments, results in _by_owner(slots):
         for call in draft.users_of(function):
             stale = ("arg_attrs", "res_attrs")
-            rebuild(draft.ir, call, operands=arguments, results=results, attributes=stale)
+            rebuild(call, operands=arguments, results=results, attributes=stale)
         function.change(arguments, results)
 
 
@@ -85,11 +86,11 @@ def drop_from_nests(draft: Draft, slots: Sequence[Slot]) -> None:
         is_loop = carriers and _types(op.operands)[-len(types) :] == types
         from_end = [position - len(types) for position in results] if is_loop else []
         for block in blocks_of(op):
-            rebuild(draft.ir, operations_of(block)[-1], operands=results)
+            rebuild(operations_of(block)[-1], operands=results)
         for block in carriers:
             arguments, operands = list(block.arguments), list(op.operands)
             for position in from_end:
                 arguments[position].replace_all_uses_with(operands[position])
             erase_arguments(block, [len(arguments) + position for position in from_end])
         initial = {len(op.operands) + position for position in from_end}
-        rebuild(draft.ir, op, operands=initial, results=results)
+        rebuild(op, operands=initial, results=results)

@@ -1,0 +1,1 @@
+"""Running IR by lowering and compiling it."""

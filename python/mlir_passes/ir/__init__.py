@@ -1,0 +1,1 @@
+"""Reading and editing IR, with no notion of a pass."""

@@ -1,0 +1,96 @@
+"""What a pattern asks about a value, an attribute or a type."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..host import host_of
+from ..model.errors import quoted
+from .attributes import as_elements
+from .walk import as_name, matches
+
+# The bindings cannot be asked whether an operation is a constant, but dialects name theirs alike.
+_CONSTANT_NAME = re.compile(r"[._](const|constant|literal)\b", re.IGNORECASE)
+_DIALECT_TYPE = re.compile(r"![\w$]+\.[\w$.]+(?:<(.*)>)?", re.DOTALL)
+
+
+def _ir_of(argument: Any, what: str, *classes: str) -> Any:
+    """The `ir` module of an argument that has to be of one of its classes."""
+    try:
+        ir = host_of(argument).ir
+    except TypeError:
+        ir = None
+    if ir is None or not any(isinstance(argument, getattr(ir, name)) for name in classes):
+        hint = "; pass its .result" if "Value" in classes and hasattr(argument, "results") else ""
+        raise TypeError(f"expected {what}, got {quoted(argument)}{hint}")
+    return ir
+
+
+def producer(value: Any, *names: Any) -> Any:
+    """The op view that defines `value`, if it has one of these names; otherwise `None`.
+
+    The names are those that `find` takes. With none, any operation will do.
+    """
+    ir = _ir_of(value, "a value", "Value")
+    owner, wanted = value.owner, list(map(as_name, names))
+    if isinstance(owner, ir.Block):
+        return None
+    op = owner.operation
+    return op.opview if not wanted or matches(op.name, wanted) else None
+
+
+def constant(value: Any) -> Any:
+    """The Python number or read-only NumPy array that a value or an attribute stands for.
+
+    It is `None` if that is no constant, or if its data was elided. Signless integers are read as
+    signed, and `i1` as `bool`.
+    """
+    ir = _ir_of(value, "a value or an attribute", "Value", "Attribute")
+    if isinstance(value, ir.Attribute):
+        return _read(ir, value)
+    view = producer(value)
+    if view is None:
+        return None
+    op = view.operation
+    if len(op.operands) or len(op.results) != 1 or not _CONSTANT_NAME.search(op.name):
+        return None
+    for name in ("value", "values"):
+        if name in op.attributes:
+            attribute = op.attributes[name]
+            if op.name == "complex.constant":
+                return complex(*(_read(ir, part) for part in attribute))
+            return _read(ir, attribute)
+    return None
+
+
+def _read(ir: Any, attribute: Any) -> Any:
+    if as_elements(attribute) is not None:
+        from .arrays import to_array
+
+        return to_array(attribute)
+    attribute = attribute.maybe_downcast()
+    if isinstance(attribute, ir.BoolAttr | ir.FloatAttr):
+        return attribute.value
+    if isinstance(attribute, ir.IntegerAttr):
+        if getattr(attribute.type, "width", 0) >= 64:  # Its `value` may wrap, or abort.
+            return int(str(attribute).partition(" ")[0])
+        return attribute.value
+    return None
+
+
+def type_parameters(type: Any) -> tuple[Any, ...]:
+    """The parameters of an IRDL type, as attributes and types."""
+    ir = _ir_of(type, "a type", "Type")
+    # It prints its parameters as a list of attributes, and MLIR 22 has no other way to them.
+    if match := _DIALECT_TYPE.fullmatch(str(type)):
+        try:
+            listed = ir.ArrayAttr(ir.Attribute.parse(f"[{match[1] or ''}]", type.context))
+        except ir.MLIRError:
+            pass
+        else:
+            return tuple(
+                (item.value if isinstance(item, ir.TypeAttr) else item).maybe_downcast()
+                for item in listed
+            )
+    raise TypeError(f"{type} is not an IRDL type, whose parameters are attributes and types")
