@@ -9,6 +9,8 @@ __all__ = [
     "Executable",
     "Explorer",
     "ExternalPass",
+    "Finding",
+    "Findings",
     "Item",
     "Miscompile",
     "PassContext",
@@ -20,27 +22,34 @@ __all__ = [
     "Pipeline",
     "PipelineError",
     "PipelineWarning",
+    "Proof",
     "Step",
     "Target",
     "Trace",
     "TraceStep",
+    "UndefinedBehavior",
     "bisect",
+    "compare",
     "constant",
     "conversion_pass",
     "expand",
     "find",
     "find_lowering",
     "find_miscompile",
+    "fuzz",
     "get_pipeline",
     "instruments",
+    "interpret",
     "jit",
     "new_context",
     "op_counts",
+    "parse",
     "pass_instrument",
     "passes",
     "pattern",
     "pattern_pass",
     "producer",
+    "prove",
     "python_pass",
     "reduce",
     "register_pipeline",
@@ -48,6 +57,7 @@ __all__ = [
     "semantics",
     "shrink",
     "temporary_registrations",
+    "to_text",
     "trace",
     "transform",
     "type_parameters",
@@ -56,8 +66,13 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from . import instruments, passes
+    from .checking.fuzzing.findings import Finding, Findings
+    from .checking.fuzzing.fuzz import fuzz
+    from .checking.miscompiles.compare import compare
     from .checking.miscompiles.finding import find_miscompile
     from .checking.miscompiles.result import Miscompile
+    from .checking.proving.proof import Proof
+    from .checking.proving.prove import prove
     from .debug.exploring.explorer import Explorer
     from .debug.searching.bisection import bisect
     from .debug.searching.reduction import reduce
@@ -74,9 +89,12 @@ if _typing.TYPE_CHECKING:
     from .engine.running.calls import ExternalPass
     from .execution.compiled.jit import jit
     from .execution.executable import Executable
+    from .execution.interpreted.errors import UndefinedBehavior
+    from .execution.interpreted.interpret import interpret
     from .host.discovery import new_context
     from .ir.meanings import semantics
     from .ir.queries import constant, producer, type_parameters
+    from .ir.text import parse, to_text
     from .ir.walk import find, op_counts
     from .lowering.finding import find_lowering
     from .model.diagnostic import Diagnostic
@@ -94,6 +112,14 @@ if _typing.TYPE_CHECKING:
 else:
     # Each name is imported on first use, which keeps `import mlir_passes` quick.
     _MODULES = {
+        ".ir.text": "parse to_text",
+        ".checking.fuzzing.findings": "Finding Findings",
+        ".checking.fuzzing.fuzz": "fuzz",
+        ".checking.proving.proof": "Proof",
+        ".checking.proving.prove": "prove",
+        ".checking.miscompiles.compare": "compare",
+        ".execution.interpreted.errors": "UndefinedBehavior",
+        ".execution.interpreted.interpret": "interpret",
         ".debug.exploring.explorer": "Explorer",
         ".debug.searching.bisection": "bisect",
         ".checking.miscompiles.finding": "find_miscompile",
