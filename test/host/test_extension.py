@@ -1,5 +1,6 @@
 """The extension's declarations: of MLIR's C API, and of itself."""
 
+import re
 import shutil
 import subprocess
 import sys

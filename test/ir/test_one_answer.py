@@ -17,7 +17,7 @@ OWNED = {
     "all attributes: see attributes_of": r"\]\.attr\b|\.name: \w+\.attr\b",
     "moving blocks: see ir/editing.py": r"\.append_to\(",
     "the bytes of a constant: see ir/arrays.py": r"\b(dense_bytes|resource_bytes)\(",
-    "NumPy's name for a type: see ir/dtypes.py": r"np\.dtype\(f?.(b?float|u?int)|ml_dtypes\.(b?float|u?int)",
+    "the dtype of a type: see ir/dtypes.py": r"(np\.dtype\(f?.|ml_dtypes\.)(b?float|u?int)",
     "a hash of the IR: see ir/changes.py": r"backend\.fingerprint",
 }
 
