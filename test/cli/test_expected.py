@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from command import on_one_host, opt
-from mlir_passes.cli.mlir_opt.expected import read_expectations
+from mlir_passes.testing.expected import read_expectations
 
 pytestmark = pytest.mark.filterwarnings("error")
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=400)

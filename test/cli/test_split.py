@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlir_passes.cli.console.errors import CommandError
-from mlir_passes.cli.loading.split import Chunk, split
+from mlir_passes import Error
+from mlir_passes.testing.split import Chunk, split
 
 MARKER = b"// -----"
 PIECES = [MARKER, b"// ---", b"-", b"0", b"\n", b"\r\n", b" ", b"op", b"/", b"\xff"]
@@ -29,7 +29,7 @@ def test_empty_text_has_no_chunks():
 
 
 def test_a_short_marker_is_refused():
-    with pytest.raises(CommandError, match="at least 3 characters"):
+    with pytest.raises(Error, match="at least 3 characters"):
         split(b"a\n--\nb", b"--")
 
 

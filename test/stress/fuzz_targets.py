@@ -7,13 +7,12 @@ import warnings
 from typing import Literal
 
 import mlir_passes as mp
-from mlir_passes.cli.console.errors import CommandError
 from mlir_passes.cli.loading.resources import read_resources, with_resources
-from mlir_passes.cli.loading.split import split
-from mlir_passes.cli.mlir_opt.expected import read_expectations
 from mlir_passes.model.errors import TextSpan
 from mlir_passes.model.syntax.options import format_option, parse_options, split_list, unquote
 from mlir_passes.model.syntax.text import MAX_DEPTH, parse_elements
+from mlir_passes.testing.expected import read_expectations
+from mlir_passes.testing.split import split
 
 
 class Color(enum.Enum):
@@ -95,7 +94,7 @@ def chunks(data):
     marker, _, text = data.partition(b"\n")
     try:
         pieces, near_misses = split(text, marker)
-    except CommandError:
+    except mp.Error:
         return
     starts = [0, *(offset + 1 for offset, byte in enumerate(text) if byte == ord("\n"))]
     end = 0

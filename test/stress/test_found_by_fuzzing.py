@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 import mlir_passes as mp
-from mlir_passes.cli.mlir_opt.expected import read_expectations
 from mlir_passes.model.steps.data import StepData
+from mlir_passes.testing.expected import read_expectations
 from stress import fuzz_targets
 
 SEEDS = [(target, seed) for target, seeds in fuzz_targets.TARGETS.items() for seed in seeds]

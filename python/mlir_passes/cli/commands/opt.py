@@ -14,13 +14,13 @@ from ...engine.running.native import Settings
 from ...host.internals.wording import OPERATION_NOTE
 from ...model.diagnostic import Diagnostic
 from ...model.errors import PassFailure, PipelineError
+from ...testing.split import Chunk, split
 from ..console.errors import CommandError, Reported, print_exception, say
 from ..console.flags import Arguments
 from ..console.messages import Message, Position
 from ..console.output import Output
 from ..loading.job import Input, Job
 from ..loading.pipeline_flags import PipelineRange, WrongAnchor
-from ..loading.split import Chunk, split
 from ..mlir_opt import emit
 from ..mlir_opt.opt_flags import OPT
 from ..mlir_opt.verifier import Verifier

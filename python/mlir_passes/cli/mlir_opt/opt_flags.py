@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ...testing.split import DEFAULT_MARKER
 from ..console.flags import Command, Flag
 from ..loading.job import JOB_FLAGS
-from ..loading.split import DEFAULT_MARKER
 
 PRINTER_FLAGS = (
     Flag("mlir-print-op-generic", "Print operations in the generic form."),

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
+from ...testing.expected import Expectation, read_expectations
+from ...testing.posix_regex import RegexError
 from ..console.messages import Message, Position, Printer
-from .expected import Expectation, read_expectations
-from .posix_regex import RegexError
 
 
 class Verifier:
