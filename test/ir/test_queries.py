@@ -186,3 +186,22 @@ def test_type_parameters(context):
     for text in ("f32", "tensor<2xf32>", "!my.odd<2 x 2>"):
         with pytest.raises(TypeError, match="is not an IRDL type"):
             mp.type_parameters(ir.Type.parse(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3 : i32", 3),
+        ("dense<3> : tensor<4xi4>", 3),
+        ("dense<[2.5, 2.5]> : vector<2xbf16>", 2.5),
+        ("dense<true> : tensor<i1>", True),
+        ("dense<(1.0, 2.0)> : tensor<2xcomplex<f32>>", 1 + 2j),
+        ("dense<[1, 2]> : tensor<2xi32>", None),
+        ("dense<[0.0, -0.0]> : tensor<2xf32>", None),
+        ("dense<> : tensor<0xi32>", None),
+        ('"text"', None),
+    ],
+)
+def test_a_splat_is_a_python_number(text, expected):
+    found = mp.constant(ir.Attribute.parse(text, ir.Context()), splat=True)
+    assert (found, type(found)) == (expected, type(expected))

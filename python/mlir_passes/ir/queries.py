@@ -40,15 +40,29 @@ def producer(value: Any, *names: Any) -> Any:
     return op.opview if not wanted or matches(op.name, wanted) else None
 
 
-def constant(value: Any) -> Any:
+def constant(value: Any, *, splat: bool = False) -> Any:
     """The Python number or read-only NumPy array that a value or an attribute stands for.
 
     It is `None` if that is no constant, or if its data was elided. Signless integers are read as
-    signed, and `i1` as `bool`.
+    signed, and `i1` as `bool`. With `splat`, it is a Python number for a scalar and for a tensor or
+    a vector whose elements are all the same, and `None` for anything else.
     """
     ir = _ir_of(value, "a value or an attribute", "Value", "Attribute")
-    if isinstance(value, ir.Attribute):
-        return _read(ir, value)
+    found = _read(ir, value) if isinstance(value, ir.Attribute) else _read_value(ir, value)
+    return _only_element(found) if splat and hasattr(found, "strides") else found
+
+
+def _only_element(array: Any) -> Any:
+    """The number that fills an array, or `None`. Bits are compared, so -0.0 is not 0.0."""
+    if not array.size:
+        return None
+    first = array.flat[:1]
+    if any(array.strides) and array.tobytes() != first.tobytes() * array.size:
+        return None
+    return first.item()
+
+
+def _read_value(ir: Any, value: Any) -> Any:
     view = producer(value)
     if view is None:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ...engine.guard import Changes, Guard, check_links, position, unguarded
+from ...engine.guard import Changes, Guard, check_links, guard_of, position, unguarded
 from ...engine.running.inputs import verifier_errors
 from ...host.changing.folding import folder, has_python_patterns
 from ...host.changing.links import address
@@ -22,6 +22,25 @@ from .pairs import Pair, PairPattern, Rewriter, as_pattern
 FREE_ROUNDS = 10
 """As many as the host's driver makes. Only later ones count against the default limit."""
 MIN_LIMIT = 25_000
+
+
+def apply_patterns(
+    root: Operation,
+    patterns: Sequence[Pattern],
+    *,
+    fold: bool = False,
+    pure: Sequence[str] = (),
+    max_rewrites: int | None = None,
+) -> bool:
+    """Applies patterns under `root` until nothing changes. Returns whether any of them applied.
+
+    This is the body of `pattern_pass`, for use inside another pass. The roots of the patterns need
+    not exist in the host.
+    """
+    with guard_of(root) as guard:
+        driver = Driver(guard, root, patterns, fold=fold, pure=tuple(pure), limit=max_rewrites)
+        driver.run()
+    return driver._rewrites > 0
 
 
 class Driver:
