@@ -2,33 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from ..model.registered import registry
 from ..model.registered.definition import Definition
 from .builtin import LOWER_TO_LLVM
 from .goal import Goal
-
-_TO_TORCH_BACKEND = (
-    "",
-    "torchdynamo-export-to-torch-backend-pipeline,",
-    "torch-onnx-to-torch-backend-pipeline,",
-    "torchscript-module-to-torch-backend-pipeline,",
-)
-_STABLEHLO = (
-    "stablehlo-legalize-composite-to-call,"
-    "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
-    "func.func(stablehlo-canonicalize-dynamism,stablehlo-legalize-quant-to-math),"
-    "func.func(chlo-legalize-to-stablehlo),mp-expand-stablehlo-ops,"
-    "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless"
-)
-_RECIPES = {
-    "vhlo": ["vhlo-legalize-to-stablehlo"],
-    "chlo": ["func.func(chlo-legalize-to-stablehlo)"],
-    "stablehlo": [_STABLEHLO],
-    "quant": ["func.func(lower-quant-ops),strip-func-quant-types"],
-    "x86vector": ["convert-vector-to-llvm{enable-x86vector=true}"],
-}
 
 _LOWERS = {"bufferize", "convert", "decompose", "expand", "legalize", "lower", "lowering", "to"}
 """A host's pass is tried only if its name has one of these words."""
@@ -72,18 +51,6 @@ _PLATFORMS = {
 """A pass with such a word is tried only if that dialect is the target, or is in the program."""
 
 
-def _recipes(stuck: Collection[str], goal: Goal) -> Iterator[str]:
-    if "torch" in stuck:
-        backend = next(
-            (d for d in ("tosa", "stablehlo") if d in goal.dialects), "linalg-on-tensors"
-        )
-        for start in _TO_TORCH_BACKEND:
-            yield f"{start}torch-backend-to-{backend}-backend-pipeline"
-    for dialect, recipes in _RECIPES.items():
-        if dialect in stuck:
-            yield from recipes
-
-
 def users_passes() -> list[str]:
     """The text of each pass or pipeline that the user registered, with those its rules name."""
     found = []
@@ -103,8 +70,8 @@ def candidates(
 ) -> list[str]:
     """Pipeline texts that may rid a program of the dialects `stuck`.
 
-    Known recipes come first, then the user's `own`, then the host's: those that name a stuck
-    dialect before those that do not, and those that name the target before the others.
+    The user's `own` come first, then the host's: those that name a stuck dialect
+    before those that do not, and those that name the target before the others.
     """
     ranked = []
     for name in native:
@@ -116,4 +83,4 @@ def candidates(
             named = platforms.union(words)
             ranked.append((named.isdisjoint(stuck), named.isdisjoint(goal.dialects), name))
     hosts = [name for *_, name in sorted(ranked)]
-    return [*_recipes(stuck, goal), *own, *hosts, "canonicalize", "inline", "symbol-dce"]
+    return [*own, *hosts, "canonicalize", "inline", "symbol-dce"]

@@ -20,6 +20,7 @@ from ..trials.trial import Rules
 from .candidates import users_passes
 from .goal import Goal
 from .leftovers import Shortfall, shortfall
+from .recipes import apply_recipes
 from .route import KNOWN_DIALECTS, follow, foreign, is_built_in
 from .search import KNOWN_ORDER, Failed, Job, Moves, Search, Trying, Useless
 
@@ -45,8 +46,8 @@ def find_lowering(
 ) -> Pipeline:
     """A pipeline that takes a copy of the module `op` to the target. Each step changes the IR.
 
-    The order of `lower-to-llvm` comes first. Where that is not enough, another process tries the
-    host's passes and those registered from Python.
+    Known recipes and the order of `lower-to-llvm` come first. Where they are not enough, another
+    process tries the host's passes and those registered from Python.
 
     Args:
         target: A dialect, which brings its usual companions, or a list of all that may remain.
@@ -68,11 +69,12 @@ def look_for(
         raise pipeline_error(f"a lowering is found for a module, and this is a {root.name!r}")
     if isolation.setup is None:
         _check_dialects(root.context, goal)
-    copy = checked_copy(op)
-    steps, error, left = Pipeline(anchor=MODULE), None, goal.left_in(copy)
+    copy, (steps, error) = apply_recipes(checked_copy(op), goal, on_step)
+    left = goal.left_in(copy)
     is_routed = bool(left) and is_built_in(goal) and not foreign(left)
     if is_routed:
-        steps, error = follow(copy, goal, on_step)
+        rest, error = follow(copy, goal, on_step)
+        steps = steps + rest if len(steps) else rest
     if error is None and not goal.left_in(copy):
         return Lowering(steps, copy)
     nearest = shortfall(copy, goal, steps, error, routed=is_routed)

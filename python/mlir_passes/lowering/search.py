@@ -27,6 +27,7 @@ from ..trials.trial import Rules
 from .candidates import candidates
 from .goal import Goal, dialect_of
 from .leftovers import culprits, shortfall
+from .recipes import recipes_for
 from .route import Attempt, follow, foreign, has_passes, run_keeping_changes
 
 KNOWN_ORDER = "the known order"
@@ -169,7 +170,8 @@ class _Walk:
         native = search.native
         if not any(map(self._is_the_hosts, dialects)):
             native = [name for name in native if any(each in name for each in dialects)]
-        for text in candidates(dialects, search.goal, search.own, native):
+        recipes = recipes_for(node.op, dialects, search.goal)
+        for text in (*recipes, *candidates(dialects, search.goal, search.own, native)):
             if child := self._move(node, text):
                 if any(child.left[name] < count for name, count in stuck.items()):
                     yield child

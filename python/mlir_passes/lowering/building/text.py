@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ...engine.guard import guard_of
 from ...engine.run import run_pipeline
 from ...host import host_of
 from ...host.changing.links import address
 from ...ir.editing import create_like, inline_block
 from ...ir.types import element_of, with_element
 from ...model.items import Item
-from ...rewriting.greedy.driver import Driver
+from ...rewriting.greedy.driver import apply_patterns
 from ...rewriting.pattern import Pattern
 
 _REGION = "mlir_passes.region"
@@ -97,5 +96,4 @@ def run(op: Any, *items: Item) -> None:
 
 def rewrite(op: Any, *patterns: Pattern) -> None:
     """A `pattern_pass` that folds nothing, and whose roots need not exist in every MLIR."""
-    with guard_of(op) as guard:
-        Driver(guard, op, patterns, fold=False, pure=(), limit=None).run()
+    apply_patterns(op, patterns)

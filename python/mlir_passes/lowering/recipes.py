@@ -1,0 +1,91 @@
+"""The known ways from a framework's dialect to where the known order starts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from ..engine.run import run_pipeline
+from ..host import host_of
+from ..host.discovery import load_host
+from ..ir.walk import find, op_counts
+from ..model.pipeline import Pipeline
+from ..model.steps.nesting import MODULE
+from .goal import Goal, dialect_of
+from .order import STAGES, in_stages
+from .route import Attempt, foreign, has_passes, run_keeping_changes
+
+_STABLEHLO = (
+    "stablehlo-legalize-composite-to-call,"
+    "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
+    "func.func(stablehlo-canonicalize-dynamism,stablehlo-legalize-quant-to-math),"
+    "func.func(chlo-legalize-to-stablehlo),mp-expand-stablehlo-ops,"
+    "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless"
+)
+_RECIPES = {
+    "vhlo": "vhlo-legalize-to-stablehlo",
+    "chlo": "func.func(chlo-legalize-to-stablehlo)",
+    "stablehlo": _STABLEHLO,
+    "quant": "func.func(lower-quant-ops),strip-func-quant-types",
+    "x86vector": "convert-vector-to-llvm{enable-x86vector=true}",
+}
+
+
+def _torch_recipes(op: Any, goal: Goal) -> Iterator[str]:
+    """Only those for the importer that wrote this program."""
+    backend = next((d for d in ("tosa", "stablehlo") if d in goal.dialects), "linalg-on-tensors")
+    ending = f"torch-backend-to-{backend}-backend-pipeline"
+    operators = (each.attributes["name"].value for each in find(op, "torch.operator"))
+    if find(op, "torch.nn_module"):
+        yield f"torchscript-module-to-torch-backend-pipeline,{ending}"
+    elif any(name.startswith("onnx.") for name in operators):
+        yield f"torch-onnx-to-torch-backend-pipeline,{ending}"
+    else:
+        yield ending
+        yield f"torchdynamo-export-to-torch-backend-pipeline,{ending}"
+
+
+def recipes_for(op: Any, dialects: Collection[str], goal: Goal) -> list[str]:
+    """The pipeline texts that may rid the module `op` of one of `dialects`, in the order to try."""
+    recipes = [*_torch_recipes(op, goal)] if "torch" in dialects else []
+    return recipes + [text for dialect, text in _RECIPES.items() if dialect in dialects]
+
+
+def apply_recipes(op: Any, goal: Goal, on_step: Callable[[str], object]) -> tuple[Any, Attempt]:
+    """Takes the module `op` through recipes, in this process, for as long as one applies.
+
+    Returns the last module that a recipe made, or else `op`, which is never changed. The attempt
+    has the error of the last recipe that was tried, if that failed.
+    """
+    steps, used = Pipeline(anchor=MODULE), set()
+    while stuck := set(map(dialect_of, foreign(goal.left_in(op)))):
+        error = None
+        for text in recipes_for(op, stuck, goal):
+            host = load_host(host_of(op).package)  # That registers the vendor's passes.
+            if text in used or not has_passes(host, text):
+                continue
+            used.add(text)
+            copy = host.clone(op)
+            done, error = run_keeping_changes(copy, Pipeline(text, anchor=MODULE), on_step)
+            if error is None and len(done):
+                op, steps = copy, steps + done
+                break
+        else:
+            return op, Attempt(steps, error)
+    return op, Attempt(steps, None)
+
+
+def without_frameworks(module: Any) -> Any:
+    """A copy of a module with TOSA, StableHLO and Torch as linalg, tensor, scf and arith.
+
+    It starts no process, and runs no pass on a module that has none of them. Operations that no
+    recipe knows stay. The error of a pass that fails is raised.
+    """
+    lowered, (_, error) = apply_recipes(module, Goal.of("linalg"), lambda name: None)
+    if error is not None:
+        raise error
+    if lowered is module:
+        lowered = host_of(module).clone(module)
+    if any(dialect_of(name) == "tosa" for name in op_counts(lowered)):
+        run_pipeline(lowered, in_stages({"tosa": STAGES["tosa"]}), private=True)
+    return lowered
