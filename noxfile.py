@@ -33,7 +33,7 @@ class Host(NamedTuple):
 
 
 HOSTS = {
-    "mlir": Host("mlir", "3.12", DEFAULT_HOST),
+    "mlir": Host("mlir", "3.14", DEFAULT_HOST),
     "mlir19": Host("mlir", "3.12", [], "mlir-python-bindings=19.1.7"),
     "iree": Host(
         "iree.compiler", "3.13", ["iree-base-compiler==3.14.*", "iree-base-runtime==3.14.*"]

@@ -110,16 +110,18 @@ def test_a_signal_while_the_passes_are_listed(start):
 
 
 @needs_default_host
-@pytest.mark.parametrize("victim", ["command", "worker"])
+@pytest.mark.parametrize("victim", ["command", "server", "worker"])
 def test_a_killed_process(start, victim):
     command = start("bisect", "in.mlir", "--cse", STALLING_TEST)
     wait_until(command.busy.exists)
     assert list(command.temporary.glob("*/*.mlir"))
-    own = command.process.pid
-    (worker,) = (pid for pid, parent in command.parents().items() if parent == own)
-    os.kill(worker if victim == "worker" else own, signal.SIGKILL)
+    children = {parent: pid for pid, parent in command.parents().items()}
+    pid = command.process.pid
+    for _ in range({"command": 0, "server": 1, "worker": 3}[victim]):
+        pid = children[pid]
+    os.kill(pid, signal.SIGKILL)
     status, errors = command.ending()
-    if victim == "worker":
+    if victim != "command":
         assert (status, "the isolated process crashed (Killed)" in errors) == (1, True)
 
 

@@ -8,7 +8,7 @@ from ...debug.searching.bug import Bug
 from ...debug.searching.shrinking import shrunk_bug
 from ...ir.walk import op_counts
 from ...trials.trial import Finding
-from ..console.errors import say
+from ..console.errors import CommandError, say
 from ..console.flags import Command, Flag
 from ..console.output import Output
 from ..loading.job import JOB_FLAGS, Job, load
@@ -54,6 +54,11 @@ def run(argv: Sequence[str]) -> int:
             loaded.ends,
             steps_too=True,
         )
+        if test is not None and not bug.pipeline and not op_counts(bug.op):
+            raise CommandError(
+                "the --test command rejects even an empty module, so it tells nothing about the "
+                f"bug; it must exit with 0 on good IR\n{test.complaint(bug.op)}"
+            )
         output.write(lit_case(_run_line(loaded.job, bug, test), [_what(bug)], bug.op))
         output.commit()
         sizes = (op_counts(op).total() for op in (bug.op, loaded.op))

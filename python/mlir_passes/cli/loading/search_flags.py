@@ -66,6 +66,17 @@ class ShellTest:
 
     def is_good(self, op: IR) -> bool:
         """Whether the command accepts `op`."""
+        status, output = self._run(op)
+        if status and output:
+            print(output, file=sys.stderr, flush=True)
+        return status == 0
+
+    def complaint(self, op: IR) -> str:
+        """What the command says about `op`."""
+        status, output = self._run(op)
+        return output or f"it prints nothing, and exits with {status}"
+
+    def _run(self, op: IR) -> tuple[int, str]:
         with scratch.folder() as folder:
             path = os.path.join(folder, "test.mlir")
             with open(path, "wb") as file:
@@ -82,9 +93,7 @@ class ShellTest:
         output = done.stdout.decode(errors="replace").rstrip()
         if done.returncode in _CANNOT_RUN:
             raise CommandError(f"cannot run the --test command: {output or self.command}")
-        if done.returncode and output:
-            print(output, file=sys.stderr, flush=True)
-        return done.returncode == 0
+        return done.returncode, output
 
     def is_bad(self, op: IR) -> bool:
         """Whether the command rejects `op`."""

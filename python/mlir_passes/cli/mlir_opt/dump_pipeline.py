@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 
 from ...engine.planning.kind import PlannedStep
@@ -21,8 +20,7 @@ def printed_by_host(host: Host, texts: Sequence[str]) -> list[str | None]:
         return host.probes.printed(text)
 
     # Printing some passes aborts, so it happens in a child, which needs none of our threads.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        return isolated_map(printed, texts)
+    return isolated_map(printed, texts)
 
 
 def dump(host: Host, anchor: str, steps: Sequence[PlannedStep]) -> str:

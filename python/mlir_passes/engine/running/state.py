@@ -32,7 +32,7 @@ class Runnable(Fusable, Protocol):
     def run(self, run: Run) -> None: ...
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Run:
     """One run of a plan on one operation, in as few native runs as possible.
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import collections
-import json
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..host import Host
-from ..internals.forking import kill_group
 from ..internals.wording import Kind
 from .cache import Cache
 from .description import OptionDescription, PassDescription
@@ -21,7 +19,6 @@ from .libraries import libraries, scan
 _SINGLE_REQUESTS = 3
 """After this many worker processes for one pass each, the next describes all passes."""
 _WORKER_SECONDS = 120
-_WORKER = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.worker import main; main()"
 
 _lock = threading.RLock()
 _caches: dict[tuple[str, str], Cache] = {}
@@ -91,25 +88,16 @@ def _ask_worker(host: Host, names: Sequence[str], loaded: Sequence[str]) -> list
     """The worker's descriptions of `names`; none, if it cannot be started or fails."""
     if not sys.executable or getattr(sys, "frozen", False):
         return []
-    extensions = list(_extension_modules(loaded))
-    request = {"package": host.package, "extensions": extensions, "names": names}
+    from ..worker.client import Worker
+    from .describing import describer
+
+    load = partial(describer, host.package, list(_extension_modules(loaded)), names)
     try:
-        with subprocess.Popen(
-            [sys.executable, "-c", _WORKER, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            process_group=0,
-        ) as worker:
-            try:
-                output, _ = worker.communicate(json.dumps(request).encode(), _WORKER_SECONDS)
-            except BaseException:
-                kill_group(worker.pid)
-                raise
-        # A start-up script may have printed before the worker took over its output.
-        return list(json.loads(output.rpartition(b"\n")[2]))
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        with Worker(host.package, load) as worker:
+            answers = worker.run(names, lambda _: None, _WORKER_SECONDS)
+    except (OSError, RuntimeError):
         return []
+    return answers if isinstance(answers, list) else []
 
 
 def _missing(host: Host, names: Iterable[str]) -> list[str]:

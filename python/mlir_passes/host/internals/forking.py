@@ -7,10 +7,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-import pickle
 import resource
 import signal
-import warnings
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -18,19 +16,6 @@ SECONDS_PER_ITEM = 20
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-
-def fork() -> int:
-    """`os.fork`, without the warnings about idle threads such as NumPy's."""
-    with warnings.catch_warnings(action="ignore"):
-        return os.fork()
-
-
-def kill_group(pid: int) -> None:
-    """Kills a process with the group that it leads, which holds those that it started."""
-    for kill in (os.kill, os.killpg):
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            kill(pid, signal.SIGKILL)
 
 
 def die_quickly() -> None:
@@ -65,32 +50,17 @@ def isolated_map(
 
     One child process works through the items, and a new one takes over after each casualty.
     """
+    from ..worker.jobs import run_forked
+
+    def work(emit: Callable[[object], object]) -> None:
+        for item in items[len(results) :]:
+            signal.alarm(seconds)
+            emit(function(item))
+
     results: list[_Result | None] = []
     while len(results) < len(items):
-        reader, writer = os.pipe()
-        child = fork()
-        if child == 0:
-            try:
-                signal.set_wakeup_fd(-1)  # The parent would take our signals for its own.
-                os.close(reader)
-                with open(writer, "wb") as output:
-                    for item in items[len(results) :]:
-                        signal.alarm(seconds)
-                        pickle.dump(function(item), output)
-                        output.flush()
-            finally:
-                os._exit(0)
-        os.close(writer)
-        try:
-            with (
-                open(reader, "rb") as stream,
-                contextlib.suppress(EOFError, pickle.UnpicklingError),
-            ):
-                while True:
-                    results.append(pickle.load(stream))
-        finally:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+        with contextlib.suppress(Exception, SystemExit):
+            run_forked(work, results.append)
         if len(results) < len(items):
             results.append(None)
     return results

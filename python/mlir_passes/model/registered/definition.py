@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..steps.actions import PythonPass, takes_handle
+from ..steps.actions import PythonPass, signature_of_callable, takes_handle
 from ..steps.data import Rule
 from ..syntax.options import Option
 from ..syntax.typed_options import Signature, TypedOption
@@ -78,7 +78,7 @@ def _annotation(target: Any, parameter: inspect.Parameter, default: Any) -> Any:
 
 def signature_of(name: str, target: Any) -> Signature:
     """Reads a function's keyword-only parameters, or a class's constructor, as options."""
-    parameters = list(inspect.signature(target).parameters.values())
+    parameters = list(signature_of_callable(target).parameters.values())
     factories = {}
     if isinstance(target, type):
         if not any("__call__" in vars(base) or "run" in vars(base) for base in target.__mro__):

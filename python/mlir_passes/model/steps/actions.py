@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 import types
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -67,6 +68,15 @@ def check_runs_when_called(run: Callable[..., object]) -> None:
             )
 
 
+def signature_of_callable(function: Callable[..., object]) -> inspect.Signature:
+    """`inspect.signature`, also where an annotation names what only a type checker imports."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
 def takes_handle(run: Callable[..., object], what: str = "a pass") -> bool:
     """Whether `run` is called as `(op, pass_)`, not `(op)`. Raises if it takes neither."""
     check_runs_when_called(run)
@@ -76,7 +86,7 @@ def takes_handle(run: Callable[..., object], what: str = "a pass") -> bool:
         if required in (1, 2):
             return required == 2 or bool(run.__code__.co_flags & inspect.CO_VARARGS)
     try:
-        signature = inspect.signature(run)
+        signature = signature_of_callable(run)
     except ValueError:  # A built-in without a signature, such as `print`.
         return False
     parameters = signature.parameters.values()

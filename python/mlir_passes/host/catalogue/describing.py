@@ -1,6 +1,5 @@
-"""The process that describes passes, because printing a pass can abort its host.
+"""Describing passes, in a worker, because printing a pass can abort its host.
 
-It reads a JSON request from standard input and writes the descriptions to standard output.
 Help text gives summaries and enum values, the printed pass gives defaults, and the parser's
 complaints about wrong values give types.
 """
@@ -12,15 +11,13 @@ import dataclasses
 import functools
 import importlib
 import itertools
-import json
 import os
 import re
-import resource
 import string
-import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
+from typing import Any
 
 from ..discovery import load_host
 from ..host import Host
@@ -147,8 +144,12 @@ class _Describer:
         return PassDescription(name, kind, help.summary if help else "", anchor, options, complete)
 
 
-def _load(package: str, extensions: Sequence[str], names: Sequence[str]) -> Host:
+def describer(
+    package: str, extensions: Sequence[str], names: Sequence[str]
+) -> Callable[[Sequence[str], object], list[dict[str, Any]]]:
     """Loads the host as the requesting process has it, as far as that can be told."""
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     host = load_host(package)
     modules: list[ModuleType] = []
     for extension in extensions:
@@ -160,24 +161,16 @@ def _load(package: str, extensions: Sequence[str], names: Sequence[str]) -> Host
             if re.fullmatch(r"register\w*_passes", attribute) and not all(map(host.kind_of, names)):
                 with contextlib.suppress(TypeError):
                     getattr(module, attribute)()
-    return host
+    return lambda names, emit: _describe(host, names)
 
 
-def main() -> None:
-    """Answers one request."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    request = json.load(sys.stdin)
-    answer = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # Whatever the host prints stays out of the answer.
-    host = _load(request["package"], request["extensions"], request["names"])
-    kinds = {name: kind for name in request["names"] if (kind := host.kind_of(name))}
+def _describe(host: Host, wanted: Sequence[str]) -> list[dict[str, Any]]:
+    kinds = {name: kind for name in wanted if (kind := host.kind_of(name))}
     names = list(kinds)
     helps = read_help(host, names)
-    describer = _Describer(host)
+    describe = _Describer(host).describe
     printed = dict(zip(names, isolated_map(host.probes.printed, names), strict=True))
     descriptions = isolated_map(
-        lambda name: describer.describe(name, kinds[name], helps.get(name), printed[name]), names
+        lambda name: describe(name, kinds[name], helps.get(name), printed[name]), names
     )
-    with answer:
-        json.dump([dataclasses.asdict(found) for found in descriptions if found], answer)
-    os._exit(0)  # Tearing a host down takes longer than all of the above.
+    return [dataclasses.asdict(found) for found in descriptions if found]
