@@ -1,0 +1,1 @@
+"""The dialects of functions, branches and loops. A file is named as its dialect."""

@@ -1,0 +1,111 @@
+"""The state of a running program, apart from its values."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...calling.arrays import layout_strides, span
+from ..errors import LimitExceeded, Undefined
+from .memory import Allocation, Buffer, MemRef
+from .types import Type
+from .values import ORIGIN
+
+Watch = Callable[[Any, list[Any]], Sequence[Any] | None]
+
+_STEPS_BETWEEN_CHECKS = 2000
+_MOST_ELEMENTS_UNDER_A_LIMIT = 1 << 28
+
+
+class Runtime:
+    """Globals, the stack, output, the origins of poison, and what is left of a call's limits."""
+
+    def __init__(self, symbols: Mapping[str, Callable[..., Any]], watch: Watch | None) -> None:
+        self.symbols, self.watch = symbols, watch
+        self.globals: dict[Any, Any] = {}
+        """By the operation that defines each. An entry is made on first use."""
+        self.stack: list[Allocation] = []
+        self.depth = 0
+        self.printed: list[str] | None = None
+        """If it is `None`, the program prints to `sys.stdout`."""
+        self._origins: list[tuple[object, str]] = [(None, "")]
+        self.limit(None, None)
+
+    def origin(self, source: object, reason: str) -> int:
+        """A number for poison that `source` makes. `reason` goes on from "which"."""
+        self._origins.append((source, reason))
+        return len(self._origins) - 1
+
+    def explain(self, origin: int) -> str:
+        """Says where poison arose."""
+        return "poison from {}, which {}".format(*self._origins[origin])
+
+    def print(self, text: str) -> None:
+        """Writes to the program's standard output."""
+        if self.printed is None:
+            sys.stdout.write(text)
+        else:
+            self.printed.append(text)
+
+    def limit(self, seconds: float | None, steps: int | None) -> None:
+        """Starts the count for a call."""
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self._steps = math.inf if steps is None else steps
+        self._limits = seconds, steps
+        self.is_interrupted = False
+        self.fuel = self._granted = int(min(self._steps, _STEPS_BETWEEN_CHECKS))
+        """Whoever runs operations subtracts their number, and calls `refuel` below zero."""
+
+    def refuel(self) -> None:
+        """Raises if the call has reached a limit."""
+        self._steps -= self._granted - self.fuel
+        self.fuel = self._granted = int(min(self._steps, _STEPS_BETWEEN_CHECKS))
+        if self.is_interrupted:
+            raise KeyboardInterrupt
+        if self._steps < 0:
+            raise LimitExceeded(f"the call did not end within {self._limits[1]} operations")
+        if time.monotonic() > self._deadline:
+            raise LimitExceeded(f"the call did not end within {self._limits[0]:g} s")
+
+    def reserve(self, shape: Sequence[int]) -> None:
+        """Checks a shape that the program computed, before an array is made of it."""
+        if min(shape, default=0) < 0:
+            raise Undefined(f"has a negative size, in the shape {list(shape)}")
+        most = sys.maxsize >> 5 if self._limits == (None, None) else _MOST_ELEMENTS_UNDER_A_LIMIT
+        if math.prod(size or 1 for size in shape) > most:
+            raise LimitExceeded(f"there is no room for an array of the shape {list(shape)}")
+
+    def allocate(
+        self,
+        type: Type,
+        shape: Sequence[int],
+        source: str = "heap",
+        origin: int = 0,
+        layout: tuple[int, Sequence[int]] | None = None,
+    ) -> MemRef:
+        """New memory that holds poison of this origin, or else zeros.
+
+        `layout` is the offset and the strides, by default ones that the type allows.
+        """
+        self.reserve(shape)
+        offset, strides = layout or (type.offset or 0, layout_strides(type, shape))  # type: ignore[arg-type]
+        before, length = span(shape, strides)
+        offset = max(offset, before)
+        row = (offset - before + length, *type.lanes)
+        self.reserve(row)
+        origins = np.full(row, origin, ORIGIN) if origin else None
+        allocation = Allocation(source)
+        if source == "stack":
+            self.stack.append(allocation)
+        buffer = Buffer(allocation, type.element, np.zeros(row, type.element.dtype), origins)
+        return MemRef(buffer, offset, shape, strides)
+
+    def unwind(self, height: int, cause: object) -> None:
+        """Frees what was put on the stack since it had this height."""
+        while len(self.stack) > height:
+            self.stack.pop().end = cause

@@ -1,0 +1,153 @@
+"""The interpreter as the checkers use it. `interpret` is its public face."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...engine.guard.wording import located
+from ...host import host_of
+from ...ir.structure import as_module, has_body, listed, terminator
+from ...ir.symbols import functions_of, public_functions
+from ...model.ir import IR
+from .core.blocks import FAULTS, blamed
+from .core.exchange import Observed, from_numpy, observed
+from .core.operation import Call
+from .core.runtime import Runtime, Watch
+from .core.types import Type, type_of
+from .core.values import Value
+from .errors import LimitExceeded, Uninterpretable
+from .fallback import lower_until
+from .translation import Translator
+
+
+class Outcome(NamedTuple):
+    """All that a call did. Arrays may be read-only, and shared with arguments and constants."""
+
+    results: list[Observed]
+    buffers: dict[int, Observed]
+    """What each memref argument holds afterwards, by its position."""
+    printed: str
+
+
+class Entry(NamedTuple):
+    """A function that can be called from outside."""
+
+    function: Any
+    arguments: list[Type]
+    results: list[Type]
+    call: Call
+
+
+class Machine:
+    """A private copy of a module, ready to run. Its globals last from call to call.
+
+    Args:
+        op: A valid module, or one function.
+        functions: Those that will be called, by default the public ones. What they do not reach
+            need have no meaning.
+        symbols: Python functions for those that the module declares.
+        lower: Whether passes may lower what has no meaning. `trusted` names those that did.
+        watch: Called as `watch(op, results)` after each operation that has results, with an
+            `ir.Operation` of the copy and a list of NumPy scalars and arrays. What has poison is a
+            masked array, and a memref is `None`. It returns `None`, or the values to go on with.
+
+    Raises:
+        Uninterpretable: An operation has no meaning, even after lowering.
+    """
+
+    def __init__(
+        self,
+        op: IR,
+        *,
+        functions: Iterable[str] | None = None,
+        symbols: Mapping[str, Callable[..., Any]] | None = None,
+        lower: bool = True,
+        watch: Watch | None = None,
+    ) -> None:
+        self.module = host_of(op).clone(as_module(op))
+        self._names = list(public_functions(self.module) if functions is None else functions)
+        self._symbols, self._watch = symbols or {}, watch
+        self.lock = threading.RLock()
+        self.trusted: list[str] = []
+        """The passes that lowered the copy, as pipeline text."""
+        if refusals := self._translate(self.module):
+            if not lower:
+                raise refusals[0]
+            self.module, self.trusted = lower_until(self.module, refusals, self._translate)
+
+    def _translate(self, module: IR) -> list[Uninterpretable]:
+        self.runtime = Runtime(self._symbols, self._watch)
+        translator, functions = Translator(self.runtime), functions_of(module)
+        self.entries: dict[str, Entry] = {}
+        for name in self._names:
+            if name not in functions or not has_body(functions[name]):
+                raise Uninterpretable(f"the module defines no function @{name}")
+            function = functions[name]
+            self.entries[name] = Entry(function, *_types(function), translator.function(function))
+        return translator.refusals
+
+    def reset(self) -> None:
+        """Gives the globals their initial values again."""
+        self.runtime.globals.clear()
+
+    def call(
+        self, name: str, *arguments: Any, seconds: float | None = None, steps: int | None = None
+    ) -> Outcome:
+        """Calls a function with numbers and arrays, which it leaves as they are.
+
+        One array that is given for two memrefs is one buffer. A step is an operation.
+
+        Raises:
+            UndefinedBehavior: But not for poison that is returned, or left in a buffer.
+            LimitExceeded: It took more than `seconds` or `steps`, or too much memory.
+            ExecutionError: An assertion in the program failed. The other two are such errors too.
+        """
+        entry, runtime = self.entries[name], self.runtime
+        if len(arguments) != len(entry.arguments):
+            raise TypeError(f"@{name} takes {len(entry.arguments)} arguments, got {len(arguments)}")
+        with self.lock, np.errstate(all="ignore"):
+            printed = runtime.printed = []
+            runtime.limit(seconds, steps)
+            made: dict[tuple[int, str], Value] = {}
+            values = []
+            for given, type in zip(arguments, entry.arguments, strict=True):
+                if (key := (id(given), type.text)) not in made:
+                    made[key] = from_numpy(given, type, runtime, "an argument")
+                values.append(made[key])
+            results, buffers = self.run(entry, values)
+            return Outcome(results, buffers, "".join(printed))
+
+    def run(
+        self, entry: Entry, values: Sequence[Value]
+    ) -> tuple[list[Observed], dict[int, Observed]]:
+        """The results and the buffers of a call with the interpreter's own values."""
+        runtime = self.runtime
+        try:
+            returned = zip(entry.call(values), entry.results, strict=True)
+            results = [observed(value, type, runtime) for value, type in returned]
+            return results, {
+                n: observed(values[n], type, runtime)
+                for n, type in enumerate(entry.arguments)
+                if type.kind == "memref" and values[n].buffer.allocation.end is None
+            }
+        except FAULTS as fault:
+            raise blamed(fault, f"the caller of {located(entry.function)}", runtime) from None
+        except MemoryError as error:
+            raise LimitExceeded(f"the program ran out of memory: {error}") from None
+
+
+def _types(function: Any) -> tuple[list[Type], list[Type]]:
+    """Those of a function's arguments and results, whatever its dialect."""
+    blocks = list(function.regions[0].blocks)
+    kind = function.attributes["function_type"].value if function.name == "func.func" else None
+    if kind is not None:
+        results = listed(kind.results)
+    else:
+        ends = (terminator(block) for block in blocks)
+        exits = [end for end in ends if end.name.endswith(("return", "output"))]
+        results = [value.type for value in exits[0].operands] if exits else []
+    return [type_of(a.type) for a in listed(blocks[0].arguments)], [*map(type_of, results)]
