@@ -185,16 +185,16 @@ private:
 }
 
 std::tuple<nb::bytes, std::vector<uintptr_t>, nb::object>
-call(uintptr_t entry, nb::bytes frame, size_t resultSize) {
+call(uintptr_t entry, nb::bytes frame, size_t stride, size_t resultSize) {
   struct alignas(slotSize) Slot {
     char bytes[slotSize];
   };
-  size_t count = frame.size() / slotSize;
-  std::vector<Slot> slots(count + resultSize / slotSize + 1);
+  size_t count = frame.size() / stride;
+  std::vector<Slot> slots((frame.size() + resultSize) / slotSize + 1);
   std::copy_n(frame.c_str(), frame.size(), reinterpret_cast<char *>(&slots[0]));
   std::vector<void *> arguments(count + 1);
   for (size_t i = 0; i <= count; ++i)
-    arguments[i] = &slots[i];
+    arguments[i] = &slots[i * stride / slotSize];
 
   Call state;
   Call *outer = std::exchange(current, &state);
@@ -254,8 +254,8 @@ void fail(const char *message) {
 }
 
 void initCall(nb::module_ &m) {
-  m.def("call", &call, "entry"_a, "frame"_a, "result_size"_a,
-        "Calls a packed function, with an argument in each 16 bytes of frame.\n"
+  m.def("call", &call, "entry"_a, "frame"_a, "slot"_a, "result_size"_a,
+        "Calls a packed function, with an argument in each slot of frame.\n"
         "Returns its result, the memory that it allocated and did not free,\n"
         "and the exception or the signal that ended it, or None.");
   m.def("catch_faults", catchFaults,

@@ -22,9 +22,9 @@ class Api:
 def async_symbols() -> dict[str, int]:
     """The addresses of the functions of a serial runtime for `async`."""
 
-def call(entry: int, frame: bytes, result_size: int) -> tuple[bytes, list[int], object]:
+def call(entry: int, frame: bytes, slot: int, result_size: int) -> tuple[bytes, list[int], object]:
     """
-    Calls a packed function, with an argument in each 16 bytes of frame.
+    Calls a packed function, with an argument in each slot of frame.
     Returns its result, the memory that it allocated and did not free,
     and the exception or the signal that ended it, or None.
     """

@@ -1,5 +1,7 @@
 """`mlir-passes run`. test/execution compares its output with `mlir-runner`'s."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from command import cli, on_one_host, refusal
 from mlir_passes.cli.console.errors import CommandError
 from mlir_passes.cli.loading.values import as_literal, read_value
-from mlir_passes.execution.value_types import read_type
+from mlir_passes.execution.value_types import scalar_type
 from support import HOST, host, needs_default_host, needs_execution_engine, source
 
 SCALE = """
@@ -128,7 +130,7 @@ def test_mistakes(flags, message):
 )
 def test_literals(text, expected):
     np.testing.assert_array_equal(read_value(text), expected, strict=True)
-    kind = read_type(f"tensor<{text.partition('=')[0].strip()}>")
+    kind = scalar_type(re.sub(r"^(\d+x)*", "", text.partition("=")[0].strip()))
     np.testing.assert_array_equal(read_value(as_literal(kind, expected)), expected, strict=True)
 
 

@@ -22,6 +22,8 @@ ELEMENTS = {
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
     "si32": np.int32,
+    "i6": np.int8,
+    "i20": np.int32,
     "i4": ml_dtypes.int4,
     "ui2": ml_dtypes.uint2,
     "f4E2M1FN": ml_dtypes.float4_e2m1fn,

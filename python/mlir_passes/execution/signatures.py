@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..host import host_of
 from ..ir.attributes import attribute
 from ..ir.structure import top_level
 from ..ir.symbols import is_public, name_of
 from ..model.ir import IR, Operation
-from .value_types import POINTER, ValueType, read_type
+from .value_types import ValueType, read_type
 
 C_INTERFACE = "_mlir_ciface_"
 """What `llvm.emit_c_interface` puts before a function's name."""
@@ -73,19 +74,32 @@ def _is_writable(function: Operation, position: int, default: bool) -> bool:
     return bool(attributes[position]["bufferization.writable"].value)
 
 
-def type_texts(function: Operation) -> tuple[list[str], list[str]]:
+def types_of(function: Operation) -> tuple[list[Any], list[Any]]:
     """The types of a function's arguments and of its results."""
+    ir, whole = host_of(function).ir, function.attributes["function_type"].value
     if function.name != "llvm.func":
-        kind = host_of(function).ir.FunctionType(function.attributes["function_type"].value)
-        return [*map(str, kind.inputs)], [*map(str, kind.results)]
-    parts = _LLVM_FUNCTION.fullmatch(type_text(function))
-    if not parts:
-        return [type_text(function)], []
+        kind = ir.FunctionType(whole)
+        return list(kind.inputs), list(kind.results)
+    # The bindings show the parameters of the LLVM dialect's types only as text.
+    parts = _LLVM_FUNCTION.fullmatch(str(whole))
+    if not parts or "..." in parts[3]:
+        return [whole], []
     arguments, results = (
-        [POINTER if text == "ptr" else text for text in re.findall(r"[\w.]+", part)]
+        [
+            ir.Type.parse(
+                text if re.fullmatch(r"(i|b?f)\d+", text) else f"!llvm.{text}", whole.context
+            )
+            for text in re.findall(r"\w+", part)
+        ]
         for part in (parts[3], (parts[1] or parts[2] or "").replace("void", ""))
     )
     return arguments, results
+
+
+def type_texts(function: Operation) -> tuple[list[str], list[str]]:
+    """`types_of`, as MLIR prints them."""
+    arguments, results = types_of(function)
+    return [*map(str, arguments)], [*map(str, results)]
 
 
 def read_signature(function: Operation, *, is_protected: bool = False) -> Signature | None:
@@ -93,9 +107,9 @@ def read_signature(function: Operation, *, is_protected: bool = False) -> Signat
 
     If it `is_protected`, bufferization will write only to the tensors that are marked writable.
     """
-    texts = type_texts(function)
-    arguments, results = ([t for t in map(read_type, each) if t] for each in texts)
-    if len(arguments) + len(results) < sum(map(len, texts)):
+    types = types_of(function)
+    arguments, results = ([t for t in map(read_type, each) if t] for each in types)
+    if len(arguments) + len(results) < sum(map(len, types)):
         return None
     for position, argument in enumerate(arguments):
         if argument.kind == "tensor" and not _is_writable(function, position, not is_protected):

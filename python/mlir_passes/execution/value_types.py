@@ -3,34 +3,17 @@
 from __future__ import annotations
 
 import functools
-import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
+from ..host import host_of
 from ..host.jit import as_builtin_type
-from ..ir.dtypes import dtype_of, integer_width
+from ..ir.dtypes import bit_width, dtype_of, integer_width
+from ..ir.types import has_layout, is_memref, is_tensor
 
 POINTER = "!llvm.ptr"
-
-_FLOAT8 = "E3M4", "E4M3", "E4M3FN", "E4M3FNUZ", "E4M3B11FNUZ", "E5M2", "E5M2FNUZ", "E8M0FNU"
-
-# The element types that lie in memory as one of NumPy's does, and what each is in LLVM.
-_ELEMENTS = {
-    "i1": "i1",
-    "index": "i64",
-    POINTER: "ptr",
-    **{f"{sign}i{bits}": f"i{bits}" for sign in ("", "s", "u") for bits in (2, 4, 8, 16, 32, 64)},
-    **{name: name for name in ("f16", "bf16", "f32", "f64")},
-    **{f"complex<{name}>": f"struct<({name}, {name})>" for name in ("f32", "f64")},
-    **{f"f8{form}": "i8" for form in _FLOAT8},
-    **{name: f"i{name[1]}" for name in ("f6E2M3FN", "f6E3M2FN", "f4E2M1FN")},
-}
-_SHAPED = re.compile(
-    r"(?P<kind>tensor|memref)<(?P<shape>\*x|(?:[\d?]+x)*)(?P<element>complex<\w+>|\w+)"
-    r"(?:, strided<\[(?P<strides>[^]]*)\](?:, offset: (?P<offset>[^>]+))?>)?(?:, \d+)?>"
-)
 
 Sizes = tuple[int | None, ...]
 """`None` stands for a dynamic size."""
@@ -57,10 +40,15 @@ class ValueType:
         """The NumPy type of an element. A signless integer counts as signed."""
         return dtype_of("ui64" if self.element == POINTER else self.element)
 
-    @property
+    @functools.cached_property
     def integer_bits(self) -> int | None:
         """The width of an element, if it is an integer or an address."""
         return 64 if self.element == POINTER else integer_width(self.element)
+
+    @functools.cached_property
+    def has_spare_bits(self) -> bool:
+        """Whether an element fills only a part of its bytes, as an `i1` or an `i20` does."""
+        return self.element != POINTER and bit_width(self.element) < 8 * self.dtype.itemsize
 
     @property
     def is_signless(self) -> bool:
@@ -68,10 +56,21 @@ class ValueType:
         return self.element[0] == "i" and self.element != "i1"
 
     @property
+    def llvm_element(self) -> str:
+        """What an element becomes in the LLVM dialect, which has no floats of under 16 bits."""
+        if self.element == POINTER:
+            return "ptr"
+        if self.dtype.kind == "c":
+            part = f"f{4 * self.dtype.itemsize}"
+            return f"struct<({part}, {part})>"
+        bits = bit_width(self.element)
+        return f"i{bits}" if self.integer_bits or bits < 16 else self.element
+
+    @property
     def llvm_fields(self) -> list[str]:
         """The parameters that it becomes in an `llvm.func`."""
         if self.kind == "scalar":
-            return [_ELEMENTS[self.element]]
+            return [self.llvm_element]
         if self.shape is None:
             return ["i64", "ptr"]
         return ["ptr", "ptr", *["i64"] * (1 + 2 * len(self.shape))]
@@ -88,7 +87,7 @@ class ValueType:
         """`later`, with what a lowering forgets: signs, static sizes, and having been a tensor."""
         if (self.kind == "scalar") != (later.kind == "scalar"):
             return later
-        stored_alike = _ELEMENTS[self.element] == _ELEMENTS[later.element]
+        stored_alike = self.llvm_element == later.llvm_element
         if self.element != later.element and not (stored_alike and later.is_signless):
             return replace(later, kind=self.kind)
         shape = later.shape
@@ -104,25 +103,40 @@ class ValueType:
         )
 
 
-def _size(text: str) -> int | None:
-    return None if text == "?" else int(text)
-
-
-@functools.lru_cache(4096)
-def read_type(text: str) -> ValueType | None:
-    """Reads a type as MLIR prints it. `None` if NumPy has nothing like it."""
-    builtin = as_builtin_type(text)
-    if builtin in _ELEMENTS:
-        return ValueType(text, "scalar", builtin)
-    shaped = _SHAPED.fullmatch(builtin)
-    if not shaped or shaped["element"] not in _ELEMENTS:
+def scalar_type(element: str) -> ValueType | None:
+    """The scalar type of this name, such as `f32`. `None` if NumPy has nothing like it."""
+    kind = ValueType(element, "scalar", element)
+    try:
+        kind.dtype  # noqa: B018
+    except TypeError:
         return None
-    sizes, strides = shaped["shape"].split("x")[:-1], shaped["strides"]
-    return ValueType(
-        text,
-        "tensor" if shaped["kind"] == "tensor" else "memref",
-        shaped["element"],
-        None if sizes == ["*"] else tuple(map(_size, sizes)),
-        tuple(map(_size, strides.split(", "))) if strides else None,
-        _size(shaped["offset"] or "0"),
-    )
+    return kind
+
+
+def read_type(type: Any) -> ValueType | None:
+    """Describes an `ir.Type`. `None` if NumPy has nothing like it."""
+    ir, text, builtin = host_of(type).ir, str(type), as_builtin_type(type)
+    if not is_tensor(builtin) and not is_memref(builtin):
+        scalar = scalar_type(str(builtin))
+        return scalar and replace(scalar, text=text)
+    element = scalar_type(str(builtin.element_type))
+    space = getattr(builtin, "memory_space", None)
+    if element is None or element.element == POINTER:
+        return None
+    if getattr(builtin, "encoding", None) is not None:
+        return None
+    if space is not None and not isinstance(space, ir.IntegerAttr):
+        return None
+
+    def static(sizes: list[int]) -> Sizes:
+        return tuple(None if size == ir.ShapedType.get_dynamic_size() else size for size in sizes)
+
+    shape = static(builtin.shape) if builtin.has_rank else None
+    shaped = ValueType(text, "tensor" if is_tensor(builtin) else "memref", element.element, shape)
+    if not has_layout(builtin):
+        return shaped
+    try:
+        strides, offset = builtin.get_strides_and_offset()
+    except RuntimeError:  # A layout such as a tiled one.
+        return None
+    return replace(shaped, strides=static(strides) or None, offset=static([offset])[0])

@@ -11,7 +11,7 @@ from ..model.errors import Error
 from .host import Host
 
 _TORCH_SCALARS = {"!torch.int": "i64", "!torch.float": "f64", "!torch.bool": "i1"}
-_TORCH_TENSOR = re.compile(r"!torch\.vtensor<\[([\d?,]*)\],(.+)>")
+_TORCH_TENSOR = re.compile(r"!torch\.vtensor<\[([\d?,]*)\],((?!unk)[\w<>]+)>")
 
 
 class NoEngineError(Error, ImportError):
@@ -43,8 +43,14 @@ def new_engine(
     return engine
 
 
-def as_builtin_type(text: str) -> str:
-    """The builtin type that a vendor's type is lowered to, or else the type as it is."""
+def as_builtin_type(type: Any) -> Any:
+    """The builtin type that a vendor's type is lowered to, or else the type as it is.
+
+    The bindings show the parameters of a vendor's type only as text.
+    """
+    text = str(type)
     if tensor := _TORCH_TENSOR.fullmatch(text):
-        return f"tensor<{'x'.join([*filter(None, tensor[1].split(',')), tensor[2]])}>"
-    return _TORCH_SCALARS.get(text, text)
+        builtin = f"tensor<{'x'.join([*filter(None, tensor[1].split(',')), tensor[2]])}>"
+    elif (builtin := _TORCH_SCALARS.get(text, text)) == text:
+        return type.maybe_downcast()
+    return type.parse(builtin, type.context)

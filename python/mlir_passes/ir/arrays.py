@@ -15,7 +15,7 @@ from ..host import host_of
 from ..host.elements import dense_from_bytes
 from ..host.internals.raw_elements import dense_bytes, resource_bytes
 from .attributes import as_elements
-from .dtypes import dtype_of, integer_width
+from .dtypes import dtype_of, integer_width, wrap_integers
 
 
 def _width(element_type: Any, dtype: np.dtype[Any]) -> int:
@@ -33,6 +33,9 @@ def _decode(data: bytes, element_type: Any, count: int) -> NDArray[Any] | None:
         raw = np.unpackbits(raw, count=count, bitorder="little")
     if raw.size != count * size:
         return None
+    if dtype.kind == "O":
+        numbers = [int.from_bytes(row, "little") for row in raw.reshape(count, size)]
+        return wrap_integers(np.array(numbers, object), element_type)
     if size < dtype.itemsize:
         raw = np.pad(raw.reshape(count, size), ((0, 0), (0, dtype.itemsize - size))).ravel()
     if dtype.kind == "b":
@@ -44,6 +47,9 @@ def _decode(data: bytes, element_type: Any, count: int) -> NDArray[Any] | None:
 def _encode(array: NDArray[Any], element_type: Any) -> NDArray[np.uint8]:
     flat = np.require(array, requirements=["C", "A"]).reshape(-1)
     width = _width(element_type, flat.dtype)
+    if flat.dtype == object:
+        rows = ((int(each) % (1 << width)).to_bytes(-(-width // 8), "little") for each in flat)
+        return np.frombuffer(b"".join(rows), np.uint8)
     if flat.dtype.kind == "b" or width == 8 * flat.itemsize:
         return flat.view(np.uint8)
     bits: NDArray[Any] = flat.view(f"u{flat.itemsize}") & ((1 << width) - 1)

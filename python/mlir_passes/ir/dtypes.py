@@ -27,7 +27,8 @@ def dtype_of(element_type: object) -> np.dtype[Any]:
     """The dtype that holds an element of this type, or of its text.
 
     Signless integers are signed, and `i1` is `bool`. A width that neither NumPy nor `ml_dtypes`
-    has takes the next one up. Raises `TypeError` if there is none.
+    has takes the next one up, and beyond 64 bits that is `object`, for Python's integers. Raises
+    `TypeError` if there is none.
     """
     return _dtype(str(element_type))
 
@@ -38,10 +39,34 @@ def integer_width(element_type: object) -> int | None:
     return int(match[2]) if (match := _INTEGER.fullmatch(name)) else {"index": 64}.get(name)
 
 
+def bit_width(element_type: object) -> int:
+    """The bits that an element has in MLIR, which may be fewer or more than its dtype's."""
+    narrow = _NARROW_FLOAT.fullmatch(str(element_type))
+    width = int(narrow[1]) if narrow else integer_width(element_type)
+    return width or 8 * dtype_of(element_type).itemsize
+
+
+def wrap_integers(values: Any, element_type: object) -> np.ndarray[Any, Any]:
+    """A new array of an integer type's dtype, with as many of each value's low bits as it has."""
+    dtype, bits, given = dtype_of(element_type), bit_width(element_type), np.asarray(values)
+    is_unsigned = str(element_type)[0] == "u" or dtype.kind == "b"
+    if "O" in (given.dtype.kind, dtype.kind):
+        lowest = 0 if is_unsigned else -(1 << bits - 1)
+        wrapped = [(int(value) - lowest) % (1 << bits) + lowest for value in given.flat]
+        return np.array(wrapped, dtype).reshape(given.shape)
+    spare = 8 * dtype.itemsize - bits
+    whole = given.astype(f"{'u' if is_unsigned else 'i'}{dtype.itemsize}")
+    whole <<= spare
+    whole >>= spare
+    return whole.astype(dtype, copy=False)
+
+
 @functools.cache
 def _dtype(text: str) -> np.dtype[Any]:
     name = _NAMES.get(text, "")
-    if not name and (integer := _INTEGER.fullmatch(text)) and 0 < (bits := int(integer[2])) <= 64:
+    if not name and (integer := _INTEGER.fullmatch(text)) and (bits := int(integer[2])):
+        if bits > 64:
+            return np.dtype(object)
         room = bits if bits in (2, 4) else next(size for size in (8, 16, 32, 64) if size >= bits)
         name = f"{'u' * (integer[1] == 'u')}int{room}"
     elif narrow := _NARROW_FLOAT.fullmatch(text):

@@ -19,6 +19,15 @@ def is_memref(type: Any) -> bool:
     return isinstance(type.maybe_downcast(), ir.MemRefType | ir.UnrankedMemRefType)
 
 
+def has_layout(type: Any) -> bool:
+    """Whether it is a memref type whose elements need not follow each other, row by row."""
+    ir = host_of(type).ir
+    if not isinstance(type, ir.MemRefType):
+        return False
+    identity = ir.AffineMap.get_identity(type.rank, context=type.context)
+    return bool(type.layout != ir.AffineMapAttr.get(identity))
+
+
 def element_of(type: Any) -> Any:
     """The element type, or the type itself if it has none."""
     return getattr(type, "element_type", type)

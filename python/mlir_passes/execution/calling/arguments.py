@@ -12,6 +12,7 @@ from ... import _native
 from ..value_types import ValueType
 from .arrays import Array, laid_out, memory, strides_in_place
 from .conversions import as_array, as_scalar
+from .storage import is_stored_as_it_is, loaded, stored
 
 _PYTHON_TYPES = {"?": bool, **dict.fromkeys("bhilqBHILQ", int), **dict.fromkeys("efd", float)}
 """For the codes that NumPy and `struct` share, the Python type that needs no conversion."""
@@ -22,8 +23,11 @@ class Scalar:
 
     def __init__(self, kind: ValueType, label: str) -> None:
         self._kind, self._label = kind, label
-        self._code = kind.dtype.char
-        self._plain = _PYTHON_TYPES.get(self._code) if kind.dtype.isbuiltin == 1 else None
+        code = kind.dtype.char
+        is_plain = kind.dtype.isbuiltin == 1 and is_stored_as_it_is(kind)
+        self._plain = _PYTHON_TYPES.get(code) if is_plain else None
+        # Only in its standard sizes does `struct` refuse a float that overflows.
+        self._code = f"={code}" if self._plain is float else code
 
     def fields(self, value: Any, held: list[Any], is_shared: bool) -> list[Any]:
         """Its bytes."""
@@ -38,16 +42,16 @@ class Scalar:
 class Copy:
     """What the function gets in place of a memref that it cannot use where it is."""
 
-    def __init__(self, original: Array, copy: Array, label: str) -> None:
-        self._original, self._copy, self._label = original, copy, label
-        self._before = original.tobytes()
+    def __init__(self, kind: ValueType, original: Array, copy: Array, label: str) -> None:
+        self._kind, self._original, self._copy, self._label = kind, original, copy, label
+        self._before = copy.tobytes()
 
     def write_back(self, memrefs: Sequence[Any]) -> None:
         """Makes what the function wrote appear in the caller's array, one of `memrefs`."""
         original, is_written = self._original, self._copy.tobytes() != self._before
         if is_written and not original.flags.writeable:
             raise ValueError(f"{self._label} is a read-only array, and the function wrote to it")
-        if original.tobytes() != self._before or (
+        if stored(self._kind, original).tobytes() != self._before or (
             is_written and sum(np.shares_memory(original, other) for other in memrefs) > 1
         ):
             raise ValueError(
@@ -55,7 +59,7 @@ class Copy:
                 "another argument, and wrote to one of them; pass writable, contiguous arrays"
             )
         if is_written:
-            original[...] = self._copy
+            original[...] = loaded(self._kind, self._copy)
 
 
 class Shaped:
@@ -86,17 +90,18 @@ class Shaped:
         kind, is_memref = self._kind, self._kind.kind == "memref"
         array = as_array(kind, value, self._label, in_place=is_memref)
         is_safe = array.flags.writeable if is_memref else kind.is_read_only and not is_shared
-        strides = strides_in_place(kind, array) if is_safe else None
+        strides = strides_in_place(kind, array) if is_safe and is_stored_as_it_is(kind) else None
         if strides is None:
-            (allocation, *descriptor), copy = laid_out(kind, array)
+            (allocation, *descriptor), copy = laid_out(kind, stored(kind, array))
             held.append(memory(0, 0, allocation))
             if is_memref:
-                held.append(Copy(array, copy, self._label))
+                held.append(Copy(kind, array, copy, self._label))
             return descriptor
         held.append(array)
         offset = kind.offset or 0
         before, constants = offset * array.itemsize, [offset, *array.shape, *strides]
-        self._usual = _layout(array), before, constants
+        if not kind.has_spare_bits:  # Otherwise the values have to be looked at each time.
+            self._usual = _layout(array), before, constants
         return [_native.buffer_address(array) - before, *constants]
 
 

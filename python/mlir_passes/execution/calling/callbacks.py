@@ -16,8 +16,9 @@ from ..signatures import Signature
 from ..value_types import ValueType
 from .arrays import Array, descriptor_at, laid_out, memory, view
 from .conversions import as_array, as_scalar
-from .frames import SLOT, Frame, scalar_from
+from .frames import Frame, scalar_from
 from .printing import hand_over_streams
+from .storage import ALIGNMENT, loaded, stored, stored_dtype
 
 CALL_BACK = "mlir_passes.call_back"
 """The extension's function that calls a Python object with the address of a frame."""
@@ -40,12 +41,15 @@ class Callback:
         data = memory(address, frame.arguments.size + frame.results.size)
         fields = frame.arguments.unpack_from(data)
         given = list(map(_argument, kinds, (fields[part] for part in frame.argument_fields)))
-        copies = [value.copy() if isinstance(value, np.ndarray) else value for value in given]
+        copies = [
+            value if kind.kind == "scalar" else loaded(kind, value.copy())
+            for kind, value in zip(kinds, given, strict=True)
+        ]
         returned = self._function(*copies)
         for kind, array, copy in zip(kinds, given, copies, strict=True):
             # An unchanged one may be a constant, in memory that cannot be written.
-            if kind.kind == "memref" and array.tobytes() != copy.tobytes():
-                array[...] = copy
+            if kind.kind == "memref" and array.tobytes() != (now := stored(kind, copy)).tobytes():
+                array[...] = now
         frame.results.pack_into(data, frame.arguments.size, *self._result_fields(returned))
         hand_over_streams()
 
@@ -68,14 +72,14 @@ class Callback:
 
     def define(self, declaration: Operation) -> None:
         """Replaces an `llvm.func` with one that calls this object, which must outlive the code."""
-        ir, signature = host_of(declaration).ir, self._signature
+        ir, signature, slot = host_of(declaration).ir, self._signature, self._frame.slot
         types = list(map(_spelled, signature.llvm_parameters))
-        size = self._frame.arguments.size + self._frame.results.size + SLOT
+        size = self._frame.arguments.size + self._frame.results.size + slot
         lines = [
             f"%size = llvm.mlir.constant({size} : i64) : i64",
-            f"%frame = llvm.alloca %size x i8 {{alignment = {SLOT}}} : (i64) -> !llvm.ptr",
+            f"%frame = llvm.alloca %size x i8 {{alignment = {ALIGNMENT}}} : (i64) -> !llvm.ptr",
             *(
-                f"%slot{n} = llvm.getelementptr %frame[{n * SLOT}] : (!llvm.ptr) -> !llvm.ptr, i8"
+                f"%slot{n} = llvm.getelementptr %frame[{n * slot}] : (!llvm.ptr) -> !llvm.ptr, i8"
                 for n in range(len(types) + 1)
             ),
             *(f"llvm.store %a{n}, %slot{n} : {kind}, !llvm.ptr" for n, kind in enumerate(types)),
@@ -106,12 +110,12 @@ def _spelled(llvm_type: str) -> str:
 def _argument(kind: ValueType, fields: Sequence[Any]) -> Any:
     if kind.kind == "scalar":
         return scalar_from(kind, fields[0])
-    return view(descriptor_at(*fields) if kind.shape is None else fields, kind.dtype)
+    return view(descriptor_at(*fields) if kind.shape is None else fields, stored_dtype(kind))
 
 
 def _given_away(kind: ValueType, array: Array) -> list[int]:
     """The fields of a copy that the compiled code owns."""
-    descriptor, _ = laid_out(kind, array)
+    descriptor, _ = laid_out(kind, stored(kind, array))
     if kind.shape is not None:
         return descriptor
     address = _native.allocate(8 * len(descriptor))

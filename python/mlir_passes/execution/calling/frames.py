@@ -11,41 +11,45 @@ import numpy as np
 
 from ..signatures import Signature
 from ..value_types import ValueType
-
-SLOT = 16
-"""The bytes that each parameter of an `llvm.func` gets. The result follows the last one."""
-
-_ALIGNED = {1: "", 2: "0h", 4: "0i", 8: "0q"}
+from .storage import ALIGNMENT, loaded, stored_dtype
 
 
 class Frame:
     """The layout of one function's arguments and results.
 
-    A scalar is one field, of bytes. An array is the integers of its descriptor.
+    A scalar is one field, of bytes. An array is the integers of its descriptor. Each parameter of
+    the `llvm.func` gets `slot` bytes, and the result follows the last one.
     """
 
     def __init__(self, signature: Signature) -> None:
-        self.arguments = struct.Struct("".join(map(_argument_format, signature.arguments)))
-        self.results = struct.Struct("".join(map(_result_format, signature.results)))
+        scalars = (kind for kind in signature.arguments if kind.kind == "scalar")
+        self.slot = max([ALIGNMENT, *(stored_dtype(kind).itemsize for kind in scalars)])
+        self.arguments = struct.Struct("".join(map(self._argument_format, signature.arguments)))
+        self.results = struct.Struct(_results_format(signature.results))
         self.argument_fields = _slices(signature.arguments)
         self.result_fields = _slices(signature.results)
+
+    def _argument_format(self, kind: ValueType) -> str:
+        if kind.kind == "scalar":
+            return f"{self.slot}s"
+        return f"q{self.slot - 8}x" * len(kind.llvm_fields)
 
 
 def scalar_from(kind: ValueType, data: bytes) -> Any:
     """The Python number that a field holds."""
-    # LLVM defines only the lowest bit of an `i1` in memory.
-    return bool(data[0] & 1) if kind.element == "i1" else np.frombuffer(data, kind.dtype, 1).item()
+    return loaded(kind, np.frombuffer(data, stored_dtype(kind), 1)).item()
 
 
-def _argument_format(kind: ValueType) -> str:
-    return f"{SLOT}s" if kind.kind == "scalar" else f"q{SLOT - 8}x" * len(kind.llvm_fields)
-
-
-def _result_format(kind: ValueType) -> str:
+def _results_format(kinds: Sequence[ValueType]) -> str:
     """The results are a struct, whose fields LLVM aligns as C does."""
-    if kind.kind == "scalar":
-        return f"{_ALIGNED[kind.dtype.alignment]}{kind.dtype.itemsize}s"
-    return f"{len(kind.llvm_fields)}q"
+    text = ""
+    for kind in kinds:
+        if kind.kind == "scalar":
+            alignment = ALIGNMENT if kind.dtype == object else kind.dtype.alignment
+            text += f"{-struct.calcsize(text) % alignment}x{stored_dtype(kind).itemsize}s"
+        else:
+            text += f"{len(kind.llvm_fields)}q"
+    return text
 
 
 def _slices(kinds: Sequence[ValueType]) -> list[slice]:

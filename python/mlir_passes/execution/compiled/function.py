@@ -11,7 +11,9 @@ import numpy as np
 from ... import _native
 from ..calling.arguments import Copy, Scalar, Shaped
 from ..calling.arrays import descriptor_at, view
+from ..calling.conversions import as_numpy
 from ..calling.frames import Frame, scalar_from
+from ..calling.storage import loaded, stored_dtype
 from ..executable import Function
 from ..signatures import Signature
 from ..value_types import ValueType
@@ -59,12 +61,12 @@ class CompiledFunction(Function):
             self._check_size(fields, place, decider)
 
         packed = frame.arguments.pack(*fields)
-        data, unclaimed = self._program.call(self.name, packed, frame.results.size)
+        data, unclaimed = self._program.call(self.name, packed, frame.slot, frame.results.size)
         returned = frame.results.unpack(data)
         results = [_result(kind, returned[part], unclaimed) for kind, part in self._results]
         for each in held:
             if isinstance(each, Copy):
-                each.write_back([values[n] for n in self._memrefs])
+                each.write_back([as_numpy(values[n]) for n in self._memrefs])
         return None if not results else results[0] if len(results) == 1 else tuple(results)
 
     def _check_size(self, fields: list[Any], place: Place, decider: Place | int) -> None:
@@ -87,7 +89,7 @@ class CompiledFunction(Function):
 def _overlap(tensor: Any, memref: Any) -> bool:
     """Lists and numbers are copied anyway."""
     are_arrays = hasattr(tensor, "__array__") and hasattr(memref, "__array__")
-    return are_arrays and np.may_share_memory(tensor, memref)
+    return are_arrays and np.may_share_memory(as_numpy(tensor), as_numpy(memref))
 
 
 def _result(kind: ValueType, fields: Sequence[Any], unclaimed: list[int]) -> Any:
@@ -104,6 +106,6 @@ def _result(kind: ValueType, fields: Sequence[Any], unclaimed: list[int]) -> Any
             unclaimed.remove(address)
             _native.free(address)
     if fields[0] not in unclaimed:
-        return view(fields, kind.dtype).copy()
+        return loaded(kind, view(fields, stored_dtype(kind)).copy())
     unclaimed.remove(fields[0])
-    return view(fields, kind.dtype, owns=True)
+    return loaded(kind, view(fields, stored_dtype(kind), owns=True))

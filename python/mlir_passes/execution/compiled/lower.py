@@ -17,7 +17,7 @@ from ...model.pipeline import Pipeline
 from ...trials.isolation import Isolation
 from ...trials.snapshot import checked_copy
 from ..errors import ExecutionError
-from ..signatures import Signature, read_signature, type_text, type_texts
+from ..signatures import Signature, read_signature, type_text, types_of
 from ..value_types import read_type
 
 
@@ -46,9 +46,9 @@ class Signatures:
                 self._known[name] = before.lowered_to(now) if before else now
                 self._unreadable.pop(name, None)
             else:
-                arguments, results = type_texts(function)
+                arguments, results = types_of(function)
                 unreadable = next(t for t in arguments + results if not read_type(t))
-                self._unreadable.setdefault(name, unreadable)
+                self._unreadable.setdefault(name, str(unreadable))
 
     def are_complete(self, lowered: IR) -> bool:
         """Whether what was noted describes all the functions that it is about."""

@@ -92,7 +92,7 @@ def _equal_arguments(function: Operation) -> Iterator[tuple[Place, Place | int]]
 
 def _sizes(value: Any) -> list[Hashable]:
     """For each dimension its number, or else a name for it."""
-    kind = read_type(str(value.type))
+    kind = read_type(value.type)
     shape = (kind and kind.shape) or ()
     return [(axis, address(value), "?") if n is None else n for axis, n in enumerate(shape)]
 

@@ -16,6 +16,7 @@ from ....host.jit import new_engine
 from ....ir.walk import op_counts
 from ....model.errors import listing
 from ...calling.printing import hand_over_streams
+from ...calling.storage import ALIGNMENT
 from ...errors import ExecutionError
 from ..lower import Signatures
 from .checks import check_instructions, check_symbols
@@ -79,11 +80,13 @@ class Program:
         if destructors:  # A copy keeps the code alive for them.
             weakref.finalize(self, copy.copy(self)._call_each, destructors[::-1])
 
-    def call(self, name: str, frame: bytes = b"", result_size: int = 0) -> tuple[bytes, list[int]]:
+    def call(
+        self, name: str, frame: bytes = b"", slot: int = ALIGNMENT, result_size: int = 0
+    ) -> tuple[bytes, list[int]]:
         """Returns a function's result, and the memory that it allocated and did not free."""
         if self._may_print:
             hand_over_streams()
-        result, allocations, failure = _native.call(self._entries[name], frame, result_size)
+        result, allocations, failure = _native.call(self._entries[name], frame, slot, result_size)
         if isinstance(failure, int):  # The heap may be damaged, so nothing is freed.
             fault = signal.Signals(failure)
             raise ExecutionError(f"@{name} crashed with {fault.name}: {_FAULTS[fault]}")

@@ -1,0 +1,1 @@
+"""The checks that keep compiled code in its buffers."""
