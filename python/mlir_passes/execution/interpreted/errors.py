@@ -1,6 +1,6 @@
 """The exceptions of interpreting IR."""
 
-from ..errors import ExecutionError
+from ..errors import ExecutionError, OutOfMemory, StackOverflow
 
 
 class UndefinedBehavior(ExecutionError):
@@ -22,6 +22,14 @@ class Uninterpretable(ExecutionError):
 
 class LimitExceeded(ExecutionError):
     """A call needed more time, steps, memory or nested calls than it may have."""
+
+
+class NoRoom(LimitExceeded, OutOfMemory):
+    """The limit was memory."""
+
+
+class TooDeep(LimitExceeded, StackOverflow):
+    """The limit was that of nested calls."""
 
 
 class Undefined(Exception):

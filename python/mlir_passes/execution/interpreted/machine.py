@@ -10,16 +10,18 @@ import numpy as np
 
 from ...engine.guard.wording import located
 from ...host import host_of
-from ...ir.structure import as_module, has_body, listed, terminator
-from ...ir.symbols import functions_of, public_functions
+from ...ir.structure import as_module, has_body
+from ...ir.symbols import is_public
 from ...model.ir import IR
 from .core.blocks import FAULTS, blamed
 from .core.exchange import Observed, from_numpy, observed
-from .core.operation import Call
+from .core.operation import Call, function_types
 from .core.runtime import Runtime, Watch
-from .core.types import Type, type_of
+from .core.types import Type
 from .core.values import Value
-from .errors import LimitExceeded, Uninterpretable
+from .entries import callable_signatures as callable_signatures
+from .entries import functions_in
+from .errors import NoRoom, Uninterpretable
 from .fallback import lower_until
 from .translation import Translator
 
@@ -31,6 +33,7 @@ class Outcome(NamedTuple):
     buffers: dict[int, Observed]
     """What each memref argument holds afterwards, by its position."""
     printed: str
+    steps: int
 
 
 class Entry(NamedTuple):
@@ -69,7 +72,9 @@ class Machine:
         watch: Watch | None = None,
     ) -> None:
         self.module = host_of(op).clone(as_module(op))
-        self._names = list(public_functions(self.module) if functions is None else functions)
+        if functions is None:
+            functions = (name for name, f in functions_in(self.module).items() if is_public(f))
+        self._names = list(functions)
         self._symbols, self._watch = symbols or {}, watch
         self.lock = threading.RLock()
         self.trusted: list[str] = []
@@ -81,13 +86,15 @@ class Machine:
 
     def _translate(self, module: IR) -> list[Uninterpretable]:
         self.runtime = Runtime(self._symbols, self._watch)
-        translator, functions = Translator(self.runtime), functions_of(module)
+        translator, functions = Translator(self.runtime), functions_in(module)
         self.entries: dict[str, Entry] = {}
         for name in self._names:
             if name not in functions or not has_body(functions[name]):
                 raise Uninterpretable(f"the module defines no function @{name}")
             function = functions[name]
-            self.entries[name] = Entry(function, *_types(function), translator.function(function))
+            self.entries[name] = Entry(
+                function, *function_types(function), translator.function(function)
+            )
         return translator.refusals
 
     def reset(self) -> None:
@@ -119,7 +126,7 @@ class Machine:
                     made[key] = from_numpy(given, type, runtime, "an argument")
                 values.append(made[key])
             results, buffers = self.run(entry, values)
-            return Outcome(results, buffers, "".join(printed))
+            return Outcome(results, buffers, "".join(printed), runtime.steps)
 
     def run(
         self, entry: Entry, values: Sequence[Value]
@@ -137,17 +144,4 @@ class Machine:
         except FAULTS as fault:
             raise blamed(fault, f"the caller of {located(entry.function)}", runtime) from None
         except MemoryError as error:
-            raise LimitExceeded(f"the program ran out of memory: {error}") from None
-
-
-def _types(function: Any) -> tuple[list[Type], list[Type]]:
-    """Those of a function's arguments and results, whatever its dialect."""
-    blocks = list(function.regions[0].blocks)
-    kind = function.attributes["function_type"].value if function.name == "func.func" else None
-    if kind is not None:
-        results = listed(kind.results)
-    else:
-        ends = (terminator(block) for block in blocks)
-        exits = [end for end in ends if end.name.endswith(("return", "output"))]
-        results = [value.type for value in exits[0].operands] if exits else []
-    return [type_of(a.type) for a in listed(blocks[0].arguments)], [*map(type_of, results)]
+            raise NoRoom(f"the program ran out of memory: {error}") from None

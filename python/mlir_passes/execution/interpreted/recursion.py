@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from .core.operation import Call
 from .core.runtime import Runtime
 from .core.values import Value
-from .errors import LimitExceeded
+from .errors import TooDeep
 
 MOST_NESTED_CALLS = 20_000
 
@@ -21,7 +21,7 @@ def deeper(run: Call, arguments: Sequence[Value], runtime: Runtime) -> Sequence[
     To raise Python's limit instead would affect the whole process, and could overflow C's stack.
     """
     if runtime.depth > MOST_NESTED_CALLS:
-        raise LimitExceeded(f"calls are nested more than {MOST_NESTED_CALLS} deep")
+        raise TooDeep(f"calls are nested more than {MOST_NESTED_CALLS} deep")
     try:
         sys._getframe(min(sys.getrecursionlimit(), 1000) // 2)
     except ValueError:

@@ -63,7 +63,7 @@ class Translator:
     def callee(self, caller: Op | None, function: Any) -> Call:
         """The same for an operation that is being translated. The function's turn comes later."""
         if caller is not None and not has_body(function):
-            return declared(caller, function)
+            return declared(function, self.runtime)
         if function not in self._functions:
             self._functions[function] = _Function(function, self)
             self._pending.append(self._functions[function])
@@ -129,7 +129,9 @@ class _Function:
             return Region(lambda arguments: ())
         entry = next(iter(blocks.values()))
         arguments = list(range(entry.arguments.start, entry.arguments.stop))
-        made = Region(tuple, arguments, self._types[entry.arguments], [], len(blocks) == 1)
+        made = Region(
+            tuple, arguments, self._types[entry.arguments], [], len(blocks) == 1, self._slots
+        )
         for each, block in zip(region.blocks, blocks.values(), strict=True):
             scope, children = _Scope(block), operations_of(each)
             for child in self._in_order(children) if is_graph else children:

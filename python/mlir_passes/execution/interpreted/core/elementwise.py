@@ -99,7 +99,7 @@ def elementwise(
     compute, wrap = _on_scalars(formula, elements, reading), target.wrap
     origins = [op.origin(rule.reason) for rule in poison]
     tests = [_on_scalars(rule.test, elements, rule.reading) for rule in poison]
-    must_agree = len(elements) > 1 and None in (op.type.shape or [op.type.shape])
+    must_agree = len(elements) > 1 and not op.type.is_static
 
     def on_arrays(operands: Sequence[Value]) -> Value:
         parts = [split(value, element) for value, element in zip(operands, elements, strict=True)]
@@ -164,7 +164,7 @@ def each_element(function: Formula) -> Formula:
 def select(op: Op) -> Run:
     """The second operand or the third, by the first. Only the chosen one's poison counts."""
     condition_type, element = op.operand_types[0], op.type.element
-    must_agree = None in (condition_type.shape or [condition_type.shape])
+    must_agree = not condition_type.is_static
 
     def run(condition: Value, if_true: Value, if_false: Value) -> Value:
         if type(condition) is int:

@@ -68,7 +68,7 @@ def in_place(array: Array, type: Type, source: str) -> MemRef | None:
     before, length = span(array.shape, strides)
     if before and type.offset is not None:
         return None
-    backward = [axis for axis, stride in enumerate(strides) if stride < 0]
+    backward = tuple(axis for axis, stride in enumerate(strides) if stride < 0)
     ascending = np.flip(array, backward) if backward else array
     if array.dtype.hasobject:
         row = as_strided(ascending, (length,), (array.itemsize,))

@@ -29,6 +29,14 @@ class Allocation:
         """What freed it. It is live while this is `None`."""
         self.address: int | None = None
 
+    def free(self, culprit: object) -> None:
+        """Ends the life of memory on the heap."""
+        if self.end is not None:
+            raise Undefined(f"frees memory that was already freed by {self.end}")
+        if self.source in ("stack", "a global", "a constant"):
+            raise Undefined(f"frees {self.source}{' memory' * (self.source == 'stack')}")
+        self.end = culprit
+
     def check(self, *, is_write: bool = False) -> None:
         """Raises unless it may be read, or written."""
         if self.end is not None:
@@ -46,12 +54,19 @@ class Buffer:
     more dimension, for the bytes of an element.
     """
 
-    __slots__ = ("allocation", "data", "element", "is_plain", "origins")
+    __slots__ = ("allocation", "data", "element", "is_plain", "origins", "start")
 
     def __init__(
-        self, allocation: Allocation, element: Element, data: Array, origins: Array | None = None
+        self,
+        allocation: Allocation,
+        element: Element,
+        data: Array,
+        origins: Array | None = None,
+        start: int = 0,
     ) -> None:
         self.allocation, self.element, self.data, self.origins = allocation, element, data, origins
+        self.start = start
+        """In bytes from that of the allocation."""
         self.is_plain = data.ndim == 1 and (origins is None or origins.ndim == 1)
 
     def tracked(self) -> Array:

@@ -14,7 +14,8 @@ from ....host import host_of
 from ....ir.arrays import to_array
 from ....ir.attributes import as_elements, attribute
 from ....ir.queries import constant
-from ....ir.structure import listed
+from ....ir.structure import listed, terminator
+from ...signatures import types_of
 from ..errors import Unsupported
 from .affine_maps import affine_map
 from .runtime import Runtime
@@ -48,6 +49,8 @@ class Region:
     """Those of all its blocks, with their terminators."""
     is_elementwise: bool = False
     """Whether its scalars may be arrays that broadcast together, for many runs in one."""
+    slots: list[Value] = field(default_factory=list)
+    """The values of the function that it lies in, by their numbers."""
 
 
 class Op:
@@ -74,6 +77,12 @@ class Op:
     def type(self) -> Type:
         """That of the first result."""
         return self.result_types[0]
+
+    @property
+    def header(self) -> str:
+        """Its first line in custom syntax, which names the enumerants that attributes number."""
+        text: str = self.ir.get_asm(use_local_scope=True, assume_verified=True)
+        return text.partition("\n")[0]
 
     def get(self, name: str, default: Any = None) -> Any:
         """An attribute, as `read_attribute` gives it."""
@@ -124,6 +133,20 @@ class Op:
     def callee(self, name: str) -> Call:
         """Calls the function that the symbol reference in this attribute names."""
         return self._callee(self, self.symbol(name))
+
+
+def function_types(function: Any) -> tuple[list[Type], list[Type]]:
+    """The types of a function's arguments and results."""
+    arguments, results = ir_types_of(function)
+    return [*map(type_of, arguments)], [*map(type_of, results)]
+
+
+def ir_types_of(function: Any) -> tuple[list[Any], list[Any]]:
+    """The same as `ir.Type`s. A `hw.module` shows them only in its body."""
+    if "function_type" in function.attributes:
+        return types_of(function)
+    body = function.regions[0].blocks[0]
+    return [a.type for a in body.arguments], [value.type for value in terminator(body).operands]
 
 
 def read_attribute(found: Any) -> Any:

@@ -19,6 +19,7 @@ from .values import ORIGIN
 Watch = Callable[[Any, list[Any]], Sequence[Any] | None]
 
 _STEPS_BETWEEN_CHECKS = 2000
+_ELEMENTS_A_STEP = 1000
 _MOST_ELEMENTS_UNDER_A_LIMIT = 1 << 28
 
 
@@ -30,7 +31,7 @@ class Runtime:
         self.globals: dict[Any, Any] = {}
         """By the operation that defines each. An entry is made on first use."""
         self.stack: list[Allocation] = []
-        self.depth = 0
+        self.depth = self._addresses = 0
         self.printed: list[str] | None = None
         """If it is `None`, the program prints to `sys.stdout`."""
         self._origins: list[tuple[object, str]] = [(None, "")]
@@ -55,19 +56,24 @@ class Runtime:
     def limit(self, seconds: float | None, steps: int | None) -> None:
         """Starts the count for a call."""
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
-        self._steps = math.inf if steps is None else steps
+        self._most_steps, self._spent = math.inf if steps is None else steps, 0
         self._limits = seconds, steps
         self.is_interrupted = False
-        self.fuel = self._granted = int(min(self._steps, _STEPS_BETWEEN_CHECKS))
+        self.fuel = self._granted = int(min(self._most_steps - self._spent, _STEPS_BETWEEN_CHECKS))
         """Whoever runs operations subtracts their number, and calls `refuel` below zero."""
+
+    @property
+    def steps(self) -> int:
+        """The operations that the call has run. A large array counts as several."""
+        return self._spent + self._granted - self.fuel
 
     def refuel(self) -> None:
         """Raises if the call has reached a limit."""
-        self._steps -= self._granted - self.fuel
-        self.fuel = self._granted = int(min(self._steps, _STEPS_BETWEEN_CHECKS))
+        self._spent = self.steps
+        self.fuel = self._granted = int(min(self._most_steps - self._spent, _STEPS_BETWEEN_CHECKS))
         if self.is_interrupted:
             raise KeyboardInterrupt
-        if self._steps < 0:
+        if self._spent > self._most_steps:
             raise LimitExceeded(f"the call did not end within {self._limits[1]} operations")
         if time.monotonic() > self._deadline:
             raise LimitExceeded(f"the call did not end within {self._limits[0]:g} s")
@@ -78,7 +84,10 @@ class Runtime:
             raise Undefined(f"has a negative size, in the shape {list(shape)}")
         most = sys.maxsize >> 5 if self._limits == (None, None) else _MOST_ELEMENTS_UNDER_A_LIMIT
         if math.prod(size or 1 for size in shape) > most:
-            raise LimitExceeded(f"there is no room for an array of the shape {list(shape)}")
+            raise MemoryError(f"there is no room for an array of the shape {list(shape)}")
+        self.fuel -= math.prod(shape) // _ELEMENTS_A_STEP
+        if self.fuel < 0:
+            self.refuel()
 
     def allocate(
         self,
@@ -104,6 +113,13 @@ class Runtime:
             self.stack.append(allocation)
         buffer = Buffer(allocation, type.element, np.zeros(row, type.element.dtype), origins)
         return MemRef(buffer, offset, shape, strides)
+
+    def address(self, allocation: Allocation) -> int:
+        """A made-up address, which has any alignment and lies far from all others."""
+        if allocation.address is None:
+            self._addresses += 1
+            allocation.address = self._addresses << 36
+        return allocation.address
 
     def unwind(self, height: int, cause: object) -> None:
         """Frees what was put on the stack since it had this height."""

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ....host import host_of
-from ....ir.dtypes import dtype_of, integer_width
+from ....ir.dtypes import bit_width, dtype_of, integer_width, wrap_integers
 
 Array = np.ndarray[Any, Any]
 Sizes = tuple[int | None, ...]
@@ -32,18 +32,14 @@ class Element:
     def __init__(self, text: str) -> None:
         self.text = text
         bits = integer_width(text)
-        self.dtype: np.dtype[Any] = np.dtype(object)
-        if bits is None or 0 < bits <= 64:
-            try:
-                self.dtype = np.dtype(bool) if bits == 1 else dtype_of(text)
-            except TypeError:
-                self.dtype = np.dtype(object)
+        try:
+            self.dtype: np.dtype[Any] = np.dtype(bool) if bits == 1 else dtype_of(text)
+        except TypeError:
+            self.dtype = np.dtype(object)
         self.is_integer = bits is not None
         self.is_complex = self.dtype.kind == "c"
         self.is_float = not (self.is_integer or self.is_complex or self.dtype.hasobject)
-        narrow = re.match(r"f(\d)E", text)
-        self.width: int = int(narrow[1]) if narrow else 8 * self.dtype.itemsize
-        self.width = self.width if bits is None else bits
+        self.width = (bits or 0) if self.dtype.hasobject else bit_width(text)
         self.is_signed = self.is_integer and self.width > 1 and text[0] != "u"
         self.low = -(1 << self.width - 1) if self.is_signed else 0
         self.high = self.low + (1 << self.width) - 1
@@ -73,25 +69,15 @@ class Element:
     def cast(self, array: Array) -> Array:
         """`wrap` for an array: integers to an integer type, and floats to the nearest float."""
         if self.is_integer:
-            return self._wrap_array(array)
+            fills_dtype = self.width == 8 * self.dtype.itemsize and not array.dtype.hasobject
+            if fills_dtype or array.dtype == self.dtype == bool:
+                return array.astype(self.dtype, copy=False)
+            return wrap_integers(array, "i1" if self.width == 1 else self.text)
         if array.dtype == self.dtype:
             return array
         if self.is_float and self.text not in ("f16", "f32", "f64"):
             array = _rounded_to_odd(array.astype(np.float64))
         return array.astype(self.dtype)
-
-    def _wrap_array(self, array: Array) -> Array:
-        mask = self.high - self.low
-        if array.dtype.hasobject or self.dtype.hasobject:
-            wrapped = ((array.astype(object).reshape(-1) - self.low) & mask) + self.low
-            if not self.dtype.hasobject:
-                wrapped = wrapped.astype(np.int64 if self.is_signed else np.uint64)
-            return np.reshape(wrapped.astype(self.dtype, copy=False), array.shape)
-        if self.width == 8 * self.dtype.itemsize or array.dtype == self.dtype == bool:
-            return array.astype(self.dtype, copy=False)
-        return np.asarray(((array.astype(np.int64) - self.low) & mask) + self.low).astype(
-            self.dtype
-        )
 
 
 def _rounded_to_odd(array: Array) -> Array:
@@ -127,6 +113,16 @@ class Type:
     def sizes(self) -> tuple[int, ...]:
         """The shape of a type whose sizes are all static."""
         return self.with_sizes(())
+
+    @property
+    def is_static(self) -> bool:
+        """Whether its rank and all its sizes are known."""
+        return self.shape is not None and None not in self.shape
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether its values are no numbers, and are only passed around."""
+        return self.kind == "scalar" and self.element.scalar is np.object_
 
     def with_sizes(self, dynamic: Any) -> tuple[int, ...]:
         """The shape, with these values for its dynamic sizes."""

@@ -2,17 +2,39 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 from ....ir.symbols import name_of
-from ..core.operation import Call, Op
+from ...errors import AssertionFailed
+from ...signatures import C_INTERFACE
+from ..core.operation import Call, function_types
+from ..core.runtime import Runtime
+from ..core.values import Poison, Value
 from ..errors import Unsupported
 from .python import user_symbol
 
 
-def declared(caller: Op, function: Any) -> Call:
-    """The user's function of that name."""
-    name = name_of(function)
-    if name in caller.runtime.symbols:
-        return user_symbol(caller, name)
-    raise Unsupported(f"@{name} has no body; give a Python function for it in symbols=")
+def _abort() -> NoReturn:
+    raise AssertionFailed("the program called abort")
+
+
+def declared(function: Any, runtime: Runtime) -> Call:
+    """The user's function of that name, or else libm's or the runner's."""
+    from .libm import libm_function
+    from .runner import runner_function
+
+    name, (arguments, results) = name_of(function), function_types(function)
+    if name in runtime.symbols:
+        return user_symbol(name, arguments, results, runtime)
+    found = runner_function(name.removeprefix(C_INTERFACE), runtime) or {"abort": _abort}.get(name)
+    if found is None and len(results) == 1:
+        found = libm_function(name, results[0].text)
+    if found is None:
+        raise Unsupported(f"@{name} has no body; give a Python function for it in symbols=")
+
+    def call(operands: Sequence[Value]) -> Sequence[Value]:
+        result = found(*operands)
+        return [result if type(result) is Poison else each.element.wrap(result) for each in results]
+
+    return call

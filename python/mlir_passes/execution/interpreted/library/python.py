@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,14 +12,15 @@ from ....model.errors import quoted
 from ..core.exchange import from_numpy
 from ..core.memory import MemRef
 from ..core.operation import Call, Op, Run, returning
+from ..core.runtime import Runtime
 from ..core.types import Type
 from ..core.values import Poison, Value, all_poison, defined, first_origin, split
 
 
-def _call(op: Op, function: Callable[..., Any], operands: Sequence[Value]) -> Any:
+def _call(function: Callable[..., Any], operands: Sequence[Value], types: list[Type]) -> Any:
     """The function gets copies, which it may keep. What it writes to a memref is copied back."""
     given, written = [], []
-    for value, type in zip(operands, op.operand_types, strict=True):
+    for value, type in zip(operands, types, strict=True):
         contents = value.read() if isinstance(value, MemRef) else value
         data, origins = split(contents, type.element)
         given.append(data[()] if type.kind == "scalar" else data.copy())
@@ -33,8 +35,7 @@ def _call(op: Op, function: Callable[..., Any], operands: Sequence[Value]) -> An
     return returned
 
 
-def _results(op: Op, returned: Any, who: str) -> list[Value]:
-    types = op.result_types
+def _results(returned: Any, types: list[Type], who: str, runtime: Runtime) -> list[Value]:
     values = returned if len(types) > 1 else [returned][: len(types)]
     if not isinstance(values, tuple | list) or len(values) != len(types):
         raise TypeError(f"{who} must return {len(types)} results, got {quoted(returned)}")
@@ -45,7 +46,7 @@ def _results(op: Op, returned: Any, who: str) -> list[Value]:
                 type.element.is_integer and isinstance(value, float | np.floating)
             ):
                 raise TypeError
-            results.append(from_numpy(value, type, op.runtime))
+            results.append(from_numpy(value, type, runtime))
         except (TypeError, ValueError):
             got = (
                 f"shape {value.shape} of {value.dtype}"
@@ -61,7 +62,7 @@ def _results(op: Op, returned: Any, who: str) -> list[Value]:
 def _poison_like(origin: int, type: Type) -> Value | None:
     if type.kind == "scalar":
         return Poison(origin)
-    if type.kind == "memref" or type.shape is None or None in type.shape:
+    if type.kind == "memref" or not type.is_static:
         return None
     return all_poison(origin, type.element, type.sizes)
 
@@ -77,20 +78,22 @@ def user_meaning(function: Callable[..., Any], op: Op) -> Run:
                 if results and not any(each is None for each in results):
                     return results
                 defined(value)
-        return _results(op, _call(op, lambda *given: function(view, *given), operands), who)
+        returned = _call(functools.partial(function, view), operands, op.operand_types)
+        return _results(returned, op.result_types, who, op.runtime)
 
     return returning(op, run)
 
 
-def user_symbol(caller: Op, name: str) -> Call:
+def user_symbol(name: str, arguments: list[Type], results: list[Type], runtime: Runtime) -> Call:
     """Calls a function of `symbols=`, with Python's numbers for scalars, as `jit` does."""
-    function = caller.runtime.symbols[name]
+    function = runtime.symbols[name]
 
     def with_numbers(*given: Any) -> Any:
         return function(*(each.item() if isinstance(each, np.generic) else each for each in given))
 
     def call(operands: Sequence[Value]) -> Sequence[Value]:
         passed = [defined(value, "passes") for value in operands]
-        return _results(caller, _call(caller, with_numbers, passed), f"the symbol @{name}")
+        returned = _call(with_numbers, passed, arguments)
+        return _results(returned, results, f"the symbol @{name}", runtime)
 
     return call

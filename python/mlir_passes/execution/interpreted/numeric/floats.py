@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from ..core.elementwise import Formula, PoisonIf, Reading, each_element, elementwise, where
@@ -23,6 +25,11 @@ ROUNDING_MODES = "to_nearest_even", "downward", "upward", "toward_zero", "to_nea
 def wide(number: Any) -> Any:
     """As `f64`, which holds every narrower float exactly."""
     return number.astype(np.float64)
+
+
+def facts_of(element: Element) -> Any:
+    """The `finfo` of a float type."""
+    return ml_dtypes.finfo(element.dtype)  # type: ignore[no-untyped-call]
 
 
 def float_operation(op: Op, formula: Formula, reading: Reading = "signed", result: int = 0) -> Run:
@@ -57,9 +64,7 @@ def floating(formula: Formula) -> Translate:
 
 def rounded(number: Fraction, target: Element, mode: str = "to_nearest_even") -> float:
     """A number that is not zero, rounded once to a float type."""
-    import ml_dtypes
-
-    facts = ml_dtypes.finfo(target.dtype)  # type: ignore[no-untyped-call]
+    facts = facts_of(target)
     size, is_negative = abs(number), number < 0
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
     exponent -= size < Fraction(2) ** exponent
@@ -99,6 +104,28 @@ def rounding(formula: Formula) -> Translate:
         return float_operation(op, lambda *all: np.float64(apply(*map(wide, all))))
 
     return translate
+
+
+def fused_multiply_add(a: Any, b: Any, c: Any) -> Any:
+    """An `f64` that gives `a * b + c`, rounded only once, when it is rounded to their type."""
+    if a.dtype == np.float64:
+        return np.float64(each_element(_fused_f64)(a, b, c))
+    product, addend = wide(a) * wide(b), wide(c)  # Both are exact.
+    total = product + addend
+    part = total - product
+    error = (product - (total - part)) + (addend - part)
+    # An inexact sum gets an odd last bit, so that it does not pass for a tie.
+    needs_bit = np.isfinite(total) & (error != 0) & (total.view(np.uint64) & 1 == 0)
+    return where(needs_bit, np.nextafter(total, np.copysign(np.inf, error)), total)
+
+
+def _fused_f64(a: float, b: float, c: float) -> float:
+    if not (math.isfinite(a) and math.isfinite(b)):
+        return a * b + c
+    if not math.isfinite(c):
+        return c
+    exact = Fraction(a) * Fraction(b) + Fraction(c)
+    return rounded(exact, element_named("f64")) if exact else a * b + c
 
 
 def maximum(a: Any, b: Any) -> Any:

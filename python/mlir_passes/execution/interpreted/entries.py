@@ -1,0 +1,49 @@
+"""The functions of a module that can be called from Python, and their signatures."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...ir.structure import top_level
+from ...ir.symbols import functions_of, is_public, name_of
+from ...model.ir import IR
+from ..signatures import Signature
+from ..value_types import ValueType, read_type
+from .core.operation import ir_types_of
+from .core.types import type_of
+
+
+def functions_in(module: IR) -> dict[str, Any]:
+    """A module's functions by name. A `hw.module` counts as one."""
+    return functions_of(module) | {name_of(each): each for each in top_level(module, "hw.module")}
+
+
+def _value_type(ir_type: Any) -> ValueType | None:
+    """As `jit` has it. A vector is passed as a tensor is, and a dialect's type as its storage."""
+    if known := read_type(ir_type):
+        return known
+    type = type_of(ir_type)
+    if type.element.dtype.hasobject and not type.element.is_integer:
+        return None
+    shape = type.shape and type.shape + type.lanes
+    if type.kind == "memref" and type.lanes:
+        return None
+    kind = "tensor" if type.kind == "vector" else type.kind
+    return ValueType(str(ir_type), kind, type.element.text, shape, type.strides, type.offset)
+
+
+def signature_of(function: Any) -> Signature | str:
+    """Its signature, or else a type that NumPy has nothing like."""
+    sides = []
+    for types in ir_types_of(function):
+        kinds = [_value_type(type) for type in types]
+        if None in kinds:
+            return str(types[kinds.index(None)])
+        sides.append(tuple(filter(None, kinds)))
+    return Signature(*sides)
+
+
+def callable_signatures(module: IR) -> dict[str, Signature]:
+    """The signature of each public function whose types NumPy has."""
+    found = ((name, signature_of(f)) for name, f in functions_in(module).items() if is_public(f))
+    return {name: signature for name, signature in found if isinstance(signature, Signature)}

@@ -1,0 +1,129 @@
+"""The `math` dialect. A function is computed in `f64`, and then rounded to its type."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..core.elementwise import Formula, PoisonIf, each_element, elementwise, where
+from ..core.operation import Op, Run, operation
+from . import floats
+from .floats import float_operation, wide
+
+
+def _from_python(function: Formula) -> Formula:
+    def formula(x: Any) -> Any:
+        numbers = map(function, np.ravel(x).tolist())
+        return np.fromiter(numbers, np.float64, np.size(x)).reshape(np.shape(x))[()]
+
+    return formula
+
+
+def _round_half_away(x: Any) -> Any:
+    whole = np.trunc(x)
+    return np.copysign(whole + np.copysign(abs(x - whole) >= 0.5, x), x)
+
+
+FUNCTIONS: dict[str, Formula] = {
+    **{
+        name: getattr(np, name)
+        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "sqrt", "cbrt"]
+    },
+    **{
+        name: getattr(np, name)
+        for name in ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p"]
+    },
+    **{
+        f"a{name}": getattr(np, f"arc{name}")
+        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
+    },
+    "atan2": np.arctan2,
+    "ceil": np.ceil,
+    "floor": np.floor,
+    "trunc": np.trunc,
+    "round": _round_half_away,
+    "roundeven": np.rint,
+    "erf": _from_python(math.erf),
+    "erfc": _from_python(math.erfc),
+    "powf": lambda x, y: np.float_power(x, y),
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "isnan": np.isnan,
+    "isinf": np.isinf,
+    "isfinite": np.isfinite,
+}
+"""Of `f64`s."""
+
+
+@operation(*(f"math.{name}" for name in FUNCTIONS), elementwise=True)
+def function(op: Op) -> Run:
+    formula = FUNCTIONS[op.name.removeprefix("math.")]
+    return float_operation(op, lambda *operands: formula(*map(wide, operands)))
+
+
+operation("math.absf", elementwise=True)(floats.floating(np.abs))
+operation("math.copysign", elementwise=True)(floats.floating(np.copysign))
+operation("math.fma", elementwise=True)(floats.floating(floats.fused_multiply_add))
+
+
+@operation("math.sincos", elementwise=True)
+def sincos(op: Op) -> Run:
+    sin = float_operation(op, lambda x: np.sin(wide(x)))
+    cos = float_operation(op, lambda x: np.cos(wide(x)), result=1)
+    return lambda x: (sin(x), cos(x))
+
+
+@operation("math.clampf", elementwise=True)
+def clampf(op: Op) -> Run:
+    return float_operation(op, lambda x, low, high: floats.maximum(floats.minimum(x, high), low))
+
+
+@operation("math.isnormal", elementwise=True)
+def isnormal(op: Op) -> Run:
+    least = float(floats.facts_of(op.operand_types[0].element).smallest_normal)
+    return float_operation(op, lambda x: np.isfinite(x) & (abs(wide(x)) >= least))
+
+
+@operation("math.fpowi", elementwise=True)
+def fpowi(op: Op) -> Run:
+    def formula(base: Any, power: Any) -> Any:
+        size = np.float_power(abs(wide(base)), np.float64(power))
+        return where(np.signbit(base) & (power & 1 == 1), -size, size)
+
+    return float_operation(op, formula)
+
+
+@operation("math.ipowi", elementwise=True)
+def ipowi(op: Op) -> Run:
+    """A negative power is one divided by the positive one, rounded towards zero."""
+    modulus = 1 << op.type.element.width
+
+    def power(base: int, exponent: int) -> int:
+        return 0 if exponent < 0 and abs(base) != 1 else pow(base, abs(exponent), modulus)
+
+    rule = PoisonIf("raised zero to a negative power", lambda a, b: (a == 0) & (b < 0))
+    return elementwise(op, each_element(power), poison=[rule])
+
+
+@operation("math.absi", elementwise=True)
+def absi(op: Op) -> Run:
+    return elementwise(op, abs)
+
+
+@operation("math.ctlz", elementwise=True)
+def ctlz(op: Op) -> Run:
+    width = op.type.element.width
+    return elementwise(op, each_element(lambda n: width - n.bit_length()), "unsigned")
+
+
+@operation("math.cttz", elementwise=True)
+def cttz(op: Op) -> Run:
+    width = op.type.element.width
+    count = each_element(lambda n: (n & -n).bit_length() - 1 if n else width)
+    return elementwise(op, count, "unsigned")
+
+
+@operation("math.ctpop", elementwise=True)
+def ctpop(op: Op) -> Run:
+    return elementwise(op, each_element(int.bit_count), "unsigned")

@@ -1,0 +1,5 @@
+"""The `memref` dialect."""
+
+from . import access, allocation, views
+
+__all__ = ["access", "allocation", "views"]
