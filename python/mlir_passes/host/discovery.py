@@ -8,15 +8,20 @@ from types import ModuleType
 from typing import Any
 
 from ..model.errors import Error, quoted
+from ..model.registered import registry
 from . import known, layout
 from .backends.lost_threads import would_hang
 from .host import Host
+from .unregistered import admit_dialects
 
 _hosts: dict[str, Host] = {}
 """By any name that has led to one."""
 _hosts_by_extension: dict[ModuleType, Host] = {}
 _hosts_by_type: dict[type, Host] = {}
 _last_scan: tuple[int, list[Host]] = (0, [])
+
+defined_dialects: dict[tuple[str, str], Any] = registry.table("dialects")
+"""The definitions of the dialects in Python, by their host's package and their name."""
 
 
 class NoHostError(Error, ImportError):
@@ -117,25 +122,39 @@ def load_host(package: str) -> Host:
 
 
 def new_context(host: str | ModuleType | None = None) -> Any:
-    """A new `ir.Context` with all of a host's dialects, whose passes are registered too.
+    """A new `ir.Context` with all of a host's dialects, and those defined in Python.
 
     `host` is a package, such as ``"torch_mlir"``, by name or imported. By default it is the one
-    that has been imported, or else the only one that is installed. If a fork has left the
-    threads that it would use behind, it has multithreading off.
+    that has been imported, or else the only one that is installed. Its passes are registered too.
+    If a fork has left the threads that it would use behind, it has multithreading off.
     """
+    loaded = chosen_host(host, "new_context({!r})")
+    context = known.new_context(loaded)
+    if would_hang(loaded, context, loaded.backend.is_threaded):
+        context.enable_multithreading(False)
+    load_defined_dialects(context)
+    return context
+
+
+def load_defined_dialects(context: Any) -> None:
+    """Loads every dialect that is defined in Python for the context's host, by a plug-in too."""
+    registry.load_plugins()
+    package = host_of(context).package
+    if any(host == package for host, _ in defined_dialects):
+        admit_dialects(context)
+
+
+def chosen_host(host: str | ModuleType | None, spelling: str) -> Host:
+    """The host that a user's `host` argument means. `spelling` shows how to give one."""
     if host is None:
         first, *others = default_hosts()
         if others:
-            choices = " or ".join(f"new_context({h.package!r})" for h in (first, *others))
+            choices = " or ".join(spelling.format(h.package) for h in (first, *others))
             raise NoHostError(f"several MLIR distributions are loaded; choose one: {choices}")
         host = first.package
     if not isinstance(host, str | ModuleType):
         raise TypeError(f"host must be a package or its name, got {quoted(host)}")
-    loaded = load_host(host if isinstance(host, str) else host.__name__)
-    context = known.new_context(loaded)
-    if would_hang(loaded, context, loaded.backend.is_threaded):
-        context.enable_multithreading(False)
-    return context
+    return load_host(host if isinstance(host, str) else host.__name__)
 
 
 def kind_in_loaded_hosts(name: str) -> str | None:

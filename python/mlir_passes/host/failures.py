@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..model.diagnostic import Diagnostic
-from ..model.errors import PassFailure
+from ..model.errors import Error, PassFailure
 from .discovery import host_named
 from .host import Host
 
@@ -50,3 +50,24 @@ def load_failure(package: str, text: str, diagnostics: Sequence[Diagnostic]) -> 
     failure = (failure_class(host) if host else PassFailure)(text)
     failure.diagnostics = [_with_severity(diagnostic, host) for diagnostic in diagnostics]
     return failure
+
+
+def invalid_ir(host: Host, message: str, text: str, diagnostics: Sequence[Diagnostic]) -> Error:
+    """The error for IR that cannot be parsed or verified. It is also the host's `ir.MLIRError`."""
+    error = _invalid_class(host)(f"{message}:\n{text}")
+    errors = [each for each in diagnostics if each._kind == "error"]
+    vars(error).update(message=message, error_diagnostics=errors)
+    return error
+
+
+@functools.cache
+def _invalid_class(host: Host) -> type[Error]:
+    members = {
+        "__module__": host.ir.__name__,
+        "__init__": Exception.__init__,
+        "__str__": Exception.__str__,
+        "__reduce__": lambda self: (Error, self.args),
+        "message": "",
+        "error_diagnostics": (),
+    }
+    return type("MLIRError", (Error, host.ir.MLIRError), members)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from ..model.errors import quoted
 from ..model.registered.registry import table
+from .defined.table import definition_named
 from .walk import as_name, matches
 
 Meaning = Callable[..., Any]
@@ -14,6 +16,9 @@ _F = TypeVar("_F", bound=Meaning)
 
 meanings: dict[str, Meaning] = table("semantics")
 """By an operation's name, or a prefix and `*`."""
+
+region_runner: ContextVar[Meaning | None] = ContextVar("region_runner", default=None)
+"""While the interpreter calls a meaning: `run(region, *values)`, for what a terminator is given."""
 
 
 def semantics(*roots: str | type) -> Callable[[_F], _F]:
@@ -37,8 +42,10 @@ def semantics(*roots: str | type) -> Callable[[_F], _F]:
 
 
 def meaning_of(name: str) -> Meaning | None:
-    """The user's function for this operation. The most specific root wins."""
+    """The user's function for this operation, or its `evaluate`. The most specific root wins."""
     if name in meanings:
         return meanings[name]
+    if (definition := definition_named(name)) and hasattr(definition.view, "evaluate"):
+        return definition.view.evaluate  # type: ignore[no-any-return]
     roots = [root for root in meanings if matches(name, [root])]
     return meanings[max(roots, key=len)] if roots else None

@@ -15,15 +15,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...host import Host
+from ...host.discovery import load_defined_dialects
 from ...host.internals.global_flags import apply_flags, is_vendor_flag
 from ...host.internals.standard_output import keep_in_order
 from ...host.internals.wording import DROPPED_RESOURCES
 from ...host.opt_tool.contexts import irdl_loader, lazy_context
-from ...host.opt_tool.parser import Parser
+from ...ir.parser import Parser
 from ...model.ir import IR, Context
 from ...model.pipeline import Pipeline, public_pipeline
 from ...model.registered import registry
 from ...model.targets import Ends
+from ...testing.split import Chunk
 from ..console.errors import CommandError, Reported, UnknownFlag, nearest
 from ..console.flags import Arguments, Flag
 from ..console.messages import Message, Position, Printer, message_from
@@ -39,7 +41,6 @@ from .pipeline_flags import (
     is_pass,
 )
 from .resources import Resources, read_resources
-from .split import Chunk
 
 JOB_FLAGS = (
     *hosting.HOST_FLAGS,
@@ -131,6 +132,7 @@ class Job:
     def new_context(self) -> Any:
         """A context for one chunk, set up by the flags and by the loaded modules."""
         context = lazy_context(self.host)
+        load_defined_dialects(context)
         context.enable_multithreading(False)
         definitions = Definitions(self.host, context)
         if self._irdl is not None:

@@ -17,7 +17,7 @@ from ..host import Host
 from ..internals import scratch
 
 _STDIN = "<stdin>"
-_ANONYMOUS = "-"
+ANONYMOUS = "-"
 
 
 class Parser:
@@ -53,17 +53,19 @@ class Parser:
             return True
 
         # Otherwise errors go into the exception, out of order with the rest.
+        emitted = getattr(self._context, "emit_error_diagnostics", False)  # MLIR 19 only sets it.
         self._context.emit_error_diagnostics = True
         handler = self._context.attach_diagnostic_handler(handle)
         try:
-            if implicit_module:
-                return self._module(data, on_disk)
-            return self._operation(data, on_disk)
+            return self._read(data, on_disk, implicit_module)
         except self._ir.MLIRError:
             return None
         finally:
             handler.detach()
-            self._context.emit_error_diagnostics = False
+            self._context.emit_error_diagnostics = emitted
+
+    def _read(self, data: bytes, on_disk: bool, implicit_module: bool) -> Any | None:
+        return self._module(data, on_disk) if implicit_module else self._operation(data, on_disk)
 
     def true_place(self, file: str, line: int, column: int) -> tuple[str, int, int]:
         """Corrects a place in a diagnostic."""
@@ -73,7 +75,7 @@ class Parser:
 
     def true_text(self, printed: bytes) -> bytes:
         """Corrects the printed locations, on a host that cannot change them (MLIR 19)."""
-        if self._stand_in != _ANONYMOUS:
+        if self._stand_in != ANONYMOUS:
             return printed
         name = str(self._ir.StringAttr.get(self._name, self._context)).encode()
         return re.sub(rb'"-"(?=:\d+:\d)', lambda _: name, printed)
@@ -95,8 +97,8 @@ class Parser:
         return None
 
     def _module(self, data: bytes, on_disk: bool) -> Any:
-        if not hasattr(self._ir.Module, "parseFile"):
-            self._stand_in = _ANONYMOUS
+        if self._name == ANONYMOUS or not hasattr(self._ir.Module, "parseFile"):
+            self._stand_in = ANONYMOUS
             return self._ir.Module.parse(self._padding + data, self._context)
         if on_disk:
             return self._ir.Module.parseFile(self._name, self._context)
@@ -107,9 +109,15 @@ class Parser:
             else:
                 self._stand_in = path
                 module = self._ir.Module.parseFile(path, self._context)
-        if hasattr(self._ir.BlockArgument, "set_location"):
-            self._relocate(module)
+        if self._can_relocate and self._is_implicit(module):
+            module.operation.location = self._location(self._name, *self._origin)
+        if self._can_relocate and self._stand_in != self._name:
+            self._relocate(module.operation, self._stand_in, lambda *place: place)
         return module
+
+    @property
+    def _can_relocate(self) -> bool:
+        return hasattr(self._ir.BlockArgument, "set_location")
 
     def _is_implicit(self, module: Any) -> bool:
         names = (self._stand_in, self._name)
@@ -118,29 +126,26 @@ class Parser:
     def _location(self, file: str, line: int, column: int) -> Any:
         return self._ir.Location.file(file, line, column, context=self._context)
 
-    def _relocate(self, module: Any) -> None:
-        if self._is_implicit(module):
-            module.operation.location = self._location(self._name, *self._origin)
-        if self._stand_in == self._name:
-            return
-        prefix = str(self._location(self._stand_in, 0, 0)).removesuffix("0:0)")
+    def _relocate(self, root: Any, file: str, moved: Callable[[int, int], tuple[int, ...]]) -> None:
+        """Gives the locations in `file` the input's name, and the line and column of `moved`."""
+        prefix = str(self._location(file, 0, 0)).removesuffix("0:0)")
 
         def renamed(location: Any) -> Any:
             text = str(location)
-            if not text.startswith(prefix):
+            line, _, column = text[len(prefix) : -1].partition(":")
+            if not (text.startswith(prefix) and column.isdigit()):
                 return location
-            line, column = text[len(prefix) : -1].split(":")
-            return self._location(self._name, int(line), int(column))
+            return self._location(self._name, *moved(int(line), int(column)))
 
         def visit(op: Operation) -> Any:
             op.location = renamed(op.location)
-            for region in op.regions:
-                for block in region.blocks:
+            for index in range(len(op.regions)):
+                for block in op.regions[index].blocks:
                     for argument in block.arguments:
                         argument.set_location(renamed(argument.location))
             return self._ir.WalkResult.ADVANCE
 
-        module.operation.walk(visit)
+        root.walk(visit)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
 
 from ..errors import pipeline_error, quoted, warn
@@ -22,7 +23,8 @@ Entry = Definition | Callable[[], PipelineBase]
 
 _entries: dict[str, Entry] = {}
 _builtins: dict[str, Callable[[], Entry]] = {}
-_tables: dict[str, dict[str, Any]] = {}
+_tables: dict[str, dict[Any, Any]] = {}
+_plugin_modules: list[ModuleType] = []
 _plugin_lock = threading.RLock()
 _plugins_started = _plugins_loaded = False
 
@@ -61,17 +63,23 @@ def register(name: str, entry: Entry) -> None:
 def lookup(name: str) -> Entry | None:
     """What `name` is registered as."""
     if not _plugins_loaded:
-        _load_plugins()
+        load_plugins()
     return _entry(name)
 
 
 def names() -> list[str]:
     """The registered passes and pipelines."""
-    _load_plugins()
+    load_plugins()
     return list(_builtins | _entries)
 
 
-def table(name: str) -> dict[str, Any]:
+def plugin_modules() -> list[ModuleType]:
+    """The modules that the installed plug-ins' entry points are in."""
+    load_plugins()
+    return list(dict.fromkeys(_plugin_modules))
+
+
+def table(name: str) -> dict[Any, Any]:
     """A place for another kind of registration, which `temporary_registrations` covers too."""
     return _tables.setdefault(name, {})
 
@@ -84,7 +92,7 @@ def temporary_registrations() -> Iterator[None]:
     plug-ins stay. A module that is first imported inside the block loses its passes with it.
     """
     global _entries, generation
-    _load_plugins()
+    load_plugins()
     saved, before = dict(_entries), generation
     tables = {name: dict(each) for name, each in _tables.items()}
     try:
@@ -135,7 +143,7 @@ def _may_have_plugins() -> bool:
     return False
 
 
-def _load_plugins() -> None:
+def load_plugins() -> None:
     """Loads the library's own names, and then each entry point, once."""
     global _plugins_started, _plugins_loaded
     with _plugin_lock:
@@ -148,12 +156,12 @@ def _load_plugins() -> None:
                 from importlib.metadata import entry_points
 
                 for point in entry_points(group=ENTRY_POINT_GROUP):
-                    _load_plugin(point.value, point.load)
+                    _load_plugin(point.value, point.module, point.load)
         finally:
             _plugins_loaded = True
 
 
-def _load_plugin(name: str, load: Callable[[], object]) -> None:
+def _load_plugin(name: str, module: str, load: Callable[[], object]) -> None:
     """An entry point is a module, a pass, a named pipeline, or a function to call."""
     try:
         plugin = load()
@@ -161,6 +169,7 @@ def _load_plugin(name: str, load: Callable[[], object]) -> None:
             plugin = plugin()
         if isinstance(plugin, PipelineBase):
             add_pipeline(plugin)
+        _plugin_modules.append(sys.modules[module])
     except Exception as error:
         # One broken package must not stop programs that do not use it.
         warn(f"the plug-in {name!r} was not loaded: {type(error).__name__}: {error}")
