@@ -1,0 +1,1 @@
+"""IR to the solver's terms, and back to arguments."""

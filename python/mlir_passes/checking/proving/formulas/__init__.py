@@ -1,0 +1,1 @@
+"""Terms, floats and the solver. Nothing here knows of MLIR."""

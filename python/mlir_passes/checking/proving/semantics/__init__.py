@@ -1,0 +1,1 @@
+"""Proving through what users write in Python."""
