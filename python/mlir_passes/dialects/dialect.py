@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-from types import ModuleType, new_class
+from types import ModuleType
 from typing import Any, ClassVar, TypeAlias
 
 from ..host import host_of
@@ -14,7 +13,7 @@ from ..ir.defined.records import DialectDefinition
 from ..ir.defined.table import install
 from ..model.errors import quoted
 from . import operation
-from .members import derive
+from .members import derive, is_being_unpickled
 from .parametric import Parametric
 
 
@@ -38,8 +37,8 @@ class Dialect:
     def __init_subclass__(
         cls, *, name: str | None = None, host: str | ModuleType | None = None
     ) -> None:
-        if name is None and sys._getframe(1).f_code is new_class.__code__:
-            return  # Unpickling sets the members afterwards.
+        if name is None and is_being_unpickled():
+            return
         if not (isinstance(name, str) and name.isascii() and name.isidentifier()):
             raise TypeError(
                 f'a dialect needs a name of letters, digits and "_", as in '

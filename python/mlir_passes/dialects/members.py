@@ -6,6 +6,8 @@ members, on top of its host's class.
 
 from __future__ import annotations
 
+import sys
+import types
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,6 +29,19 @@ def derive(template: type, base: type, dialect: DialectDefinition) -> Any:
         "_dialect_name": dialect.name,
     }
     return type(template.__name__, (base,), members)
+
+
+def is_being_unpickled() -> bool:
+    """For `__init_subclass__`: whether this is an empty class, which gets its members later."""
+    return sys._getframe(2).f_code is types.new_class.__code__
+
+
+def dialect_of(cls: Any) -> DialectDefinition:
+    """The dialect that a new class belongs to."""
+    if not hasattr(cls, "_dialect"):
+        raise TypeError(f"{cls.__name__} must derive from a class of your dialect, not of Dialect")
+    dialect: DialectDefinition = cls._dialect
+    return dialect
 
 
 def load(dialect: DialectDefinition, context: Any) -> None:

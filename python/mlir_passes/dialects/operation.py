@@ -19,7 +19,7 @@ from ..ir.text import to_text
 from ..model.errors import did_you_mean, quoted
 from .building import build, builder_fields
 from .fields import attribute, checked_name, fields_of, infer_result, operand, result
-from .members import check_new
+from .members import check_new, dialect_of, is_being_unpickled
 
 _HOOKS = ("canonicalize", "evaluate", "verify_invariants", "verify_region_invariants")
 _RESERVED = ("operation", "opview", "loc", "ip", "self", *_HOOKS)
@@ -79,9 +79,9 @@ class Operation(_Members):
     def __init_subclass__(
         cls, *, name: str | None = None, traits: Iterable[type[Trait]] = ()
     ) -> None:
-        if not hasattr(cls, "_dialect"):
-            return  # Unpickling sets the members afterwards.
-        host = host_named(cls._dialect.host)
+        if name is None and is_being_unpickled():
+            return
+        host = host_named(dialect_of(cls).host)
         cls._fields = fields_of(host, cls, sys._getframe(1), _RESERVED)
         cls._traits |= _checked_traits(cls, traits)
         for index, each in enumerate(f for f in cls._fields if f.kind == "region"):

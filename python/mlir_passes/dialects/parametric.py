@@ -14,7 +14,7 @@ from ..ir.defined.records import DialectDefinition, Field, mismatch
 from ..ir.defined.table import opaque_name
 from ..ir.structure import listed
 from .fields import checked_name, fields_of
-from .members import bind, check_new, load
+from .members import bind, check_new, dialect_of, is_being_unpickled, load
 
 _RESERVED = ("get", "context", "params", "data", "dialect_namespace", "typeid")
 
@@ -36,9 +36,9 @@ class Parametric:
         def context(self) -> Any: ...
 
     def __init_subclass__(cls, *, name: str | None = None) -> None:
-        if not hasattr(cls, "_dialect"):
-            return  # Unpickling sets the members afterwards.
-        dialect = cls._dialect
+        if name is None and is_being_unpickled():
+            return
+        dialect = dialect_of(cls)
         cls._fields = fields_of(host_named(dialect.host), cls, sys._getframe(1), _RESERVED)
         for index, each in enumerate(cls._fields):
             if each.kind != "attribute" or each.count != "single":
