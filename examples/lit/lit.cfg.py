@@ -1,13 +1,5 @@
-# ruff: noqa: F821  (lit defines `config`)
-import os
-import sysconfig
+# ruff: noqa: F821  (lit defines `config` and `lit_config`)
+from mlir_passes.testing import configure_lit
 
-import lit.formats
-
+configure_lit(config, lit_config)
 config.name = "my-passes"
-config.test_format = lit.formats.ShTest()
-config.suffixes = [".mlir"]
-config.test_source_root = os.path.dirname(__file__)
-config.test_exec_root = os.path.join(config.test_source_root, "Output")
-# Finds `mlir-passes` and `FileCheck` beside `lit`, even if the environment is not activated.
-config.environment["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]

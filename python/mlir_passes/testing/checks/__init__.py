@@ -1,0 +1,1 @@
+"""From what a tool printed to the CHECK lines that match it."""

@@ -1,0 +1,1 @@
+"""Running a lit test, and writing its CHECK lines into it."""
