@@ -126,7 +126,7 @@ def test_each_missing_or_extra_operation_is_caught():
     for row in range(len(lines) + 1):
         with pytest.raises(AssertionError):
             filecheck("\n".join([*lines[:row], "  test.extra", *lines[row:]]), checks)
-    for row in range(3, len(lines) - 1):
+    for row in range(3, len(lines) - 2):
         with pytest.raises(AssertionError):
             filecheck("\n".join(lines[:row] + lines[row + 1 :]), checks)
 

@@ -14,7 +14,7 @@ from support import HOST, source
 pytest.importorskip("lit", reason="needs lit and llvm-testing-tools from PyPI")
 
 # Prints the file as an `opt` tool would: with its split markers, and without other comments.
-TOOL = "sed -e '/^ *\\/\\/ [^-]/d' %s"
+TOOL = "sed -e '/^ *\\/\\/ [^-]/d' -e '/^..$/d' -e 's, // .*,,' %s"
 RUN = f"// RUN: {TOOL} | FileCheck %s\n"
 F = "func.func @f(%a: i8) -> i8 {\n  %0 = arith.subi %a, %a : i8\n  return %0 : i8\n}\n"
 G = "func.func @g() {\n  return\n}\n"
@@ -212,3 +212,30 @@ def test_a_configuration_that_does_not_load(file, refusal, capsys):
     (file.parent / "lit.cfg.py").write_text("config.build_folder\n")
     assert "--no-config" in refusal(RUN + F)
     assert main(["update-checks", "--no-config", str(file)]) == 0
+
+
+@on_one_host
+def test_a_configuration_that_cmake_completes(file, capsys):
+    folder, build = file.parent, file.parent / "build"
+    (folder / "lit.cfg.py").write_text("config.substitutions.append(('sed', config.tool))\n")
+    (folder / "lit.site.cfg.py.in").touch()
+    file.write_text(RUN + F)
+    assert main(["update-checks", str(file)]) == 0
+    assert "needs a build folder" in capsys.readouterr().err
+
+    build.mkdir()
+    (build / "lit.site.cfg.py").write_text(
+        f"config.tool, config.test_source_root = 'sed -e s/subi/muli/', {str(folder)!r}\n"
+        f"lit_config.load_config(config, {str(folder / 'lit.cfg.py')!r})\n"
+    )
+    assert main(["update-checks", str(build / file.name)]) == 0
+    assert "]] = arith.muli" in file.read_text()
+
+
+@on_one_host
+def test_a_path_is_one_word_whatever_it_holds(tmp_path):
+    file = tmp_path / "it's 100%true" / "a; touch b.mlir"
+    file.parent.mkdir()
+    file.write_text(f"// RUN: {TOOL} > %t\n// RUN: FileCheck %s < %t\n{F}")
+    assert main(["update-checks", str(file)]) == 0
+    assert "CHECK-LABEL" in file.read_text() and os.listdir(file.parent) == [file.name]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sysconfig
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from lit import LitConfig, Test, TestingConfig, discovery, formats  # type: ignore[import-untyped]
@@ -74,6 +75,14 @@ class Suites:
         self._suites: dict[object, object] = {}
         self._local_configs: dict[object, object] = {}
 
+    def unbuilt_config(self, path: str) -> str | None:
+        """The configuration above `path`, if it only works once CMake has filled in a template."""
+        for folder in Path(os.path.abspath(path)).parents:
+            if config := discovery.dirContainsTestSuite(folder, self._lit_config):
+                is_built = ".site." in os.path.basename(config) or self._lit_config.params
+                return None if is_built or not any(folder.glob("lit.site.cfg*.in")) else str(config)
+        return None
+
     def configured_test(self, path: str) -> Any:
         """The test at `path`, with the configuration above it if there is one."""
         try:
@@ -85,8 +94,7 @@ class Suites:
             )
         except SystemExit:  # lit has said why.
             raise CannotUpdate(
-                "its lit configuration does not load; name the test by its path in the build "
-                "folder, as for lit, or run it without one: --no-config"
+                "its lit configuration does not load; mend that, or ignore it with --no-config"
             ) from None
         if config.unsupported:
             raise NothingToUpdate("its lit configuration says that it is unsupported")

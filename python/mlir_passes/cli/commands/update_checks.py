@@ -22,6 +22,10 @@ UPDATE_CHECKS = Command(
     ),
     positional=(1, sys.maxsize),
 )
+_UNBUILT = (
+    "{} needs a build folder, so tools are taken from the PATH; to use it, name each test by its "
+    "path in that folder, as for lit"
+)
 
 
 def run(argv: Sequence[str]) -> int:
@@ -33,9 +37,17 @@ def run(argv: Sequence[str]) -> int:
     from ...testing.updating.update import update_test
 
     suites = Suites(dict(each.partition("=")[::2] for each in arguments["param"]))
-    find_test = suites.plain_test if arguments["no-config"] else suites.configured_test
+    unbuilt_configs = set()
     status = 0
     for path in arguments.positional:
+        find_test = suites.configured_test
+        if arguments["no-config"]:
+            find_test = suites.plain_test
+        elif config := suites.unbuilt_config(path):
+            find_test = suites.plain_test
+            if config not in unbuilt_configs:
+                unbuilt_configs.add(config)
+                say("warning", _UNBUILT.format(config))
         try:
             outcome = update_test(find_test(path), overwrite=arguments["overwrite"])
         except NothingToUpdate as reason:

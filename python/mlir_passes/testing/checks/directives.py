@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from .escaping import escape
 from .scanning import Line, Name, indentation
-from .variables import Variables
+from .variables import Variables, tightened
 
 # A label may match anywhere further on, so a CHECK-NOT must forbid whatever it could skip.
 _ANY_OPERATION = r"{{\.[a-z]}}"
@@ -138,7 +138,8 @@ def _line(
             continue
         if piece in defined_here:  # FileCheck can refer to only nine groups of the same pattern.
             kept = parts[-1].rstrip(" \t")
-            parts[-1:] = [kept, parts[-1][len(kept) :]]
+            blanks = parts[-1][len(kept) :]
+            parts[-1:] = [kept if blanks else tightened(kept), blanks]
             defined_here.clear()
         if not variables.is_defined(piece):
             defined_here.add(piece)

@@ -55,7 +55,7 @@ def _regex_for(character: str) -> str:
     if character == _DISARM:
         return ""
     if re.match(_UNWRITABLE, character):
-        return "."
+        return "[^ ]"
     return _WILDCARDS.get(character) or (f"\\{character}" if character in "[{." else character)
 
 

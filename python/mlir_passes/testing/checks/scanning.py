@@ -145,8 +145,9 @@ def _find_regions(lines: list[Line]) -> list[tuple[_Region, _Region | None]]:
             places.append((region, None))
             continue
         if line.text == _PLAIN_MODULE and row + 1 < len(lines):
-            # A CHECK line for a second `module {` would match this one, if this one had none.
-            line.is_frame = lines[row + 1].text.strip() not in (_PLAIN_MODULE, "}")
+            # An empty module is checked, and so is one that the next line's CHECK would match.
+            following = lines[row + 1].text.strip()
+            line.is_frame = following != "}" and following not in _PLAIN_MODULE
         is_in_function = region.is_in_function or (symbol is not None and symbol.is_function)
         inner = _Region(region, is_in_function, line.is_frame)
         places.append((region, inner))

@@ -10,6 +10,7 @@ from .escaping import LIT_KEYWORDS
 from .scanning import Name
 
 _ANY_NAME = "[^ ]+"
+_ONLY_A_NAME = "[-[:alnum:]_$.]+"
 _NUMBERED = ("ARG", "BB")
 
 
@@ -55,6 +56,11 @@ class Variables:
             if scope + word not in self._taken and not is_directive:
                 self._taken.add(scope + word)
                 return scope + word
+
+
+def tightened(pattern: str) -> str:
+    """`pattern` with captures that stop where a name does, for one that ends within a word."""
+    return pattern.replace(f":{_ANY_NAME}]]", f":{_ONLY_A_NAME}]]")
 
 
 def _stem(name: Name) -> str:

@@ -20,6 +20,10 @@ _FLAGS_WITH_VALUE = re.compile(
     r"check-prefix(es)?|comment-prefixes|input-file|implicit-check-not|D|dump-input(-\w+)?"
 )
 _MOST_LINES_SHOWN = 20
+# lit pastes paths into a command before its shell reads it. Until then, what the shell would obey
+# in a path is swapped for characters of a private plane.
+_HIDE = {ord(each): 0xF0000 + ord(each) for each in " \t\n;&|<>()!*?%'\"\\"}
+_REVEAL = {hidden: plain for plain, hidden in _HIDE.items()}
 
 
 @dataclass
@@ -71,6 +75,8 @@ class Script:
                 raise CannotUpdate(f"lit cannot read the command ({where}): {error}") from None
             self._commands.append((where, command))
             for each in _simple_commands(command):
+                each.args = [_revealed(word) for word in each.args]
+                each.redirects = [(kind, _revealed(word)) for kind, word in each.redirects]
                 self._divert(each, where)
 
     def run(self) -> None:
@@ -107,12 +113,11 @@ class Script:
             raise NothingToUpdate("it is expected to fail")
         config = self._test.config
         base = self._scratch / os.path.basename(self._source)
-        substitutions = [
-            (key, self._source if key in ("%s", "%/s") else value)
-            for key, value in TestRunner.getDefaultSubstitutions(
-                self._test, str(self._scratch), str(base)
-            )
-        ]
+        substitutions = list(config.substitutions)
+        defaults = TestRunner.getDefaultSubstitutions(self._test, str(self._scratch), str(base))
+        for key, value in defaults[len(substitutions) :]:
+            path = self._source if key in ("%s", "%/s") else value
+            substitutions.append((key, path.translate(_HIDE)))
         features = dict.fromkeys(config.available_features, True)
         try:
             return list(
@@ -170,6 +175,12 @@ class Script:
         words = " ".join(map(str, failed.command.args))
         shown = said.splitlines()[:_MOST_LINES_SHOWN]
         return "\n".join([f"exit status {failed.exitCode} from {words}", *shown])
+
+
+def _revealed(word: Any) -> Any:
+    if isinstance(word, ShUtil.GlobItem):
+        return ShUtil.GlobItem(word.pattern.translate(_REVEAL))
+    return word.translate(_REVEAL)
 
 
 def _simple_commands(command: Any) -> Iterator[Any]:

@@ -75,11 +75,12 @@ class Source:
         """The directives that FileCheck would find for `prefixes`."""
         if not prefixes:
             return []
-        names = "|".join(map(re.escape, prefixes))
+        # A generated line may hold a variable that is spelled like a prefix added since.
+        names = "|".join(map(re.escape, [*prefixes, *self.generated_prefixes]))
         directive = re.compile(rf"(?<![\w-])(?:(?:COM|RUN):|(?P<prefix>{names}){_SUFFIX})", re.A)
         found = []
         for row, line in enumerate(self.lines):
-            if (match := directive.search(line)) and match["prefix"]:
+            if (match := directive.search(line)) and match["prefix"] in prefixes:
                 text = " ".join(line[match.start() :].split())
                 found.append(CheckLine(row, match.start(), match["prefix"], text))
         return found

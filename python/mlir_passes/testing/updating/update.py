@@ -59,9 +59,7 @@ def update_test(test: Any, *, overwrite: bool = False) -> Outcome:
         if old.is_edited and not overwrite:
             _refuse_to_lose_edits(old, new, replaced)
 
-        draft = scratch / "draft" / path.name
-        draft.parent.mkdir()
-        draft.write_bytes(new.data)
+        draft = _draft(path, new.data, scratch / "draft")
         again = script
         if new.data != original:  # The tools read the new lines too, so they must run again.
             again = Script(test, scratch / "second", draft)
@@ -95,6 +93,16 @@ def _refuse_to_lose_edits(old: Source, new: Source, prefixes: set[str]) -> None:
                 f"its CHECK lines have been edited by hand, and line {line.row + 1} would be lost; "
                 + _HOW_TO_OVERWRITE
             )
+
+
+def _draft(path: Path, data: bytes, folder: Path) -> Path:
+    """A file with `data`, the name of `path`, and links to the neighbours that it may include."""
+    folder.mkdir()
+    for neighbour in path.parent.iterdir():
+        if neighbour != path:
+            (folder / neighbour.name).symlink_to(neighbour)
+    (folder / path.name).write_bytes(data)
+    return folder / path.name
 
 
 def _verify(runs: list[Run], earlier: list[Run], draft: Path, environment: dict[str, str]) -> None:

@@ -32,7 +32,7 @@ def with_checks(
     outputs = [scan(run.masked_output) for run in runs]
     placed = [place([run], lines) for run, lines in zip(runs, outputs, strict=True)]
     # The runs of a group get the same lines. Each conflict joins groups, so the loop ends.
-    groups = [(index,) for index in range(len(runs))]
+    groups: list[tuple[int, ...]] = [(index,) for index in range(len(runs))]
     common: dict[tuple[int, ...], list[Line]] = {}
     while True:
         try:
