@@ -1,15 +1,105 @@
-"""Lowering what has no meaning, until it has one."""
+"""Lowering what has no meaning, and no further than until it has one."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
+from ...host import host_of
+from ...ir.walk import matches, op_counts
+from ...lowering.candidates import users_passes
+from ...lowering.finding import SECONDS, look_for
+from ...lowering.goal import Goal, dialect_of
+from ...lowering.order import STAGES, in_stages
+from ...lowering.recipes import apply_recipes
+from ...lowering.route import KNOWN_DIALECTS, has_passes, run_keeping_changes
+from ...model.errors import Error
 from ...model.ir import IR
+from ...model.pipeline import Pipeline
+from ...model.steps.nesting import MODULE
+from ...trials.isolation import Isolation
 from .errors import Uninterpretable
+
+Translate = Callable[[IR], list[Uninterpretable]]
+
+_TARGET = Goal.of("linalg")
 
 
 def lower_until(
-    module: IR, refusals: list[Uninterpretable], translate: Callable[[IR], list[Uninterpretable]]
-) -> tuple[IR, list[str]]:
-    """A module that `translate` accepts, and the passes that made it."""
-    raise refusals[0]
+    module: IR, refusals: list[Uninterpretable], translate: Translate
+) -> tuple[IR, Pipeline]:
+    """The first lowering of a module that `translate` accepts, and the passes that made it."""
+    lowering = _Lowering(module, refusals, translate)
+    try:
+        lowering.run()
+    except Uninterpretable:
+        raise
+    except Error as error:
+        first = lowering.refusals[0]
+        raise Uninterpretable(f"{first}\nNor can it be lowered: {error}", first.operation) from None
+    return lowering.module, lowering.steps
+
+
+def _silently(name: str) -> None:
+    pass
+
+
+class _Lowering:
+    def __init__(self, module: IR, refusals: list[Uninterpretable], translate: Translate) -> None:
+        self.module, self.refusals, self._translate = module, refusals, translate
+        self.steps = Pipeline(anchor=MODULE)
+
+    def run(self) -> None:
+        for lowered, steps in self._moves():
+            if len(steps):
+                self.module, self.steps = lowered, self.steps + steps
+                self.refusals = self._translate(lowered)
+                if not self.refusals:
+                    return
+        raise self.refusals[0]
+
+    @property
+    def _refused(self) -> set[str]:
+        return {refusal.operation for refusal in self.refusals}
+
+    def _moves(self) -> Iterator[tuple[IR, Pipeline]]:
+        """From the best known to a search. Each is made only if the one before was not enough."""
+        yield from self._known_moves()
+        strangers = [name for name in self._refused if dialect_of(name) not in KNOWN_DIALECTS]
+        context = self.module.operation.context
+        if strangers and (users_passes() or all(map(context.is_registered_operation, strangers))):
+            yield self._search(set(map(dialect_of, strangers)))
+            yield from self._known_moves()
+
+    def _known_moves(self) -> Iterator[tuple[IR, Pipeline]]:
+        if set(map(dialect_of, self._refused)) - KNOWN_DIALECTS:
+            lowered, (steps, error) = apply_recipes(self.module, _TARGET, _silently)
+            if error is not None:
+                raise error
+            yield lowered, steps
+        host = host_of(self.module)
+        for stage in ("tosa", "tensors"):
+            rows = [
+                row
+                for row in STAGES[stage]
+                if isinstance(row.needed_by, str)
+                and row.needed_by != "*"
+                and any(matches(name, row.needed_by.split()) for name in self._refused)
+                and has_passes(host, row.text)
+            ]
+            for together in [rows] if stage == "tosa" else [[row] for row in rows]:
+                if together:
+                    yield self._after(in_stages({stage: together}))
+
+    def _after(self, pipeline: Pipeline) -> tuple[IR, Pipeline]:
+        copy = host_of(self.module).clone(self.module)
+        steps, error = run_keeping_changes(copy, pipeline, _silently)
+        if error is not None:
+            raise error
+        return copy, steps
+
+    def _search(self, stuck: set[str]) -> tuple[IR, Pipeline]:
+        present: Any = map(dialect_of, op_counts(self.module))
+        allowed = {*_TARGET.dialects, "builtin", *present} - stuck
+        goal = Goal(_TARGET.asked, frozenset(allowed))
+        return self._after(look_for(self.module, goal, Isolation(SECONDS)).pipeline)

@@ -13,6 +13,8 @@ from ...host import host_of
 from ...ir.structure import as_module, has_body
 from ...ir.symbols import is_public
 from ...model.ir import IR
+from ...model.pipeline import Pipeline
+from ...model.steps.nesting import MODULE
 from .core.blocks import FAULTS, blamed
 from .core.exchange import Observed, from_numpy, observed
 from .core.operation import Call, function_types
@@ -77,12 +79,17 @@ class Machine:
         self._names = list(functions)
         self._symbols, self._watch = symbols or {}, watch
         self.lock = threading.RLock()
-        self.trusted: list[str] = []
-        """The passes that lowered the copy, as pipeline text."""
+        self.pipeline = Pipeline(anchor=MODULE)
+        """The passes that lowered the copy."""
         if refusals := self._translate(self.module):
             if not lower:
                 raise refusals[0]
-            self.module, self.trusted = lower_until(self.module, refusals, self._translate)
+            self.module, self.pipeline = lower_until(self.module, refusals, self._translate)
+
+    @property
+    def trusted(self) -> list[str]:
+        """The names of the passes that lowered the copy."""
+        return [step.name for step in self.pipeline]
 
     def _translate(self, module: IR) -> list[Uninterpretable]:
         self.runtime = Runtime(self._symbols, self._watch)

@@ -32,6 +32,8 @@ class Runtime:
         """By the operation that defines each. An entry is made on first use."""
         self.stack: list[Allocation] = []
         self.depth = self._addresses = 0
+        self.evaluated_work = 0
+        """How much has been given to another interpreter, which may be slow."""
         self.printed: list[str] | None = None
         """If it is `None`, the program prints to `sys.stdout`."""
         self._origins: list[tuple[object, str]] = [(None, "")]
