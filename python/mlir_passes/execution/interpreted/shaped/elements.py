@@ -28,6 +28,12 @@ def check_shape(shape: Shape, type: Type) -> None:
         raise Undefined(f"gives the shape {list(shape)}, which does not fit {type.text}")
 
 
+def check_same_shapes(first: Shape, second: Shape) -> None:
+    """Raises if the shapes of two operands differ."""
+    if first != second:
+        raise Undefined(f"has operands of the shapes {list(first)} and {list(second)}")
+
+
 def contents(value: Value) -> Value:
     """A tensor itself, or a copy of what a memref holds."""
     return value.read() if isinstance(value, MemRef) else value

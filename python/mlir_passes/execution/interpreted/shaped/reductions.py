@@ -52,6 +52,16 @@ def combiner(kind: str, element: Element) -> Combine:
     return lambda a, b: np.where(prefer(read(a), read(b)), a, b)
 
 
+def identity(kind: str, element: Element) -> Value:
+    """The scalar that leaves any other as it is."""
+    if element.is_integer:
+        half = (1 << element.width) >> 1
+        numbers = {"mul": 1, "and": -1, "minui": -1, "minsi": half - 1, "maxsi": -half}
+        return element.wrap(numbers.get(kind, 0))
+    reals = {"add": -0.0, "mul": 1.0, "maximumf": -np.inf, "minimumf": np.inf}
+    return element.wrap(reals.get(kind, np.nan))
+
+
 def _wrapping(array: Array) -> Array:
     """Integers in a type whose arithmetic is right modulo their width."""
     return array if array.dtype.kind in "iuO" else array.astype(np.int8)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...core.blocks import Block, run_block, step_for
 from ...core.operation import Call, Op
+from ..indexing import Access
 from ..reductions import has_matrix_product
-from .space import Access
 
 _KINDS = {
     "complex.add": "add",

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...core.operation import Op, Run, operation
 from ...core.values import Value, join, split
-from ...errors import Undefined, Unsupported
-from ..elements import contents, delivered
+from ...errors import Unsupported
+from ..elements import check_same_shapes, contents, delivered
 from ..reductions import reduced
 
 
@@ -18,9 +18,7 @@ def softmax(op: Op) -> Run:
         raise Unsupported("its operands are not of one float type")
 
     def run(source: Value, destination: Value) -> Value:
-        if source.shape != destination.shape:
-            shapes = f"{list(source.shape)} and {list(destination.shape)}"
-            raise Undefined(f"has operands of the shapes {shapes}")
+        check_same_shapes(source.shape, destination.shape)
         data, origins = split(contents(source), element)
         if not data.size:
             return delivered(data, destination)

@@ -17,10 +17,10 @@ from ...core.types import Type
 from ...core.values import Value, split
 from ...errors import Unsupported
 from ..elements import Shape, element_at, grid, shape_of
+from ..indexing import access_of, loop_sizes
 from .folds import fold_of
 from .named import STRUCTURED, indexing_maps, output_count
 from .reducing import Reduction
-from .space import access_of, loop_sizes
 
 yields("linalg.yield")
 

@@ -13,12 +13,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ...core.affine_maps import AffineMap
-from ...core.memory import checked_indices
-from ...core.types import Array, Element
-from ...core.values import Value, rearranged
-from ...errors import Undefined
-from ..elements import Shape, broadcast, grid, part, replaced
+from ..core.affine_maps import AffineMap
+from ..core.memory import checked_indices
+from ..core.types import Array, Element
+from ..core.values import Value, rearranged
+from ..errors import Undefined
+from .elements import Shape, broadcast, grid, part, replaced
 
 
 class Access:
