@@ -131,6 +131,15 @@ def test_each_missing_or_extra_operation_is_caught():
             filecheck("\n".join(lines[:row] + lines[row + 1 :]), checks)
 
 
+def test_a_large_constant_stays_out_of_regular_expressions():
+    text = f'%0 = arith.constant dense<"0x{"AB" * 5000}CD{"AB" * 5000}"> : tensor<10001xi8>'
+    checks = check_lines(text)
+    assert all(len(line) < 200 for line in checks.splitlines() if "[[" in line or "{{" in line)
+    filecheck(text, checks)
+    with pytest.raises(AssertionError):
+        filecheck(text.replace("CD", "CE"), checks)
+
+
 HAZARDS = [
     *'{}[]\\"( \t\x0cé$',
     *("{{", "}}", "[[", "]]", "%a", "%b = ", "^bb0:", "#map = ", "#map", "\n", "\n\n", " {\n"),

@@ -44,9 +44,9 @@ def update(file, capsys):
 @pytest.fixture
 def refusal(file, capsys):
     def refusal(text):
-        file.write_text(text)
+        file.write_bytes(text.encode())
         assert main(["update-checks", str(file)]) == 1
-        assert file.read_text() == text
+        assert file.read_bytes() == text.encode()
         return capsys.readouterr().err
 
     return refusal
@@ -147,6 +147,7 @@ class TestRunLines:
             ("no-such-opt %s | FileCheck %s", "'no-such-opt': command not found"),
             ("sed --no-such-flag 2>&1 | FileCheck %s", "no-such-flag\nsed: "),
             (f"{TOOL} | FileCheck %s \\", "unterminated"),
+            ("true | FileCheck %s\rfunc.func @g()", "end with CR alone"),
             ("true | FileCheck %s", "FileCheck would fail on the new file"),
             ("wc -l %s | FileCheck %s", "differs from one run to the next"),
         ],
@@ -201,7 +202,8 @@ def test_lit_updates_a_configured_suite(file, update):
     (folder / "new.mlir").write_text(run + G)
     (folder / "by-hand.mlir").write_text(by_hand := f"{run}// CHECK: @f\n{G}")
 
-    assert "hand-written CHECK lines" in lit(folder, "--update-tests").stdout
+    report = lit(folder, "--update-tests").stdout
+    assert "hand-written CHECK lines" in report and report.count("FIXED: ") == 2
     assert (folder / "by-hand.mlir").read_text() == by_hand
     results = re.findall(r"(?m)^(PASS|FAIL): mlir :: (\S+)", lit(folder).stdout)
     assert sorted(results) == [("FAIL", "by-hand.mlir"), ("PASS", file.name), ("PASS", "new.mlir")]

@@ -31,6 +31,8 @@ def configure_lit(config: Any, lit_config: Any) -> None:
     if python_path := os.environ.get("PYTHONPATH"):
         folders = map(os.path.abspath, python_path.split(os.pathsep))  # Tests run elsewhere.
         config.environment.setdefault("PYTHONPATH", os.pathsep.join(folders))
+    if lit_config.update_tests:  # lit then runs an updated test again, and reports it as fixed.
+        config.test_retry_attempts = 1
     config.updates_mlir_checks = True  # The updaters are shared by all suites of a run.
     if _update_failed_test not in lit_config.test_updaters:
         lit_config.test_updaters.append(_update_failed_test)

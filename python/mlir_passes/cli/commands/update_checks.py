@@ -53,7 +53,7 @@ def run(argv: Sequence[str]) -> int:
         except NothingToUpdate as reason:
             print(f"{path}: skipped: {reason}", flush=True)
         except (CannotUpdate, OSError) as error:
-            say("error", f"{path}: {getattr(error, 'strerror', None) or error}")
+            say("error", f"{path}: {error}")
             status = 1
         else:
             print(f"{path}: {outcome}", flush=True)

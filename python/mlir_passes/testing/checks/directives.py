@@ -14,6 +14,11 @@ from .variables import Variables, tightened
 # A label may match anywhere further on, so a CHECK-NOT must forbid whatever it could skip.
 _ANY_OPERATION = r"{{\.[a-z]}}"
 _ANY_TEXT = "{{[^ ]}}"
+_NO_SKIPPING = "{{^}}"
+# FileCheck takes minutes over a large constant in a regular expression, and no time in plain text.
+_LONGEST_TEXT = 2000
+_MARGIN = 40
+_WITHIN_WORD = re.compile(r"\w(?=\w)")
 
 
 @dataclass(frozen=True)
@@ -129,17 +134,20 @@ def _line(
     pieces = list(line.pieces)
     parts = [""]
     if label_end is not None and len(pieces) > 1:
-        parts = [escape(line.text[:label_end], style.prefixes), ""]
+        parts = [escape(line.text[:label_end], style.prefixes), _NO_SKIPPING]
         pieces[0] = str(pieces[0])[label_end:]
     defined_here: set[Name] = set()
     for piece in pieces:
         if isinstance(piece, str):
-            parts[-1] += escape(piece, style.prefixes)
+            first, *others = (escape(text, style.prefixes) for text in _cut_if_long(piece))
+            parts[-1] += first
+            if others:
+                parts += [others[0], _NO_SKIPPING + others[1]]
             continue
         if piece in defined_here:  # FileCheck can refer to only nine groups of the same pattern.
             kept = parts[-1].rstrip(" \t")
             blanks = parts[-1][len(kept) :]
-            parts[-1:] = [kept if blanks else tightened(kept), blanks]
+            parts[-1:] = [kept if blanks else tightened(kept), _NO_SKIPPING + blanks]
             defined_here.clear()
         if not variables.is_defined(piece):
             defined_here.add(piece)
@@ -148,8 +156,17 @@ def _line(
     if (len(pieces) > 1 and not pieces[-1]) or re.search(r"\b[su]?i1$", line.text):
         parts[-1] += "{{$}}"
     head, *rest = (part.rstrip(" \t") for part in parts)
-    same = (Directive("-SAME", "{{^}}" + part, depth + 4) for part in rest)
+    same = (Directive("-SAME", part, depth + 4) for part in rest)
     return [Directive(suffix, head.lstrip(" \t"), depth), *same]
+
+
+def _cut_if_long(text: str) -> list[str]:
+    """`text` whole, or in three parts of which the middle is nearly all. Cuts are within words."""
+    if len(text) > _LONGEST_TEXT:
+        start, end = _WITHIN_WORD.search(text, _MARGIN), _WITHIN_WORD.search(text[::-1], _MARGIN)
+        if start and end and start.end() < (stop := len(text) - end.end()):
+            return [text[: start.end()], text[start.end() : stop], text[stop:]]
+    return [text]
 
 
 def _full_line(

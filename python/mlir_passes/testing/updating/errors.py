@@ -11,3 +11,9 @@ class CannotUpdate(Error):
 
 class NothingToUpdate(Exception):
     """The test has no use for CHECK lines here, which is no mistake."""
+
+
+def excerpt(message: str, height: int = 20, width: int = 400) -> str:
+    """The start of a tool's `message`, which may quote a whole program or a large constant."""
+    lines = message.splitlines()[:height]
+    return "\n".join(line if len(line) <= width else f"{line[:width]}..." for line in lines)

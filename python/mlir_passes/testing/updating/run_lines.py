@@ -13,13 +13,12 @@ from typing import Any
 from lit import ShUtil, Test, TestRunner  # type: ignore[import-untyped]
 
 from ..checks.escaping import mask_places
-from .errors import CannotUpdate, NothingToUpdate
+from .errors import CannotUpdate, NothingToUpdate, excerpt
 from .source import decode
 
 _FLAGS_WITH_VALUE = re.compile(
     r"check-prefix(es)?|comment-prefixes|input-file|implicit-check-not|D|dump-input(-\w+)?"
 )
-_MOST_LINES_SHOWN = 20
 # lit pastes paths into a command before its shell reads it. Until then, what the shell would obey
 # in a path is swapped for characters of a private plane.
 _HIDE = {ord(each): 0xF0000 + ord(each) for each in " \t\n;&|<>()!*?%'\"\\"}
@@ -173,8 +172,7 @@ class Script:
         if not said and captures:
             said = captures[-1].read_bytes().decode(errors="replace")
         words = " ".join(map(str, failed.command.args))
-        shown = said.splitlines()[:_MOST_LINES_SHOWN]
-        return "\n".join([f"exit status {failed.exitCode} from {words}", *shown])
+        return f"exit status {failed.exitCode} from {words}\n{excerpt(said)}".rstrip()
 
 
 def _revealed(word: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from ...model.files import replace_file
 from ..tools import run_filecheck
-from .errors import CannotUpdate, NothingToUpdate
+from .errors import CannotUpdate, NothingToUpdate, excerpt
 from .prefixes import prefixes_of, sharing
 from .run_lines import Run, Script
 from .source import Source
@@ -38,7 +39,12 @@ def update_test(test: Any, *, overwrite: bool = False) -> Outcome:
         NothingToUpdate: The test does not use FileCheck on itself, or lit would not run it.
     """
     path = Path(test.getSourcePath())
-    original = path.read_bytes()
+    try:
+        original = path.read_bytes()
+    except OSError as error:
+        raise CannotUpdate(error.strerror) from None
+    if re.search(rb"RUN:[^\n]*\r[^\r\n]", original):
+        raise CannotUpdate("its lines end with CR alone, which lit cannot read; use LF or CRLF")
     old = Source(original)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -115,4 +121,5 @@ def _verify(runs: list[Run], earlier: list[Run], draft: Path, environment: dict[
         problem = "FileCheck would fail on the new file"
         if run.masked_output != earlier_run.masked_output:
             problem = "its output differs from one run to the next, so write its checks by hand"
-        raise CannotUpdate(f"{problem} ({run.where}):\n{message.replace(str(draft), '<new file>')}")
+        message = message.replace(str(draft), "<new file>")
+        raise CannotUpdate(f"{problem} ({run.where}):\n{excerpt(message)}")
