@@ -4,6 +4,7 @@ import importlib as _importlib
 import typing as _typing
 
 __all__ = [
+    "Comparison",
     "Diagnostic",
     "Error",
     "Executable",
@@ -68,9 +69,9 @@ if _typing.TYPE_CHECKING:
     from . import instruments, passes
     from .checking.fuzzing.findings import Finding, Findings
     from .checking.fuzzing.fuzz import fuzz
-    from .checking.miscompiles.compare import compare
     from .checking.miscompiles.finding import find_miscompile
     from .checking.miscompiles.result import Miscompile
+    from .checking.precision.compare import Comparison, compare
     from .checking.proving.proof import Proof
     from .checking.proving.prove import prove
     from .debug.exploring.explorer import Explorer
@@ -117,7 +118,7 @@ else:
         ".checking.fuzzing.fuzz": "fuzz",
         ".checking.proving.proof": "Proof",
         ".checking.proving.prove": "prove",
-        ".checking.miscompiles.compare": "compare",
+        ".checking.precision.compare": "Comparison compare",
         ".execution.interpreted.errors": "UndefinedBehavior",
         ".execution.interpreted.interpret": "interpret",
         ".debug.exploring.explorer": "Explorer",

@@ -126,7 +126,8 @@ def test_what_is_behind_pointers_is_shrunk_from_the_input(context):
 @jitted
 def test_a_right_pipeline_with_nans_passes(context):
     assert mp.find_miscompile(ir.Module.parse(LAYER), "lower-to-llvm") is None
-    assert mp.find_miscompile(scalar("%r = math.sqrt %a : f32"), "lower-to-llvm", -1, 0) is None
+    roots = scalar("%r = math.sqrt %a : tensor<2xf32>", "%a: tensor<2xf32>", "tensor<2xf32>")
+    assert mp.find_miscompile(roots, "lower-to-llvm", np.float32([-1, 4])) is None
 
 
 SUM = """
@@ -200,8 +201,9 @@ def test_code_that_crashes_or_hangs_is_the_steps_fault(context, what):
 
 @jitted
 def test_an_input_that_cannot_run_asks_for_arguments(context):
-    body = """%key = arith.constant 424242 : i32
-      %fits = arith.cmpi eq, %a, %key : i32
+    body = """%key = arith.constant 848484 : i32
+      %twice = arith.addi %a, %a : i32
+      %fits = arith.cmpi eq, %twice, %key : i32
       cf.assert %fits, "wrong key"
       %r = arith.subi %a, %b : i32"""
     module, swap = scalar(body, "%a: i32, %b: i32", "i32"), swapping("arith.subi")
@@ -373,6 +375,5 @@ def test_mistakes_are_refused(module):
 
 
 @pytest.mark.skipif(HOST in ("mlir", "torch_mlir"), reason="it has an ExecutionEngine")
-def test_a_host_without_an_engine_asks_for_a_runner(module):
-    with pytest.raises(mp.Error, match="runner="):
-        mp.find_miscompile(module, "cse")
+def test_a_host_without_an_engine_needs_no_runner(module):
+    assert mp.find_miscompile(module, "cse") is None

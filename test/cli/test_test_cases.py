@@ -37,7 +37,7 @@ config.name, config.suffixes, config.test_format = "cases", [".mlir"], lit.forma
 config.environment = dict(os.environ)
 config.substitutions += [("mlir-passes ", {shlex.quote(sys.executable)!r} + " -m mlir_passes ")]
 """
-# The results differ only for an argument that nobody would guess.
+# The results differ only for one value of the key.
 RARELY = """
 func.func @f(%key: tensor<2xi32>, %a: f32, %b: f32) -> f32 {
   %c1 = arith.constant 1 : index
@@ -136,9 +136,9 @@ def test_a_miscompile_is_shown_and_shrunk(folder):
 @needs_default_host
 def test_inputs_that_a_miscompile_needs_go_into_the_file(folder):
     (folder.path / "in.mlir").write_text(RARELY)
-    assert "are the same" in folder.run("find-miscompile", "--swap", status=1).err
+    assert "are the same" in folder.run("find-miscompile", "--canonicalize", status=1).err
     np.save(folder.path / "key.npy", np.array([0, 424242], np.int32))
-    inputs = "--input=@key.npy", "--input=f32=5", "--input=3"
+    inputs = "--input=@key.npy", "--input=f32=\n5", "--input=3"
     assert (
         "expected 2.0, got -2.0" in folder.run("find-miscompile", "--swap", *inputs, *TO_FILE).out
     )
@@ -152,6 +152,7 @@ def test_inputs_that_a_miscompile_needs_go_into_the_file(folder):
     [
         (["shrink"], "no passes were given"),
         (["shrink", "--cse"], "there is nothing to shrink: it does not fail"),
+        (["shrink", "--cse", "--test=echo no such tool; false"], "good IR\nno such tool"),
         (["find-miscompile", "--cse", "--rtol=tight"], "--rtol takes a number"),
         (["find-miscompile", "--cse", "--function=f0", "--input=1"], "takes 2 arguments, got 1"),
     ],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
 
 from .formats import one_line
@@ -25,7 +25,8 @@ def note(kind: str, message: object) -> None:
 def meter() -> Iterator[Meter]:
     """A bar on a terminal, which goes when the work is done. In a log, a line now and then."""
     if sys.stderr is None or not sys.stderr.isatty():
-        yield _lines()
+        with _lines() as show:
+            yield show
         return
     from rich import progress
     from rich.console import Console
@@ -47,13 +48,23 @@ def meter() -> Iterator[Meter]:
         )
 
 
-def _lines() -> Meter:
-    last = time.monotonic()
+@contextlib.contextmanager
+def _lines() -> Iterator[Meter]:
+    """A thread writes them, so that they also come during one long piece of work."""
+    latest, has_ended = [""], threading.Event()
+
+    def repeat() -> None:
+        while not has_ended.wait(_SECONDS_BETWEEN_LINES):
+            if latest[0]:
+                note("progress", one_line(latest[0]))
 
     def show(text: str, done: int, total: int | None) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
-            last = time.monotonic()
-            note("progress", one_line(text))
+        latest[0] = text
 
-    return show
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield show
+    finally:
+        has_ended.set()
+        thread.join()

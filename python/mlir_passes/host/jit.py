@@ -18,6 +18,11 @@ class NoEngineError(Error, ImportError):
     """The host cannot execute IR."""
 
 
+def has_engine(host: Host) -> bool:
+    """Whether the host can compile IR."""
+    return host.module("execution_engine") is not None
+
+
 def engine_class(host: Host) -> Any:
     """The host's `ExecutionEngine`."""
     engines = host.module("execution_engine")

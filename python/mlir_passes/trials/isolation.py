@@ -12,11 +12,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
+from ..dialects.travelling import install_definitions, pack_definitions
 from ..host import host_named, host_of
+from ..host.discovery import load_defined_dialects
 from ..host.internals.forking import die_quickly
 from ..host.known import new_context
 from ..host.worker.client import Worker
 from ..host.worker.jobs import Death, Emit, dumps
+from ..ir.text import set_up_by_plugins
 from ..model.ir import IR
 from ..model.registered import registry
 from ..model.registered.definition import Definition
@@ -63,19 +66,26 @@ class _Start:
     allow_unregistered: bool
     threaded: bool
     quiet: bool
-    isolation: Isolation
+    definitions: bytes
+    """The dialects and meanings that were defined in Python."""
+    isolation: bytes
     registered: dict[str, str | bytes]
     """For each name registered from Python, the module that does so, or else its pickle."""
     task: bytes
 
     def __call__(self) -> Callable[[Any, Emit], Any]:
-        host, make_context = host_named(self.package), self.isolation.make_context
+        install_definitions(pickle.loads(self.definitions))
+        host, isolation = host_named(self.package), pickle.loads(self.isolation)
+        make_context = isolation.make_context
         context = make_context() if make_context else new_context(host)
         context.enable_multithreading(False)
         context.allow_unregistered_dialects = self.allow_unregistered
-        if self.isolation.setup is not None:
+        load_defined_dialects(context)
+        if isolation.setup is not None:
             with context, host.ir.Location.unknown():
-                self.isolation.setup(context)
+                isolation.setup(context)
+        elif make_context is None:
+            set_up_by_plugins(context)
         for name, source in self.registered.items():
             if registry.lookup(name) is not None:
                 continue
@@ -149,7 +159,8 @@ class Sandbox:
             context.allow_unregistered_dialects,
             host.backend.is_threaded(context),
             quiet,
-            isolation,
+            dumps(pack_definitions(host.package)),
+            dumps(isolation),
             _registered(steps),
             dumps(task),
         )

@@ -13,6 +13,7 @@ from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.planning.plan import plan_run
 from ..engine.run import final_pipeline, run_pipeline
 from ..host import host_of
+from ..host.discovery import load_defined_dialects
 from ..host.internals.stateful import stateful_pass
 from ..host.known import new_context
 from ..model.editing.step_list import StepList
@@ -98,6 +99,7 @@ def runner(
             return task(host.clone(subject), argument, emit)
         with new_context(host) as context:
             context.allow_unregistered_dialects = subject.context.allow_unregistered_dialects
+            load_defined_dialects(context)
             context.enable_multithreading(host.backend.is_threaded(subject.context))
             return task(Packed.of(subject).unpack_anyhow(host, context), argument, emit)
 

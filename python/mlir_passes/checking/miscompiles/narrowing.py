@@ -3,38 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 from ...debug.searching.cutting.shrinker import Shrinker
 from ...debug.searching.shrinking import effort
 from ...host import host_of
+from ...ir.structure import as_module
 from ...model.editing.step_list import StepList
 from ...model.errors import pipeline_error
 from ...model.steps.data import unconditional
-from ...trials.isolation import Isolation
-from .calls import generated_calls
 from .comparison import Tolerance
-from .invoking import Call
+from .inputs.calls import EDGES, generated_calls
+from .inputs.profile import Profile
 from .judging import Judge, Verdict
-from .running import Machine, Remote, remote
+from .running.invoking import Call
+from .running.remote import Remote, remote
+from .running.stages import Stages
+
+_SECONDS_FOR_A_CUT = 30
+"""A cut may leave what has no lowering, and a search for one takes long to fail."""
 
 
 class Setting(NamedTuple):
     """How the user wants programs run and compared."""
 
-    machine: Machine
-    isolation: Isolation
+    stages: Stages
     tolerance: Tolerance
 
     def judge(self, process: Remote, op: Any) -> Judge:
         """The judge of `op`."""
-        return Judge(process, op, self.tolerance, self.machine.timeout, self.machine.runner is None)
+        profile, timeout = Profile.of(as_module(op)), self.stages.isolation.timeout
+        return Judge(partial(process.execute, op), profile, self.tolerance, timeout)
 
-    @property
-    def oblong(self) -> bool:
-        """Whether dynamic sizes may differ: only `jit`'s checks notice those that must not."""
-        return self.machine.runner is None
+    def generated_calls(self, op: Any, profile: Profile, function: str | None = None) -> list[Call]:
+        """A runner does not notice undefined behaviour, so it gets no edge values."""
+        edges = EDGES if self.stages.runner is None else 0
+        return generated_calls(
+            op, profile, function, edges=edges, fast_math=self.tolerance.fast_math
+        )
 
 
 class Example(NamedTuple):
@@ -57,57 +66,61 @@ class TestCase(NamedTuple):
 
 
 def smallest(
-    setting: Setting, examples: Sequence[Example], wrong: Verdict, *, shrink: bool
+    setting: Setting,
+    examples: Sequence[Example],
+    wrong: Verdict,
+    *,
+    shrink: bool,
+    timeout: float | None = None,
 ) -> TestCase:
     """The first example that shows the bug with itself as the reference, cut down if asked."""
     root = examples[0].op.operation
     empty = host_of(root).ir.Module.create(root.location)
-    with remote(empty, setting.machine, setting.isolation) as process:
+    with remote(empty, setting.stages, lambda *progress: None) as process:
 
-        def verdict_of(example: Example, checks: bool) -> Verdict | None:
+        def verdict_of(example: Example) -> Verdict | None:
             op, steps, call = example
-            judge = setting.judge(process, op)
-            calls = [call] if call else generated_calls(op, oblong=setting.oblong)
-            try:
+            with suppress(Exception):  # A step may refuse what a cut has left, in any way.
                 if steps[-1] not in [info.index for info in process.changes(op, steps)]:
-                    return None  # Most cuts end here, with nothing compiled.
-                cases = judge.cases(calls, wrong.case.seconds) if calls else []
-                return judge.first_wrong(steps, cases, checks=checks)
-            except Exception:  # A step may refuse what a cut has left, in any way.
-                return None
+                    return None  # Most cuts end here, with nothing run.
+                judge = setting.judge(process, op)
+                calls = [call] if call else setting.generated_calls(op, judge.profile)
+                calls = [each for each in calls if wrong.case.call.is_edge or not each.is_edge]
+                if calls:
+                    return judge.first_wrong(steps, judge.cases(calls, wrong.case.seconds))
+            return None
 
         # Generated arguments let the signature change, and with it the program shrinks further.
-        for checks, example, call in product((True, False), examples, (None, wrong.case.call)):
+        for example, call in product(examples, (None, wrong.case.call)):
             best = example._replace(call=call)
-            verdict = verdict_of(best, checks)
-            if verdict and verdict.fault == wrong.fault:
+            if (verdict := verdict_of(best)) and verdict.fault == wrong.fault:
                 break
         else:
             raise pipeline_error(
                 "cannot make a test case of this miscompile: the program does not run before the "
                 "step, so nothing says what a part of it should compute"
             )
-        found = TestCase(best, _steps(setting.machine, best.steps), verdict, None)
+        found = TestCase(best, _steps(setting.stages, best.steps), verdict, None)
 
         def still_wrong(candidate: Any) -> bool:
             nonlocal found
             spent.tests += 1
+            process.timeout = min(spent.check(), _SECONDS_FOR_A_CUT + (wrong.case.seconds or 0))
             example = best._replace(op=candidate)
-            new = verdict_of(example, checks)
+            new = verdict_of(example)
             if new is None or new.symptom != found.verdict.symptom:
                 return False
             found = found._replace(example=example, verdict=new)
             return True
 
-        process.routes = process.routes._replace(search=None)  # Many cuts have no lowering.
-        with effort(None) as spent:
+        with effort(timeout) as spent:
             if shrink:
                 Shrinker(best.op, still_wrong, spent.check).run()
         return found._replace(interrupt=spent.interrupt)
 
 
-def _steps(machine: Machine, positions: range) -> StepList:
-    steps = machine.pipeline.steps
-    return machine.pipeline.with_steps(
-        [unconditional(steps[position]) for position in positions if position in machine.selected]
+def _steps(stages: Stages, positions: range) -> StepList:
+    steps = stages.pipeline.steps
+    return stages.pipeline.with_steps(
+        [unconditional(steps[position]) for position in positions if position in stages.selected]
     )

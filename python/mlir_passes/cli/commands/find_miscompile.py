@@ -6,19 +6,21 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ...checking.miscompiles.comparison import Tolerance
-from ...checking.miscompiles.finding import search
 from ...checking.miscompiles.result import Miscompile, case_of
-from ...execution.calling.conversions import as_array
-from ...execution.signatures import public_signatures
+from ...checking.miscompiles.search import searching
+from ...debug.searching.lit_case import lit_case
+from ...execution.interpreted.entries import callable_signatures
 from ...execution.value_types import ValueType
 from ...ir.structure import as_module
 from ..console.errors import CommandError, say
 from ..console.flags import Arguments, Command, Flag
 from ..console.output import Output, write_output
 from ..loading.job import JOB_FLAGS, Job, load
-from ..loading.lit_case import command, lit_case
-from ..loading.search_flags import check_has_steps, isolation_of
+from ..loading.run_line import command
+from ..loading.search_flags import FAST_MATH_FLAG, check_has_steps, isolation_of
 from ..loading.values import INPUT_FLAG, as_literal, read_value
 
 _LONGEST_WORD = 100_000  # Linux takes 128 KiB.
@@ -38,6 +40,7 @@ FIND_MISCOMPILE = Command(
         Flag("function", "The function to call. By default each public one.", "text", "NAME"),
         INPUT_FLAG,
         *_NUMBERS,
+        FAST_MATH_FLAG,
         Flag("shrink", "Cut the program down to a test case of a few operations."),
         Flag("o", "Write a test case to this file.", "text", "FILE"),
         Flag("check", "Exit with 0 only if the results are right, as a test should."),
@@ -50,16 +53,15 @@ def run(argv: Sequence[str]) -> int:
     """Runs the subcommand, and returns its exit status."""
     arguments = FIND_MISCOMPILE.parse(argv)
     isolation = isolation_of(arguments)
-    tolerance = Tolerance(_tolerance(arguments, "rtol"), _tolerance(arguments, "atol"))
+    rtol, atol = _tolerance(arguments, "rtol"), _tolerance(arguments, "atol")
+    tolerance = Tolerance(rtol, atol, arguments["fast-math"])
     values = tuple(map(read_value, arguments["input"]))
     path = arguments["o"] or ("-" if arguments["shrink"] else None)
     output = None if path is None else Output(path)
     with load(arguments) as loaded:
         check_has_steps(loaded)
-        function = arguments["function"]
-        wrong = search(
-            loaded.op, loaded.whole, values, function, None, tolerance, None, isolation, loaded.ends
-        )
+        with searching(loaded.op, loaded.whole, tolerance, isolation, loaded.ends) as search:
+            wrong = search.find(values, arguments["function"], None)
         if wrong is None:
             say("note", "the results are the same before and after")
             return 0 if arguments["check"] else 1
@@ -84,10 +86,12 @@ def _write_case(job: Job, wrong: Miscompile, output: Output) -> None:
     arguments = job.arguments
     case = case_of(wrong, shrink=arguments["shrink"])
     flags = [f"--{flag.name}={arguments[flag.name]}" for flag in _NUMBERS if arguments[flag.name]]
-    if case.example.call is not None:
-        kinds = public_signatures(as_module(case.example.op))[wrong.function].arguments
-        inputs = map(_self_contained, arguments["input"], kinds, wrong.arguments)
-        flags += [f"--function={wrong.function}", *(f"--input={text}" for text in inputs)]
+    flags += ["--fast-math"] * arguments["fast-math"]
+    if (call := case.example.call) is not None:
+        kinds = callable_signatures(as_module(case.example.op))[call.function].arguments
+        texts = arguments["input"] or [""] * len(kinds)
+        inputs = map(_self_contained, texts, kinds, call.arguments)
+        flags += [f"--function={call.function}", *(f"--input={text}" for text in inputs)]
     line = command(job, "find-miscompile", case.example.op, case.steps, "--check", *flags)
     notes = [
         f"{wrong.step.name} miscompiles @{case.verdict.case.call.function}",
@@ -100,12 +104,15 @@ def _write_case(job: Job, wrong: Miscompile, output: Output) -> None:
 
 
 def _self_contained(text: str, kind: ValueType, value: Any) -> str:
-    """An `--input` as a literal, unless that is too long for a command line."""
-    if not text.startswith("@"):
-        return text
-    if value.size <= _LONGEST_WORD:
-        literal = as_literal(kind, as_array(kind, value, text, in_place=False))
-        if len(literal) <= _LONGEST_WORD:
+    """An argument as a literal, unless that is too long for a command line and it has a file."""
+    array = np.asarray(value, kind.dtype)
+    if array.size > 1 and array.tobytes() == array.flat[:1].tobytes() * array.size:
+        head = "x".join(map(str, array.shape))
+        return f"{head}x{as_literal(kind, array.flat[:1].reshape(()))}"
+    has_file = text.startswith("@")
+    if not has_file or array.size <= _LONGEST_WORD:
+        literal = as_literal(kind, array)
+        if not has_file or len(literal) <= _LONGEST_WORD:
             return literal
     say("warning", f"the test case needs '{text[1:]}', which is too large for its RUN line")
     return f"@{os.path.abspath(text[1:])}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...debug.searching.bug import Bug
+from ...debug.searching.lit_case import lit_case, quote
 from ...debug.searching.shrinking import shrunk_bug
 from ...ir.walk import op_counts
 from ...trials.trial import Finding
@@ -12,7 +13,7 @@ from ..console.errors import CommandError, say
 from ..console.flags import Command, Flag
 from ..console.output import Output
 from ..loading.job import JOB_FLAGS, Job, load
-from ..loading.lit_case import command, lit_case, quote
+from ..loading.run_line import command
 from ..loading.search_flags import TEST_FLAG, ShellTest, check_has_steps, isolation_of, shell_test
 
 SHRINK = Command(

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from ...host.internals import scratch
+from ...ir.text import to_text
 from ...model.ir import IR
 from ...trials.isolation import Isolation
 from ..console.errors import CommandError
@@ -24,6 +25,7 @@ TEST_FLAG = Flag(
     "text",
     "COMMAND",
 )
+FAST_MATH_FLAG = Flag("fast-math", "Leave out infinities, NaNs and the sign of zero.")
 SEARCH_FLAGS = (
     *JOB_FLAGS,
     TEST_FLAG,
@@ -80,8 +82,7 @@ class ShellTest:
         with scratch.folder() as folder:
             path = os.path.join(folder, "test.mlir")
             with open(path, "wb") as file:
-                op.operation.print(file=file, binary=True)
-                file.write(b"\n")
+                file.write(f"{to_text(op)}\n".encode())
             with open(path, "rb") as file:
                 done = subprocess.run(
                     self.command.replace("{}", shlex.quote(path)),

@@ -17,9 +17,8 @@ from functools import partial
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
-
 from ...model.errors import user_traceback
+from .. import pickling
 
 Emit = Callable[[Any], object]
 Job = Callable[[Emit], Any]
@@ -46,7 +45,7 @@ class Death:
 def dumps(value: object) -> bytes:
     """Pickles `value` for another process, closures and a notebook's functions included."""
     try:
-        return bytes(cloudpickle.dumps(value))
+        return pickling.dumps(value)
     except (TypeError, pickle.PicklingError) as error:
         raise TypeError(
             f"cannot send a pass, a predicate or the config to another process: {error}\n"

@@ -1,12 +1,10 @@
-"""Writing a bug down as a file that starts with the RUN line that shows it."""
+"""The RUN line that repeats what this command was told."""
 
 from __future__ import annotations
 
-import io
 import os
-import shlex
-from collections.abc import Sequence
 
+from ...debug.searching.lit_case import quote
 from ...model.editing.step_list import StepList
 from ...model.ir import IR
 from ...model.pipeline import public_pipeline
@@ -15,12 +13,6 @@ from .job import Job
 from .pipeline_flags import as_flag_text
 
 _SWITCHES = ("allow-unregistered-dialect", "no-implicit-module", "mlir-disable-threading")
-_LIT_KEYWORDS = (b"RUN:", b"XFAIL:", b"REQUIRES:", b"UNSUPPORTED:", b"ALLOW_RETRIES:", b"DEFINE:")
-
-
-def quote(word: str) -> str:
-    """`word` as one word of a RUN line, which lit reads before a shell does."""
-    return shlex.quote(word).replace("%", "%%")
 
 
 def command(job: Job, subcommand: str, op: IR, steps: StepList, *flags: str) -> str:
@@ -39,15 +31,3 @@ def command(job: Job, subcommand: str, op: IR, steps: StepList, *flags: str) -> 
         words += ["-p", as_flag_text(op.operation, public_pipeline(steps))]
     words += flags
     return " ".join([PROGRAM, subcommand, "%s", *map(quote, words)])
-
-
-def lit_case(run: str, notes: Sequence[str], op: IR) -> bytes:
-    """The file: the RUN line, the notes as comments, and the IR with its resources."""
-    file = io.BytesIO()
-    comments = "".join(f"// {line}\n" for note in notes for line in note.splitlines())
-    file.write(os.fsencode(f"{comments}\n"))
-    op.operation.print(file=file, binary=True)
-    rest = file.getvalue().rstrip()
-    # lit would obey a keyword within a message or a string.
-    end = b"// END.\n" if any(keyword in rest for keyword in _LIT_KEYWORDS) else b""
-    return b"// RUN: %b\n%b%b\n" % (os.fsencode(run), end, rest)

@@ -1,14 +1,14 @@
-"""Rewriting a program so that undefined behaviour shows in its results, or stops it."""
+"""Making undefined behaviour show in a program that the interpreter cannot run."""
 
 from __future__ import annotations
 
 import contextlib
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...host import host_of
-from ...ir.structure import operations_of
-from ...ir.walk import find
-from ...model.ir import IR
+from ....host import host_of
+from ....ir.structure import operations_of
+from ....ir.walk import find
+from ....model.ir import IR
 
 MARKS = (77, -6)
 """What fresh memory holds, in two runs. A result that differs between them is undefined."""
@@ -18,13 +18,6 @@ _DIVISIONS = [
     f"arith.{name}{sign}i" for name in ("div", "rem", "ceildiv", "floordiv") for sign in "su"
 ]
 _SHIFTS = ("arith.shli", "arith.shrsi", "arith.shrui")
-
-
-class Probe(NamedTuple):
-    """What is done to a program to expose undefined behaviour."""
-
-    mark: int
-    checks: bool
 
 
 def mark_fresh_memory(root: IR, mark: int) -> None:

@@ -1,0 +1,1 @@
+"""Running a program after some steps: interpreted, compiled, or by the user's runner."""

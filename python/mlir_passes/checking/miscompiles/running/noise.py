@@ -1,0 +1,132 @@
+"""Running a program with other roundings, to see how exact each of its results is.
+
+A result that moves when the roundings do has no one right value, and a pass may move it as far.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ....ir.attributes import attribute
+from ....ir.walk import matches
+from ...numbers import Array, is_float, limits_of, widened
+from ..comparison import Outputs
+from ..inputs.arguments import Arguments
+from ..inputs.profile import ROUNDING, is_reducing
+
+_EITHER_ZERO = "arith.maxnumf", "arith.minnumf"
+_OPERATIONS_TO_AN_ARGUMENT = 16
+"""An argument's noise also stands for that of a long sum, which one operation does at once."""
+
+
+class Noise(NamedTuple):
+    """One run's roundings. Two runs that differ only in `sign` move each number both ways."""
+
+    size: float
+    """Relative to each argument."""
+    seed: int
+    sign: Literal[1, -1]
+    spares_exact: bool
+    """Whether a number with few digits stays, as one that no order of arithmetic would round."""
+    moves_inputs: bool
+    moves_results: bool
+    """Those of operations, which makes the interpreter many times slower."""
+    fast_math: bool
+
+    def slack(self, expected: Outputs, up: Outputs, down: Outputs) -> Iterator[tuple[str, Array]]:
+        """How far each output may be off, given what this noise and its opposite made of it."""
+        for name, middle in expected.items():
+            near = [each[name] for each in (up, down) if name in each]
+            if [each.shape for each in near] != [middle.shape] * 2:
+                if self.spares_exact:
+                    yield name, np.array(np.inf)
+            elif self.spares_exact:
+                yield name, np.maximum(*(_deviation(middle, each) for each in near))
+            elif is_float(middle.dtype):
+                with np.errstate(all="ignore"):
+                    rise, fall = (widened(each) - widened(middle) for each in near)
+                    # A jump, as in `floor`, is to one side only, and exact numbers do not make it.
+                    is_slope = np.isfinite(rise * fall) & ((rise * fall.conj()).real < 0)
+                yield name, np.where(is_slope, np.minimum(abs(rise), abs(fall)), 0)
+
+
+def _deviation(expected: Array, got: Array) -> Array:
+    if not is_float(expected.dtype):
+        return np.asarray(np.where(expected != got, np.inf, 0))
+    expected, got = widened(expected), widened(got)
+    with np.errstate(all="ignore"):
+        distance = np.nan_to_num(np.abs(got - expected), nan=np.inf, posinf=np.inf)
+    same = (got == expected) | (np.isnan(got) & np.isnan(expected))
+    other_zero = (got == 0) & (np.signbit(got.real) != np.signbit(expected.real))
+    return np.asarray(np.where(same, np.where(other_zero, np.finfo(float).tiny, 0), distance))
+
+
+class Shaker:
+    """Puts a `Noise` into one call. It is the interpreter's `watch`."""
+
+    def __init__(self) -> None:
+        self.noise: Noise | None = None
+        self._random = np.random.default_rng(0)
+
+    def start(self, noise: Noise | None, arguments: Arguments) -> Arguments:
+        """Begins a call, and returns the arguments for it."""
+        self.noise = noise
+        if noise is None:
+            return arguments
+        self._random = np.random.default_rng(noise.seed)
+        return tuple(self._argument(noise, value) for value in arguments)
+
+    def _argument(self, noise: Noise, value: Any) -> Any:
+        array = np.asarray(value)
+        if not noise.moves_inputs or not is_float(array.dtype):
+            return value
+        moved = self._moved(noise, array, noise.size)
+        return moved if isinstance(value, np.ndarray) else moved.tolist()
+
+    def __call__(self, op: Any, results: list[Any]) -> list[Any] | None:
+        floats = [each is not None and is_float(each.dtype) for each in results]
+        if self.noise is None or not any(floats):
+            return None
+        return [
+            self._result(self.noise, op, np.ma.getdata(each)) if is_wanted else each
+            for each, is_wanted in zip(results, floats, strict=True)
+        ]
+
+    def _result(self, noise: Noise, op: Any, value: Array) -> Array:
+        name, reduces = op.name, is_reducing(op)
+        rounds = reduces or matches(name, ROUNDING)
+        if rounds:
+            value = self._moved(noise, value, noise.size / _OPERATIONS_TO_AN_ARGUMENT)
+        elif noise.moves_inputs and name.endswith("constant") and any(value.strides):
+            value = self._moved(noise, value, noise.size)
+        if not noise.spares_exact or value.dtype.kind == "c":
+            return value
+        flags = str(attribute(op, "fastmath"))
+        if (
+            noise.fast_math
+            or reduces
+            or name in _EITHER_ZERO
+            or "nsz" in flags
+            or "<fast>" in flags
+        ):
+            value = np.where(value == 0, np.array(0.0 * noise.sign, value.dtype), value)
+        if noise.fast_math and rounds:  # With the flags, these would be poison.
+            anything = np.array(noise.sign * self._random.uniform(0, 100), value.dtype)
+            value = np.where(np.isfinite(widened(value)), value, anything)
+        return value
+
+    def _moved(self, noise: Noise, value: Array, size: float) -> Array:
+        if not noise.size:
+            return value
+        limits, wide = limits_of(value.dtype), widened(value)
+        draws = self._random.uniform(-0.5, 0.5, value.shape)
+        steps = noise.sign * max(size, 2 * float(limits.eps)) * (draws + np.copysign(0.5, draws))
+        with np.errstate(all="ignore"):
+            if noise.spares_exact:
+                digits = np.frexp(np.abs(wide))[0] * 2.0 ** (limits.nmant // 2 + 2)
+                steps = np.where(digits % 1 == 0, 0, steps)
+            moved = np.asarray(wide * (1 + steps)).astype(value.dtype)
+        return np.where(np.isfinite(widened(moved)), moved, value)

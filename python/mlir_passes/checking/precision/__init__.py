@@ -1,0 +1,1 @@
+"""How far a rewrite that is meant to lose precision moves the numbers, and where."""
