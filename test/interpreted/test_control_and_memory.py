@@ -93,6 +93,8 @@ def test_affine_expressions(context):
         assert f(x, 4) == (x // 3, math.ceil(x / 3), x % 3, x // 2 * -5 - math.ceil(x / 4), chosen)
     with pytest.raises(mp.UndefinedBehavior, match="an affine divisor must be positive"):
         f(1, 0)
+    with pytest.raises(mp.UndefinedBehavior, match=r"'affine.if' .* overflows an index"):
+        f(-(2**63), 4)
 
 
 def test_affine_loops(context):

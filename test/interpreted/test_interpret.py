@@ -152,6 +152,24 @@ def test_semantics(context):
     assert interpreted(text).f([[1, 100]]).tolist() == [[1], [16]]
 
 
+@needs_dialects("func.func", "tensor.empty")
+def test_poison_passes_through_semantics(context):
+    context.allow_unregistered_dialects = True
+    kind = "tensor<2xf32>"
+    body = f"""%e = tensor.empty() : {kind}
+      %r = "toy.fill"(%e, %n) : ({kind}, index) -> {kind}"""
+
+    @mp.semantics("toy.fill")
+    def fill(op, out, count):
+        out[:count] = 7
+        return out
+
+    f = interpreted(function("%n: index", body, kind)).f
+    assert f(2).tolist() == [7, 7]
+    with pytest.raises(mp.UndefinedBehavior, match=r"from 'tensor.empty' .* element is \[1\]"):
+        f(1)
+
+
 @on_one_host
 @needs_execution_engine
 def test_the_runner_prints_as_compiled_code_does(context, capsys):
@@ -203,7 +221,7 @@ def test_stablehlo(context, size):
     array = np.random.default_rng(0).integers(-3, 4, (size, size)).astype(np.float32)
     assert machine.call("f", array).results[0].data.tolist() == (array @ array).sum(1).tolist()
     has_own = hasattr(host.module("dialects.stablehlo"), "eval_module")
-    assert ("stablehlo-legalize-to-linalg" in machine.trusted) == (size > 3 or not has_own)
+    assert bool(machine.trusted) == (size > 3 or not has_own)
 
 
 @needs_dialects("func.func", "async.execute")

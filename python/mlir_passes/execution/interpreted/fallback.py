@@ -60,7 +60,7 @@ class _Lowering:
 
     @property
     def _refused(self) -> set[str]:
-        return {refusal.operation for refusal in self.refusals}
+        return {refusal.operation for refusal in self.refusals if refusal.operation}
 
     def _moves(self) -> Iterator[tuple[IR, Pipeline]]:
         """From the best known to a search. Each is made only if the one before was not enough."""

@@ -7,9 +7,11 @@ import graphlib
 import importlib
 import importlib.util
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from ...engine.guard.wording import located
+from ...ir.defined.table import definition_named
+from ...ir.defined.traits import ConstantLike, IsTerminator
 from ...ir.meanings import meaning_of
 from ...ir.structure import has_body, listed, operations_of
 from .core.blocks import Block, Slots, blamed, releasing, run_block, run_branches, step_for
@@ -20,7 +22,7 @@ from .core.types import Type, type_of
 from .core.values import Value
 from .errors import Uninterpretable, Unsupported
 from .library.declared import declared
-from .library.python import user_meaning
+from .library.python import defined_constant, user_meaning
 from .recursion import deeper
 
 _FOLDERS = "numeric", "control", "shaped"
@@ -40,6 +42,10 @@ def meaning_for(name: str) -> Meaning | None:
     """The user's meaning of an operation, or else ours."""
     if function := meaning_of(name):
         return Meaning(functools.partial(user_meaning, function))
+    if definition := definition_named(name):
+        if ConstantLike in definition.traits:
+            return Meaning(defined_constant, is_elementwise=True)
+        return Meaning(None, is_elementwise=True) if IsTerminator in definition.traits else None
     load_dialect(name.partition(".")[0])
     return known.get(name)
 
@@ -51,6 +57,7 @@ class Translator:
         self.runtime = runtime
         self.refusals: list[Uninterpretable] = []
         self._functions: dict[Any, _Function] = {}
+        self._meanings: dict[str, Meaning | None] = {}
         self._pending: list[_Function] = []
 
     def function(self, function: Any) -> Call:
@@ -68,6 +75,16 @@ class Translator:
             self._functions[function] = _Function(function, self)
             self._pending.append(self._functions[function])
         return self._functions[function].call
+
+    def meaning(self, name: str) -> Meaning | None:
+        """`meaning_for`, which is asked once for each name."""
+        if name not in self._meanings:
+            self._meanings[name] = meaning_for(name)
+        return self._meanings[name]
+
+
+def _refuse(refusal: Uninterpretable, arguments: Sequence[Value]) -> NoReturn:
+    raise refusal
 
 
 class _Scope:
@@ -90,7 +107,7 @@ class _Function:
         return f"the return from {located(self._ir)}"
 
     def translate(self) -> None:
-        meaning = known.get(self._ir.name) if load_dialect(self._ir.name.split(".")[0]) else None
+        meaning = self._translator.meaning(self._ir.name)
         is_graph = meaning is not None and meaning.has_graph_regions
         self._run = self._region(self._ir.regions[0], None, is_graph).run
 
@@ -146,6 +163,16 @@ class _Function:
         made.run = runner(entry, self._slots, self._runtime)
         return made
 
+    def _inner_region(self, region: Any, op: Op, meaning: Meaning) -> Region:
+        """A user's meaning need not run its regions, so they may lack one until it does."""
+        refusals = self._translator.refusals
+        count = len(refusals)
+        made = self._region(region, op, meaning.has_graph_regions)
+        if meaning is not known.get(op.name) and len(refusals) > count:
+            made.run = functools.partial(_refuse, refusals[count])
+            del refusals[count:]
+        return made
+
     def _in_order(self, children: list[Any]) -> list[Any]:
         """The operations of a graph region, each after those whose results it uses."""
         makers = {result: child for child in children for result in child.results}
@@ -153,9 +180,8 @@ class _Function:
         try:
             return list(graphlib.TopologicalSorter(needs).static_order())
         except graphlib.CycleError as error:
-            op = error.args[1][0]
-            message = f"cannot interpret {located(op)}: it depends on its own result"
-            self._translator.refusals.append(Uninterpretable(message, op.name))
+            message = f"cannot interpret {located(error.args[1][0])}: it depends on its own result"
+            self._translator.refusals.append(Uninterpretable(message))
             return children
 
     def _add(self, op: Op, scope: _Scope) -> bool:
@@ -165,16 +191,15 @@ class _Function:
         op.results = [self._slot(value) for value in listed(op.ir.results)]
         op.operand_types = [types[slot] for slot in op.operands]
         op.result_types = [types[slot] for slot in op.results]
-        meaning = meaning_for(op.name)
+        meaning = self._translator.meaning(op.name)
         try:
             if meaning is None:
                 raise Unsupported("it has no meaning; give it one with @semantics")
             if meaning.translate is None:
                 block.yielded = op.operands
                 return True
-            if meaning is known.get(op.name):
-                is_graph = meaning.has_graph_regions
-                op.regions = [self._region(each, op, is_graph) for each in listed(op.ir.regions)]
+            if regions := listed(op.ir.regions):
+                op.regions = [self._inner_region(each, op, meaning) for each in regions]
             run = meaning.translate(op)
         except Unsupported as fault:
             refusal = blamed(fault, op, self._runtime)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..core.elementwise import elementwise, where
+from ..core.elementwise import PoisonIf, elementwise, where
 from ..core.memory import MemRef, out_of_bounds
 from ..core.operation import Op, Run, operation, returning, yields
 from ..core.types import DYNAMIC
@@ -28,13 +28,28 @@ def apply(op: Op) -> Run:
     def extreme(a: Value, b: Value) -> Value:
         return where((a < b) == is_min, a, b)
 
-    return elementwise(op, lambda *all: functools.reduce(extreme, evaluate(*all)), "stored")
+    overflow = PoisonIf("overflowed", op.get("map").overflows)
+    return elementwise(
+        op, lambda *all: functools.reduce(extreme, evaluate(*all)), poison=[overflow]
+    )
+
+
+def _deciding(op: Op, name: str) -> Callable[..., tuple[Value, ...]]:
+    """Evaluates a map or a set that decides what runs, and so must not overflow."""
+    affine = op.get(name)
+
+    def evaluate(*operands: Value) -> tuple[Value, ...]:
+        if operands and affine.overflows(*operands):
+            raise Undefined(f"overflows an index in its {name}")
+        return affine.evaluate(*operands)  # type: ignore[no-any-return]
+
+    return evaluate
 
 
 @operation("affine.for")
 def for_(op: Op) -> Run:
     body, step = op.regions[0].run, op.get("step")
-    lower, upper = op.get("lowerBoundMap").evaluate, op.get("upperBoundMap").evaluate
+    lower, upper = _deciding(op, "lowerBoundMap"), _deciding(op, "upperBoundMap")
     for_lower, for_upper, initial = op.segments
 
     def run(*operands: Value) -> Sequence[Value]:
@@ -49,7 +64,7 @@ def for_(op: Op) -> Run:
 
 @operation("affine.if")
 def if_(op: Op) -> Run:
-    holds = op.get("condition").evaluate
+    holds = _deciding(op, "condition")
     then, otherwise = (region.run for region in op.regions)
     return returning(op, lambda *operands: then(()) if all(holds(*operands)) else otherwise(()))
 
@@ -61,17 +76,17 @@ def _groups(op: Op, name: str) -> list[slice]:
 
 @operation("affine.parallel")
 def parallel(op: Op) -> Run:
-    lower, upper = op.get("lowerBoundsMap"), op.get("upperBoundsMap")
+    lower, upper = _deciding(op, "lowerBoundsMap"), _deciding(op, "upperBoundsMap")
     groups = _groups(op, "lowerBoundsGroups"), _groups(op, "upperBoundsGroups")
     loops = list(zip(*groups, op.get("steps"), strict=True))
-    count = lower.dimensions + lower.symbols
+    count = op.get("lowerBoundsMap").dimensions + op.get("lowerBoundsMap").symbols
     if any(type.kind != "scalar" for type in op.result_types):
         raise Unsupported("it reduces vectors")
     kinds = re.findall(r'"(\w+)"', op.header) if op.results else []
     reductions = [reduction(k, t.element) for k, t in zip(kinds, op.result_types, strict=False)]
 
     def run(*operands: Value) -> Sequence[Value]:
-        lows, highs = lower.evaluate(*operands[:count]), upper.evaluate(*operands[count:])
+        lows, highs = lower(*operands[:count]), upper(*operands[count:])
         totals = [identity for _, identity in reductions]
         for point in points([steps(max(lows[a]), min(highs[b]), step) for a, b, step in loops]):
             triples = zip(reductions, totals, op.regions[0].run(point), strict=True)
@@ -119,23 +134,25 @@ def prefetch(op: Op) -> Run:
     return lambda *operands: None
 
 
-def _basis(op: Op, count: int, dynamic: Sequence[Value]) -> list[Value]:
-    """The sizes of all but the outermost of `count` indices."""
-    given = iter(dynamic)
-    static = op.shared.get("basis") or op.shared.setdefault(
-        "basis", op.get("static_basis", [DYNAMIC] * len(dynamic))
-    )
-    sizes = [next(given) if size == DYNAMIC else size for size in static]
-    return sizes[len(sizes) - count + 1 :]
+def _basis(op: Op, count: int) -> Callable[[Sequence[Value]], list[Value]]:
+    """From the dynamic sizes to those of all but the outermost of `count` indices."""
+    static = op.get("static_basis", [DYNAMIC] * (len(op.operands) - 1))
+
+    def sizes(dynamic: Sequence[Value]) -> list[Value]:
+        given = iter(dynamic)
+        return [next(given) if n == DYNAMIC else n for n in static][len(static) - count + 1 :]
+
+    return sizes
 
 
 @operation("affine.delinearize_index", elementwise=True)
 def delinearize_index(op: Op) -> Run:
     count = len(op.results)
+    basis = _basis(op, count)
 
     def index_at(position: int) -> Run:
         def formula(linear: Value, *dynamic: Value) -> Value:
-            sizes = _basis(op, count, dynamic)
+            sizes = basis(dynamic)
             for size in sizes[position:]:
                 linear = linear // size
             return linear % sizes[position - 1] if position else linear
@@ -155,11 +172,13 @@ def delinearize_index(op: Op) -> Run:
 @operation("affine.linearize_index", elementwise=True)
 def linearize_index(op: Op) -> Run:
     count = op.segments[0].stop
+    basis = _basis(op, count)
 
     def formula(*operands: Value) -> Value:
         linear = operands[0]
-        for index, size in zip(operands[1:count], _basis(op, count, operands[count:]), strict=True):
+        for index, size in zip(operands[1:count], basis(operands[count:]), strict=True):
             linear = linear * size + index
         return linear
 
-    return elementwise(op, formula, "stored")
+    overflow = PoisonIf("overflowed", lambda *all: abs(2 * formula(*all) + 1) > 1 << 64)
+    return elementwise(op, formula, poison=[overflow])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import functools
 import re
 from collections.abc import Callable
@@ -59,12 +60,33 @@ class AffineMap:
 
     @functools.cached_property
     def evaluate(self) -> Callable[..., tuple[Any, ...]]:
-        """Takes the dimensions and then the symbols."""
-        results = "".join(f"{result}, " for result in self.results)
-        results = re.sub("|".join(_OPERATORS), lambda word: _OPERATORS[word[0]], results)
-        tree = ast.parse(f"lambda {', '.join(self._names)}: ({results})", mode="eval")
-        code = compile(ast.fix_missing_locations(_Divisions().visit(tree)), "<affine>", "eval")
-        # MLIR printed this text, with no names in it but those of dimensions and symbols.
+        """Takes the dimensions and then the symbols. Python's integers do not wrap in it."""
+        return self._function(self._expressions)
+
+    def overflows(self, *operands: Any) -> Any:
+        """Whether a sum or a product on the way does not fit an `index`, as it must."""
+        found: Any = False
+        for value in self._intermediates(*operands):
+            found = found | (value < -(1 << 63)) | (value >= 1 << 63)
+        return found
+
+    @functools.cached_property
+    def _expressions(self) -> list[ast.expr]:
+        texts = (re.sub("|".join(_OPERATORS), lambda m: _OPERATORS[m[0]], r) for r in self.results)
+        return [ast.parse(text, mode="eval").body for text in texts]
+
+    @functools.cached_property
+    def _intermediates(self) -> Callable[..., tuple[Any, ...]]:
+        nodes = [node for each in self._expressions for node in ast.walk(each)]
+        found: list[ast.expr] = [n for n in nodes if isinstance(n, ast.BinOp | ast.UnaryOp)]
+        # MLIR subtracts by adding a product with -1.
+        differences = (n for n in nodes if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Sub))
+        return self._function(found + [ast.UnaryOp(ast.USub(), n.right) for n in differences])
+
+    def _function(self, expressions: list[ast.expr]) -> Callable[..., tuple[Any, ...]]:
+        parts = (ast.unparse(_Divisions().visit(copy.deepcopy(each))) for each in expressions)
+        code = f"lambda {', '.join(self._names)}: ({''.join(f'{part}, ' for part in parts)})"
+        # MLIR printed the text, with no names in it but those of dimensions and symbols.
         return eval(code, {"positive": _positive})  # type: ignore[no-any-return]
 
     @functools.cached_property

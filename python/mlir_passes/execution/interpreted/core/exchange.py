@@ -40,14 +40,17 @@ def as_elements(given: Any, type: Type) -> Array:
     element = type.element
     is_numpy = isinstance(given, np.ndarray | np.generic)
     array = np.asarray(given, object if element.is_integer and not is_numpy else None)
-    if element.is_integer and array.dtype.kind in "fc":
+    has_floats = array.dtype.hasobject and any(
+        isinstance(n, float | np.floating) for n in array.flat
+    )
+    if element.is_integer and (has_floats or array.dtype.kind in "fc"):
         raise TypeError(f"expected {type.text}, got {quoted(given)}")
     return element.cast(array)
 
 
 def from_numpy(given: Any, type: Type, runtime: Runtime, source: str = "heap") -> Value:
     """A value from a number or an array. A memref gets a copy."""
-    if type.kind == "scalar" and not isinstance(given, np.ndarray):
+    if type.kind == "scalar" and (given.__class__ is type.element.scalar or type.is_opaque):
         return type.element.wrap(given)
     array = as_elements(given, type)
     shape = array.shape[: array.ndim - len(type.lanes)]

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ....host import host_of
+from ....ir.defined.table import storage_of
 from ....ir.dtypes import bit_width, dtype_of, integer_width, wrap_integers
 
 Array = np.ndarray[Any, Any]
@@ -143,6 +144,9 @@ _types: dict[str, Type] = {}
 def type_of(type: Any) -> Type:
     """Reads an `ir.Type`."""
     text = str(type)
+    if "!" in text:  # What a dialect's type stands for may be defined anew.
+        stored = storage_of(type)
+        return _read(stored, str(stored))
     if text not in _types:
         _types[text] = _read(type.maybe_downcast(), text)
     return _types[text]

@@ -10,6 +10,7 @@ from ...errors import AssertionFailed
 from ...signatures import C_INTERFACE
 from ..core.operation import Call, function_types
 from ..core.runtime import Runtime
+from ..core.types import Type
 from ..core.values import Poison, Value
 from ..errors import Unsupported
 from .python import user_symbol
@@ -33,8 +34,15 @@ def declared(function: Any, runtime: Runtime) -> Call:
     if found is None:
         raise Unsupported(f"@{name} has no body; give a Python function for it in symbols=")
 
+    def in_memory(value: Value, type: Type) -> Value:
+        if type.kind != "tensor":
+            return value
+        memref = runtime.allocate(type, value.shape)
+        memref.write(value)
+        return memref
+
     def call(operands: Sequence[Value]) -> Sequence[Value]:
-        result = found(*operands)
+        result = found(*map(in_memory, operands, arguments))
         return [result if type(result) is Poison else each.element.wrap(result) for each in results]
 
     return call

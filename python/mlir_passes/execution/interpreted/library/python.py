@@ -8,30 +8,51 @@ from typing import Any
 
 import numpy as np
 
+from ....ir.attributes import attributes_of
+from ....ir.meanings import region_runner
+from ....ir.queries import constant
+from ....ir.structure import listed
 from ....model.errors import quoted
 from ..core.exchange import from_numpy
 from ..core.memory import MemRef
-from ..core.operation import Call, Op, Run, returning
+from ..core.operation import Call, Constant, Op, Run, returning
 from ..core.runtime import Runtime
 from ..core.types import Type
-from ..core.values import Poison, Value, all_poison, defined, first_origin, split
+from ..core.values import Poison, Poisoned, Value, defined, first_origin, is_array, join, split
+from ..errors import Unsupported
+
+
+def _to_user(value: Value, type: Type) -> Any:
+    """A NumPy scalar, or a copy of an array, which the user may keep."""
+    if type.is_opaque:
+        return value
+    data, _ = split(value.read(copy=False) if isinstance(value, MemRef) else value, type.element)
+    return data[()] if type.kind == "scalar" else data.copy()
+
+
+def _from_user(value: Any, type: Type, what: str, runtime: Runtime) -> Value:
+    if type.is_opaque:
+        return value
+    try:
+        if value is not None:
+            return from_numpy(value, type, runtime)
+    except (TypeError, ValueError):
+        pass
+    got = f"shape {value.shape} of {value.dtype}" if is_array(value) else quoted(value)
+    raise TypeError(f"{what} must be {type.text}, got {got}")
 
 
 def _call(function: Callable[..., Any], operands: Sequence[Value], types: list[Type]) -> Any:
-    """The function gets copies, which it may keep. What it writes to a memref is copied back."""
-    given, written = [], []
-    for value, type in zip(operands, types, strict=True):
-        contents = value.read() if isinstance(value, MemRef) else value
-        data, origins = split(contents, type.element)
-        given.append(data[()] if type.kind == "scalar" else data.copy())
-        if isinstance(value, MemRef):
-            written.append((value, data, origins, given[-1]))
+    """What the function writes to a memref is copied back."""
+    given = list(map(_to_user, operands, types))
+    buffers = [
+        (v, g, g.tobytes()) for v, g in zip(operands, given, strict=True) if isinstance(v, MemRef)
+    ]
     returned = function(*given)
-    for memref, before, origins, after in written:
-        # Which elements it wrote cannot be told if they kept their value, so all count as written.
-        is_new = origins is not None or after.tobytes() != before.tobytes()
-        if is_new:
-            memref.write(after)
+    for memref, array, before in buffers:
+        # It may have written what was there, so nothing counts as poison afterwards.
+        if array.tobytes() != before or first_origin(memref.buffer.origins):
+            memref.write(array)
     return returned
 
 
@@ -39,49 +60,90 @@ def _results(returned: Any, types: list[Type], who: str, runtime: Runtime) -> li
     values = returned if len(types) > 1 else [returned][: len(types)]
     if not isinstance(values, tuple | list) or len(values) != len(types):
         raise TypeError(f"{who} must return {len(types)} results, got {quoted(returned)}")
-    results = []
-    for position, (value, type) in enumerate(zip(values, types, strict=True)):
-        try:
-            if value is None or (
-                type.element.is_integer and isinstance(value, float | np.floating)
-            ):
-                raise TypeError
-            results.append(from_numpy(value, type, runtime))
-        except (TypeError, ValueError):
-            got = (
-                f"shape {value.shape} of {value.dtype}"
-                if np.ndim(value) and hasattr(value, "dtype")
-                else quoted(value)
-            )
-            raise TypeError(
-                f"result {position + 1} of {who} must be {type.text}, got {got}"
-            ) from None
-    return results
+    return [
+        _from_user(value, type, f"result {n + 1} of {who}", runtime)
+        for n, (value, type) in enumerate(zip(values, types, strict=True))
+    ]
 
 
-def _poison_like(origin: int, type: Type) -> Value | None:
+def _run_region(op: Op, region: Any, *arguments: Any) -> list[Any]:
+    translated = op.regions[listed(op.ir.regions).index(region)]
+    types, what = translated.argument_types, f"a region of {op.name!r}"
+    if len(arguments) != len(types):
+        raise TypeError(f"{what} takes {len(types)} arguments, got {len(arguments)}")
+    yielded = translated.run(
+        [
+            _from_user(value, type, f"argument {n + 1} of {what}", op.runtime)
+            for n, (value, type) in enumerate(zip(arguments, types, strict=True))
+        ]
+    )
+    kinds = translated.operations[-1].operand_types if yielded else []
+    return [_to_user(defined(value), type) for value, type in zip(yielded, kinds, strict=True)]
+
+
+def _filled(value: Value, type: Type, is_zero: bool) -> Value:
+    if not isinstance(value, Poisoned):
+        return value
+    filler = type.element.wrap(0 if is_zero else -1 if type.element.is_integer else np.nan)
+    return np.where(value.origins != 0, split(filler, type.element)[0], value.data)
+
+
+def _unless_same(first: Value, second: Value, origin: int, type: Type) -> Value:
+    if type.is_opaque or type.kind == "memref":
+        return first
+    (a, _), (b, _) = split(first, type.element), split(second, type.element)
+    differs = (a != b) & ((a == a) | (b == b)) if a.shape == b.shape else np.True_
     if type.kind == "scalar":
-        return Poison(origin)
-    if type.kind == "memref" or not type.is_static:
-        return None
-    return all_poison(origin, type.element, type.sizes)
+        return Poison(origin) if differs else first
+    return join(a, np.asarray(differs * np.uint32(origin)))
 
 
 def user_meaning(function: Callable[..., Any], op: Op) -> Run:
-    """Runs a `@semantics`. If an operand is poison, so are the results."""
-    view, who = op.ir.opview, f"the @semantics of {op.name!r}"
+    """Runs a `@semantics`, which knows nothing of poison.
 
-    def run(*operands: Value) -> Sequence[Value]:
-        for value, type in zip(operands, op.operand_types, strict=True):
-            if type.kind != "memref" and (origin := first_origin(split(value, type.element)[1])):
-                results = [_poison_like(origin, each) for each in op.result_types]
-                if results and not any(each is None for each in results):
-                    return results
-                defined(value)
-        returned = _call(functools.partial(function, view), operands, op.operand_types)
+    A scalar that is poison makes scalar results poison. If an array has poison, the function runs
+    on two fillings of that, and what differs between their results is poison.
+    """
+    view, who = op.ir.opview, f"the @semantics of {op.name!r}"
+    gives_scalars = op.results and all(type.kind == "scalar" for type in op.result_types)
+    run_region = functools.partial(_run_region, op)
+
+    def apply(operands: Sequence[Value]) -> list[Value]:
+        token = region_runner.set(run_region)
+        try:
+            returned = _call(functools.partial(function, view), operands, op.operand_types)
+        finally:
+            region_runner.reset(token)
         return _results(returned, op.result_types, who, op.runtime)
 
+    def run(*operands: Value) -> Sequence[Value]:
+        origin = 0
+        for value in operands:
+            if type(value) is Poison and gives_scalars:
+                return [value] * len(op.results)
+            if type(value) is Poisoned and op.results:
+                origin = origin or first_origin(value.origins)
+            else:
+                defined(value)
+        if not origin:
+            return apply(operands)
+        first, second = (
+            apply([_filled(v, t, is_zero) for v, t in zip(operands, op.operand_types, strict=True)])
+            for is_zero in (True, False)
+        )
+        triples = zip(first, second, op.result_types, strict=True)
+        return [_unless_same(a, b, origin, kind) for a, b, kind in triples]
+
     return returning(op, run)
+
+
+def defined_constant(op: Op) -> Constant:
+    """A `ConstantLike` operation of a dialect in Python stands for its attribute."""
+    numbers = (constant(each) for each in attributes_of(op.ir).values())
+    value = next((each for each in numbers if each is not None), None)
+    if value is None:
+        raise Unsupported("none of its attributes is a number; give it an evaluate method")
+    return Constant(_from_user(value, op.type, f"the value of {op}", op.runtime))
 
 
 def user_symbol(name: str, arguments: list[Type], results: list[Type], runtime: Runtime) -> Call:

@@ -32,6 +32,13 @@ def _log1p(z: Any) -> Any:
     return where(abs(z) < 0.5, small, np.log(z + 1))
 
 
+def _atan2(y: Any, x: Any) -> Any:
+    """The logarithm that defines it tells the quadrant, and `arctan` is more exact."""
+    defined, principal = -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)), np.arctan(y / x)
+    turned = principal + np.pi * np.rint((defined - principal).real / np.pi)
+    return where(np.isfinite(turned), turned, defined)
+
+
 _EXACT: dict[str, Formula] = {
     "add": operator.add,
     "sub": operator.sub,
@@ -52,7 +59,7 @@ _FUNCTIONS: dict[str, Formula] = {
     "log1p": _log1p,
     "rsqrt": lambda z: 1 / np.sqrt(z),
     "sign": lambda z: where(z == 0, z, _made_of(z.real / abs(z), z.imag / abs(z))),
-    "atan2": lambda y, x: -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)),
+    "atan2": _atan2,
 }
 
 for _name, _formula in _EXACT.items():
