@@ -10,12 +10,13 @@ from typing import Any
 from ..host.changing.mutators import get_guard
 from ..host.discovery import host_of
 from ..ir.changes import fingerprint
+from ..ir.defined.table import prepare_dialects
 from ..model.editing.step_list import StepList, anchor_as_nest
 from ..model.errors import quoted
 from ..model.ir import IR, Operation
 from ..model.items import Item, refreshed
 from ..model.pipeline import Pipeline, as_step_list, public_pipeline
-from ..model.providers import requested_instruments
+from ..model.providers import dialect_run, requested_instruments
 from ..model.steps.actions import name_of
 from ..model.targets import WHOLE, Ends
 from . import environment
@@ -99,7 +100,8 @@ def run_pipeline(
     pipeline = refreshed(pipeline) if private else final_pipeline(pipeline, root, context)
     plan = plan_run(root, pipeline, ends)
     steps = [step.instance() for step in plan.steps.values()]
-    run = Run(host, root, context, settings, pipeline.index, steps, list(plan.steps))
+    kind = dialect_run if prepare_dialects(root.context) else Run
+    run = kind(host, root, context, settings, pipeline.index, steps, list(plan.steps))
     idle = plan.nests and idle_nests(run, plan.nests)
     if own or (
         not private

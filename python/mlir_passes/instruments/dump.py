@@ -12,6 +12,7 @@ from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.running.state import current_run
 from ..ir.changes import fingerprint
 from ..ir.structure import parent_of
+from ..ir.text import print_to
 from ..model.ir import Operation
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ class DumpIR(PassInstrument):
         try:
             with file:
                 file.write(f"// mlir-passes: {one_line(heading)}\n".encode())
-                outermost.print(file=file, binary=True, enable_debug_info=True)
+                print_to(file, outermost, enable_debug_info=True)
         except BaseException:
             path.unlink(missing_ok=True)  # Half a file is no place to resume.
             raise

@@ -13,6 +13,7 @@ from ..display.formats import one_line
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.running.state import current_run
 from ..ir.changes import fingerprint
+from ..ir.text import to_bytes
 from ..model.editing.index import Watchlist, as_targets
 from ..model.errors import quoted
 from ..model.ir import Operation
@@ -141,8 +142,7 @@ class PrintIR(PassInstrument):
 
     def _text(self, op: Operation) -> str:
         # The host would raise on a name or a string that is not UTF-8.
-        data: bytes = op.get_asm(binary=True, **self._flags)
-        return data.decode(errors="backslashreplace").rstrip("\n")
+        return to_bytes(op, **self._flags).decode(errors="backslashreplace").rstrip("\n")
 
     def _difference(self, old: str, new: str) -> str:
         lines = unified(Listing(old), Listing(new)).split("\n")

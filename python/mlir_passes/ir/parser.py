@@ -12,7 +12,7 @@ from ..host.opt_tool import parser
 from ..host.unregistered import admits_dialects, as_the_user_allows
 from ..model.diagnostic import Diagnostic, copy_of, file_positions
 from .defined.records import DialectDefinition
-from .defined.table import dialects_in
+from .defined.table import dialects_in, prepare_dialects
 from .defined.verifier import unknown_operation, verifier_errors
 from .syntax.edits import Edits, Lines
 from .syntax.scanner import TextError
@@ -87,7 +87,7 @@ class Parser(parser.Parser):
         return replace(diagnostic, location=location, notes=[*map(self.located, diagnostic.notes)])
 
     def _read(self, data: bytes, on_disk: bool, implicit_module: bool) -> Any | None:
-        dialects = dialects_in(self._context)
+        dialects = prepare_dialects(self._context)
         if not any(name.encode() in data for name in dialects):
             if not admits_dialects(self._context):
                 return super()._read(data, on_disk, implicit_module)

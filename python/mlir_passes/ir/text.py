@@ -6,18 +6,18 @@ import codecs
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, AnyStr
+from typing import Any, AnyStr, BinaryIO, cast
 
 from ..display.source import excerpt
 from ..host import host_of, loaded_hosts
-from ..host.discovery import load_defined_dialects, new_context
+from ..host.discovery import call_setup, load_defined_dialects, new_context
 from ..host.failures import invalid_ir
 from ..host.opt_tool.parser import ANONYMOUS
 from ..model.diagnostic import Diagnostic, file_positions
 from ..model.errors import quoted
 from ..model.ir import IR, Context
 from ..model.registered import registry
-from .defined.table import dialects_in
+from .defined.table import dialects_in, prepare_dialects
 from .parser import BYTECODE_MAGIC, Parser
 from .syntax.translation import Translation
 
@@ -93,9 +93,8 @@ def _default_context() -> Any:
 def set_up_by_plugins(context: Any) -> None:
     """Calls the `setup_context` of each installed plug-in on a new context."""
     for module in registry.plugin_modules():
-        if setup := getattr(module, "setup_context", None):
-            with context, host_of(context).ir.Location.unknown():
-                setup(context)
+        if hasattr(module, "setup_context"):
+            call_setup(module, context, is_asked_for=False)
 
 
 def _rendered(diagnostics: Sequence[Diagnostic], name: str, data: bytes) -> str:
@@ -116,8 +115,22 @@ def to_text(op: IR, **flags: Any) -> str:
     With `print_generic_op_form=True` it is what the host's own tools can read.
     """
     root = host_of(op).operation(op)
+    prepare_dialects(root.context)
     text: str = root.get_asm(**flags)
     return text if flags.get("print_generic_op_form") else in_custom_syntax(text, root.context)
+
+
+def to_bytes(op: IR, **flags: Any) -> bytes:
+    """`to_text` for a file, which may hold a name or a string that is not UTF-8."""
+    return cast(bytes, to_text(op, binary=True, **flags))
+
+
+def print_to(file: BinaryIO, op: IR, **flags: Any) -> None:
+    """Writes `to_bytes`, without holding it all in memory if nothing is to be translated."""
+    if prepare_dialects(op.operation.context):
+        file.write(to_bytes(op, **flags))
+    else:
+        op.operation.print(file=file, binary=True, **flags)
 
 
 def in_custom_syntax(printed: AnyStr, context: Context) -> AnyStr:

@@ -70,4 +70,8 @@ class Diagnostic:
 def copy_of(diagnostic: Any) -> Diagnostic:
     """Of a host's `Diagnostic` or `DiagnosticInfo`."""
     notes = tuple(map(copy_of, diagnostic.notes))
-    return Diagnostic(diagnostic.severity, diagnostic.location, diagnostic.message, notes)
+    try:
+        message = diagnostic.message
+    except UnicodeDecodeError as error:  # The message quotes bytes of the input.
+        message = error.object.decode(errors="replace")
+    return Diagnostic(diagnostic.severity, diagnostic.location, message, notes)

@@ -1,4 +1,4 @@
-"""The three questions that a lower room has for a higher one.
+"""The four questions that a lower room has for a higher one.
 
 Each is answered by a function that is named here and loaded on first use, as a plug-in is. So no
 answer depends on what happens to have been imported.
@@ -26,3 +26,6 @@ builtin_entries: Callable[[], Mapping[str, Any]] = _provider("lowering.builtin",
 
 requested_instruments: Callable[[], Sequence[Any]] = _provider("instruments.environment", "current")
 """The instruments that environment variables ask for."""
+
+dialect_run: Callable[..., Any] = _provider("dialects.steps.run", "DialectRun")
+"""The run for a context that has a dialect in Python."""

@@ -18,6 +18,9 @@ from ..engine.running.calls import check_outside_native_run
 from ..host import host_of
 from ..host.internals.pass_dumps import ELEMENTS_LIMIT
 from ..ir.changes import fingerprint
+from ..ir.defined.verifier import is_valid, verify
+from ..ir.parser import Parser
+from ..ir.text import to_text
 from ..ir.walk import op_counts
 from ..model.ir import IR
 from .checksums import with_checksums
@@ -45,7 +48,7 @@ class Snapshot(ABC):
 
     @abstractmethod
     def text(self) -> str:
-        """The IR as the host prints it."""
+        """The IR as `to_text` prints it."""
 
     @abstractmethod
     def short_text(self, form: Form = PLAIN) -> str:
@@ -118,11 +121,12 @@ class ClonedSnapshot(Snapshot):
         return self.host.clone(self.op)
 
     def text(self) -> str:
-        return str(self.op)
+        return to_text(self.op)
 
     def short_text(self, form: Form = PLAIN) -> str:
         operation = self.operation()
-        text: str = operation.get_asm(
+        text = to_text(
+            operation,
             large_elements_limit=ELEMENTS_LIMIT,
             use_local_scope=True,
             print_generic_op_form=form.generic,
@@ -132,10 +136,7 @@ class ClonedSnapshot(Snapshot):
     @cached_property
     def is_valid(self) -> bool:
         """Whether it verifies, which only a failed step's result may not."""
-        try:
-            return not self._failed or bool(self.operation().verify())
-        except self.host.ir.MLIRError:
-            return False
+        return not self._failed or is_valid(self.op)
 
 
 class TextSnapshot(Snapshot):
@@ -152,13 +153,9 @@ class TextSnapshot(Snapshot):
         return op_counts(op)
 
     def operation(self) -> Any:
-        ir = self._origin.host.ir
-        try:
-            return ir.Operation.parse(
-                self.text(), context=self._origin.operation().context
-            ).operation
-        except ir.MLIRError:
-            return None
+        parser = Parser(self._origin.host, self._origin.operation().context, "")
+        op = parser.parse(self.text().encode(), lambda _: None, implicit_module=False)
+        return None if op is None else op.operation
 
     def copy(self) -> Any:
         op = None if "dense_resource<" in self.text() else self.operation()
@@ -182,7 +179,7 @@ def checked_copy(op: IR) -> Any:
     check_outside_native_run()
     host.backend.check_threads(host.operation(op).context)
     try:
-        host.operation(op).verify()
+        verify(host.operation(op))
     except host.ir.MLIRError as error:
         error.add_note("The IR is invalid before any pass has run.")
         raise

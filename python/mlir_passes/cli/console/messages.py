@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...display.source import excerpt
-from ...model.diagnostic import file_positions
+from ...model.diagnostic import copy_of, file_positions
 from .errors import CommandError
 from .source import Source, read_source
 
@@ -40,15 +40,12 @@ class Message:
 
 def message_from(diagnostic: Any, correct: Callable[[Position], Position] = lambda p: p) -> Message:
     """Copies a host's diagnostic or one of ours, passing each place through `correct`."""
+    diagnostic = copy_of(diagnostic)
     location = str(diagnostic.location)
     places = [correct(Position(*position)) for position in file_positions(location)]
-    try:
-        text = diagnostic.message
-    except UnicodeDecodeError as error:  # The message quotes bytes of the input.
-        text = error.object.decode(errors="replace")
     return Message(
         diagnostic.severity.name.lower(),
-        text,
+        diagnostic.message,
         places[0] if places else None,
         tuple(message_from(note, correct) for note in diagnostic.notes),
         tuple(places[1 : 1 + _CALLERS_SHOWN]),

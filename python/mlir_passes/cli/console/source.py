@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import sys
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...ir.parser import BYTECODE_MAGIC
+from ...ir.text import as_mlir_reads_it
 from .errors import CommandError
 
 STDIN = "<stdin>"
-_BYTECODE_MAGIC = b"ML\xefR"
-_WIDE_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-}
 
 
 @dataclass(frozen=True)
@@ -32,7 +26,7 @@ class Source:
     @property
     def is_bytecode(self) -> bool:
         """Whether this is MLIR bytecode rather than text."""
-        return self.data.startswith(_BYTECODE_MAGIC)
+        return self.data.startswith(BYTECODE_MAGIC)
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -48,12 +42,10 @@ def read_source(path: str) -> Source:
         raw = _read_stdin() if path == "-" else _read_file(path)
     except OSError as error:
         raise CommandError(f"cannot open input file '{name}': {error.strerror}") from None
-    data = raw.removeprefix(codecs.BOM_UTF8)
-    # Windows PowerShell's `>` writes UTF-16.
-    if encoding := next((e for mark, e in _WIDE_MARKS.items() if raw.startswith(mark)), None):
-        raise CommandError(f"'{name}' is encoded as {encoding}: save it as UTF-8")
-    if b"\n" not in data and not data.startswith(_BYTECODE_MAGIC):
-        data = data.replace(b"\r", b"\n")  # To MLIR, such a file would be one line.
+    try:
+        data = as_mlir_reads_it(raw, name)
+    except ValueError as error:
+        raise CommandError(error) from None
     return Source(name, data, name == path and data == raw and os.path.isfile(path))
 
 

@@ -1,67 +1,65 @@
-"""Loading IRDL dialects from ``--irdl-file`` and ``setup_context``. A second definition aborts."""
+"""Setting a context up from ``--irdl-file`` and ``setup_context``.
+
+MLIR ends the process when an IRDL operation or type is defined twice, and nothing tells what a
+``setup_context`` is about to define. So each is first tried in a child process.
+"""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from ...engine.planning.checks import has_dialect
 from ...host import Host
-from ...host.opt_tool.contexts import irdl_loader
+from ...host.internals.forking import survives
 from ...ir.symbols import name_of
 from ...ir.walk import find
 from ...model.ir import IR
 from ..console.errors import CommandError
 
 
-class Definitions:
-    """Who has defined what in one new context. A dialect may be defined in several parts."""
+class Setup(NamedTuple):
+    """One thing that is done to each new context."""
 
-    def __init__(self, host: Host, context: Any) -> None:
-        self._host = host
-        self._context = context
-        self._by: dict[tuple[str, ...], str] = {}
-
-    def add(self, module: IR, who: str) -> None:
-        """Raises if MLIR would abort on loading `module`."""
-        for dialect in find(module, "irdl.dialect"):
-            name = name_of(dialect)
-            if (name,) not in self._by and has_dialect(self._context, name):
-                raise CommandError(f"{who} defines '{name}', which is a dialect already")
-            self._by[name,] = who
-            for part in find(dialect, "irdl.operation", "irdl.type", "irdl.attribute"):
-                key = name, part.name, name_of(part)
-                if key in self._by:
-                    raise CommandError(
-                        f"the dialect '{name}' is loaded twice, by {self._by[key]} and by {who}; "
-                        "leave one of them out"
-                    )
-                self._by[key] = who
-
-    @contextmanager
-    def checking(self, who: str) -> Iterator[None]:
-        """In the block, the host's `load_dialects` calls `add`, whichever module imported it."""
-        load = irdl_loader(self._host)
-        if load is None:
-            yield
-            return
-
-        def checked(module: Any) -> None:
-            if getattr(module, "context", None) is self._context:
-                self.add(module, who)
-            load(module)
-
-        _rebind(load, checked)
-        try:
-            yield
-        finally:
-            _rebind(checked, load)
+    who: str
+    run: Callable[[Any], object]
+    dialects: Sequence[str] = ()
+    """Those that it defines, as far as is known."""
 
 
-def _rebind(old: Callable[[Any], None], new: Callable[[Any], None]) -> None:
-    for module in list(sys.modules.values()):
-        names = getattr(module, "__dict__", {})
-        if names.get("load_dialects") is old:
-            names["load_dialects"] = new
+def new_dialects(context: Any, module: IR, who: str) -> list[str]:
+    """The dialects that an IRDL module defines. Raises if the context has one already."""
+    names = [name_of(dialect) for dialect in find(module, "irdl.dialect")]
+    for name in names:
+        if has_dialect(context, name):
+            raise CommandError(f"{who} defines '{name}', which is a dialect already")
+    return names
+
+
+def check_setup(
+    host: Host, context: Any, setup: Setup, earlier: Sequence[Setup], blank: Callable[[], Any]
+) -> None:
+    """Raises if `setup` would end the process. `blank` makes a context with nothing set up."""
+    if not host.imported_native("_mlirDialectsIRDL") or _survives(lambda: context, setup):
+        return
+    if not _survives(blank, setup):
+        raise CommandError(
+            f"{setup.who} crashes {host.package}; if it loads an IRDL dialect, it must do so "
+            "only once, and under a name that the host does not have"
+        )
+    other = next((each for each in earlier if not _survives(blank, each, setup)), earlier[0])
+    what = f"the dialect '{other.dialects[0]}'" if len(other.dialects) == 1 else "a dialect"
+    raise CommandError(
+        f"{what} is loaded twice, by {other.who} and by {setup.who}; leave one of them out"
+    )
+
+
+def _survives(make_context: Callable[[], Any], *setups: Setup) -> bool:
+    def attempt() -> None:
+        context = make_context()
+        with contextlib.suppress(Exception, SystemExit):  # The real call will raise it again.
+            for each in setups:
+                each.run(context)
+
+    return survives(attempt)

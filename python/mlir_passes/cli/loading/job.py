@@ -12,14 +12,16 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ...host import Host
-from ...host.discovery import load_defined_dialects
+from ...host.discovery import call_setup, load_defined_dialects
 from ...host.internals.global_flags import apply_flags, is_vendor_flag
 from ...host.internals.standard_output import keep_in_order
 from ...host.internals.wording import DROPPED_RESOURCES
 from ...host.opt_tool.contexts import irdl_loader, lazy_context
+from ...ir.defined.table import prepare_dialects
 from ...ir.parser import Parser
 from ...model.ir import IR, Context
 from ...model.pipeline import Pipeline, public_pipeline
@@ -31,7 +33,7 @@ from ..console.flags import Arguments, Flag
 from ..console.messages import Message, Position, Printer, message_from
 from ..console.source import Source, read_source
 from . import hosting
-from .irdl import Definitions
+from .irdl import Setup, check_setup, new_dialects
 from .pipeline_flags import (
     PIPELINE_FLAGS,
     SCHEDULE_FLAG,
@@ -112,6 +114,7 @@ class Job:
             raise CommandError(f"--irdl-file is not supported: this {self.host.package} lacks IRDL")
         self._irdl = read_source(arguments["irdl-file"]) if arguments["irdl-file"] else None
         self.source = read_source(inputs[0] if inputs else "-")
+        self._has_set_up = False
         self.printer = Printer(self.source, *filter(None, [self._irdl]))
 
     def _unknown_flag(self, name: str) -> CommandError:
@@ -130,22 +133,31 @@ class Job:
         )
 
     def new_context(self) -> Any:
-        """A context for one chunk, set up by the flags and by the loaded modules."""
-        context = lazy_context(self.host)
-        load_defined_dialects(context)
-        context.enable_multithreading(False)
-        definitions = Definitions(self.host, context)
-        if self._irdl is not None:
-            self._load_irdl(context, self._irdl, definitions)
+        """A context for one chunk, set up by the flags, the plug-ins and the loaded modules."""
+        context, done = self._blank_context(), list[Setup]()
+        if (source := self._irdl) is not None:
+            load_file = partial(self._load_irdl, source=source)
+            done.append(Setup(f"'{source.name}'", load_file, load_file(context)))
         context.allow_unregistered_dialects = self.arguments["allow-unregistered-dialect"]
-        for module in self.modules:
-            if setup := getattr(module, "setup_context", None):
+        for module in dict.fromkeys([*registry.plugin_modules(), *self.modules]):
+            if hasattr(module, "setup_context"):
                 who = f"the setup_context of '{module.__name__}'"
-                with context, self.host.ir.Location.unknown(), definitions.checking(who):
-                    setup(context)
+                setup = Setup(who, partial(call_setup, module, is_asked_for=module in self.modules))
+                if not self._has_set_up:
+                    check_setup(self.host, context, setup, done, self._blank_context)
+                setup.run(context)
+                done.append(setup)
+        self._has_set_up = True
+        load_defined_dialects(context)
         return context
 
-    def _load_irdl(self, context: Context, source: Source, definitions: Definitions) -> None:
+    def _blank_context(self) -> Any:
+        context = lazy_context(self.host)
+        context.enable_multithreading(False)
+        load_defined_dialects(context)
+        return context
+
+    def _load_irdl(self, context: Context, source: Source) -> list[str]:
         load_dialects = irdl_loader(self.host)
         assert load_dialects is not None
         parser = Parser(self.host, context, source.name)
@@ -157,12 +169,13 @@ class Job:
         module = parser.parse(source.data, show, on_disk=source.on_disk)
         if module is None:
             raise Reported
-        definitions.add(module, f"'{source.name}'")
+        names = new_dialects(context, module, f"'{source.name}'")
         with context.attach_diagnostic_handler(show):
             try:
                 load_dialects(module)
             except RuntimeError:
                 raise CommandError(f"cannot load the dialects of '{source.name}'") from None
+        return names
 
     def parse(self, chunk: Chunk, report: Report) -> Input | None:
         """Parses `chunk` in a new context. Diagnostics go to `report`; an error gives `None`."""
@@ -184,6 +197,7 @@ class Job:
         if op is None:
             return None
         context.enable_multithreading(not self.arguments["mlir-disable-threading"])
+        prepare_dialects(context)
         return Input(context, op, parser, read_resources(chunk.data) if is_text else {})
 
     def select(self, parsed: Input) -> tuple[PipelineRange, bool | None]:

@@ -8,6 +8,7 @@ from typing import Any
 from ...host import Host
 from ...host.bindings import takes_keyword
 from ...host.internals.global_flags import ignores_unknown_flags
+from ...ir.text import to_bytes
 from ..console.errors import CommandError, say
 from ..console.flags import Arguments
 from ..loading.job import Input, Job
@@ -56,7 +57,9 @@ def unsupported(host: Host, name: str) -> CommandError:
 
 def as_text(job: Job, parsed: Input, keywords: dict[str, Any]) -> bytes:
     """The operation as text, with the input's external resources."""
-    printed = parsed.parser.true_text(parsed.op.operation.get_asm(binary=True, **keywords))
+    # The host may have taken this flag itself.
+    is_generic = {"print_generic_op_form": True} if job.arguments["mlir-print-op-generic"] else {}
+    printed = parsed.parser.true_text(to_bytes(parsed.op, **keywords | is_generic))
     if not job.arguments["mlir-print-local-scope"]:
         limit = job.arguments["mlir-elide-resource-strings-if-larger"]
         printed = with_resources(printed, parsed.resources, limit)

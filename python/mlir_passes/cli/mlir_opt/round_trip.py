@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ...host.opt_tool.parser import Parser
+from ...ir.defined.table import dialects_in
+from ...ir.parser import Parser
+from ...ir.text import to_bytes
 from ...model.ir import IR
 from ..console.errors import CommandError
 from ..loading.job import Input, Job
@@ -13,12 +15,13 @@ def check_round_trip(job: Job, parsed: Input) -> None:
     """Raises unless the operation reads back the same in a new context."""
 
     def generic(op: IR) -> bytes:
-        flags = {"print_generic_op_form": True, "enable_debug_info": True}
-        text: bytes = op.operation.get_asm(binary=True, **flags)
-        return text
+        return to_bytes(op, print_generic_op_form=True, enable_debug_info=True)
 
     reference = generic(parsed.op)
-    for form, data in (("textual", reference), ("bytecode", as_bytecode(parsed))):
+    forms = {"textual": reference, "bytecode": as_bytecode(parsed)}
+    if dialects_in(parsed.context):
+        forms["custom"] = to_bytes(parsed.op, enable_debug_info=True)
+    for form, data in forms.items():
         copy = Parser(job.host, job.new_context(), "<round trip>").parse(
             data,
             lambda diagnostic: job.printer(parsed.message(diagnostic)),

@@ -9,6 +9,7 @@ from typing import Any
 
 from ... import instruments
 from ...host.internals.dump_headers import ALL, only_dumps_of, only_files_of
+from ...ir.defined.table import dialects_of
 from ..console.errors import CommandError
 from ..loading.job import Job
 from ..loading.pipeline_flags import is_pass
@@ -33,14 +34,17 @@ class Watch:
         only_host = [
             n for n in ("mlir-print-ir-after-failure", "mlir-print-ir-tree-dir") if arguments[n]
         ]
-        sees_all = job.host.backend.has_inner_passes
+        # With a dialect in Python, a pipeline is several native runs, and MLIR lacks its syntax.
+        is_one_run = not any(dialects_of(job.host))
+        sees_all = job.host.backend.has_inner_passes and is_one_run
         self._prints_natively = job.host.has_tree_printing and (sees_all or bool(only_host))
         if self._prints and self._prints_natively:
             self._enable_printing(print_keywords)
         elif self._prints and only_host:
             raise unsupported(job.host, only_host[0])
         self._lists_times = arguments["mlir-timing-display"] == "list"
-        self._times_natively = job.host.can_enable("enable_timing") and not self._lists_times
+        can_time = job.host.can_enable("enable_timing") and is_one_run
+        self._times_natively = can_time and not self._lists_times
         if arguments["mlir-timing"] and self._times_natively:
             self.features.append(("enable_timing", (), {}))
         if arguments["mlir-pass-statistics"]:

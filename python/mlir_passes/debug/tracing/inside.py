@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from ...display.diff import ir_text
 from ...host.internals.pass_dumps import UNNAMED, read_pass_runs
+from ...ir.text import in_custom_syntax
 from ...trials.snapshot import ClonedSnapshot, Snapshot, TextSnapshot
 from .record import TraceStep
 
@@ -32,9 +33,11 @@ def steps_inside(step: TraceStep, before: ClonedSnapshot, directory: str) -> tup
     steps = []
     state: Snapshot = before
     lines = before.short_text().rstrip("\n").split("\n")
+    context = before.operation().context
     for run in read_pass_runs(directory):
         previous = state
-        if run.texts and (spliced := _splice(lines, run.texts)) != lines:
+        texts = {path: in_custom_syntax(text, context) for path, text in run.texts.items()}
+        if texts and (spliced := _splice(lines, texts)) != lines:
             lines = spliced
             state = TextSnapshot("\n".join(lines), before)
         elif not run.finished:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ...host import Host, host_of
 from ...host.internals import wording
+from ...ir.defined.table import dialects_in, operations_in
+from ...ir.defined.traits import IsIsolatedFromAbove
 from ...model.errors import (
     PipelineError,
     TextSpan,
@@ -201,10 +203,12 @@ def check_operations(
     host: Host, context: Context, root: Operation | None, names: Iterable[str], asker: str
 ) -> None:
     """Refuses an operation that the context does not know. `asker` begins the message."""
+    dialects, defined = dialects_in(context), operations_in(context)
     for name in dict.fromkeys(name for name in names if not name.endswith("*")):
-        known = has_dialect(context, name) or not context.allow_unregistered_dialects
-        if known and not is_registered(context, name):
-            present = host.backend.op_counts(root) if root is not None else {}
+        known = name.partition(".")[0] in dialects or has_dialect(context, name)
+        known = known or not context.allow_unregistered_dialects
+        if known and name not in defined and not is_registered(context, name):
+            present = [*defined, *(host.backend.op_counts(root) if root is not None else ())]
             what = f"{asker} the unknown operation {name!r}"
             raise pipeline_error(what, None, did_you_mean(name, present))
 
@@ -217,7 +221,10 @@ def check_anchor(
         return
     pattern = rf"(?<![\w.-]){re.escape(op_name)}(?=\s*\()"
     place = _find_place(step, pattern, backwards=True) if step else None
-    if not is_registered(context, op_name):
+    definition = operations_in(context).get(op_name)
+    if definition is not None and IsIsolatedFromAbove in definition.traits:
+        return
+    if definition is None and not is_registered(context, op_name):
         present = host.backend.op_counts(root) if root is not None else {}
         names = [n for n in (*COMMON_ANCHORS, *present) if context.is_registered_operation(n)]
         advice = did_you_mean(op_name, ["any", *names])

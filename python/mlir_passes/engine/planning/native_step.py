@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Self
 
+from ...ir.defined.table import operations_in
 from ...model.errors import PipelineError, pipeline_error
 from ...model.steps.data import StepData, print_nested
 from ...model.steps.nesting import MODULE
@@ -23,6 +24,15 @@ class NativeStep(PlannedStep):
         text = checks.native_text(site.host, step)
         checks.warn_of_brackets(step, partial(checks.takes_list, site.host, step.name))
         site.earlier.append(text)
+        for anchor in (parent, *step.nesting):
+            if anchor in operations_in(site.context) and not checks.is_registered(
+                site.context, anchor
+            ):
+                raise pipeline_error(
+                    f"MLIR cannot nest {step.name!r} under {anchor!r}, which is defined in Python",
+                    checks.name_place(step),
+                    "run it on the enclosing function or module, from where it goes inside",
+                )
         runs_on = step.nesting[-1] if step.nesting else parent
         if runs_on == "any" or _accepts(site, step, text, runs_on):
             return cls(step, step.nesting, text)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...host import Host
+from ...ir.defined.table import dialects_in
 from ...ir.structure import parent_of
 from ...model.errors import PassFailure, add_note
 from ...model.ir import Operation
@@ -49,8 +50,8 @@ def write_reproducer(
 
 
 def _replay_flags(root: Operation, steps: Sequence[PlannedStep]) -> list[str]:
-    """What a replay needs: a `--load` for each module that defines a pass."""
-    names = []
+    """What a replay needs: a `--load` for each module that defines a dialect or a pass."""
+    names = [each.view.__module__ for each in dialects_in(root.context).values()]
     for step in all_steps(planned.step for planned in steps):
         if isinstance(step.action, Registered):
             names.append(step.action.module)

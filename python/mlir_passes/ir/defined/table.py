@@ -61,6 +61,21 @@ def dialects_in(context: Any) -> dict[str, DialectDefinition]:
     return {each.name: each for each in dialects_of(host_of(context)) if _is_in(each, context)}
 
 
+def prepare_dialects(context: Any) -> dict[str, DialectDefinition]:
+    """`dialects_in`, for a context that MLIR is about to work in.
+
+    The host calls the traits and verifiers of its `dialects.ext` on MLIR's threads, which then
+    wait for the GIL for ever. So a context with such a dialect has multithreading turned off.
+    """
+    host = host_of(context)
+    if not (defined_dialects or own_dialect_classes(host)):
+        return {}
+    dialects = dialects_in(context)
+    if any(each.is_registered for each in dialects.values()) and host.backend.is_threaded(context):
+        context.enable_multithreading(False)
+    return dialects
+
+
 def _is_in(dialect: DialectDefinition, context: Any) -> bool:
     if dialect.is_registered:
         return any(map(context.is_registered_operation, dialect.operations))

@@ -9,14 +9,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...host import host_of
+from ...host.failures import invalid_ir
 from ...host.unregistered import admits_dialects
 from ...model.diagnostic import Diagnostic
 from ...model.errors import add_note, did_you_mean
-from ...model.ir import Operation
+from ...model.ir import IR, Operation
+from ..structure import verifies
 from .constraints import Bound
 from .records import OperationDefinition, Segments, mismatch
 from .regions import misplaced, region_problems
-from .table import dialects_in, operations_in
+from .table import dialects_in, operations_in, prepare_dialects
 
 _OWN_CHECKS = ("verify_invariants", "verify_region_invariants")
 
@@ -38,6 +40,20 @@ def verifier_errors(root: Operation) -> list[Diagnostic]:
     with host.ir.Location.unknown(root.context):
         problems = list(_problems(root, names))
     return [Diagnostic(error, op.location, f"'{op.name}' op {text}") for op, text in problems]
+
+
+def verify(op: IR) -> None:
+    """Raises the host's `ir.MLIRError` unless MLIR and the dialects in Python accept it."""
+    root = op.operation
+    prepare_dialects(root.context)
+    root.verify()
+    if errors := verifier_errors(root):
+        raise invalid_ir(host_of(op), "Verification failed", "\n".join(map(str, errors)), errors)
+
+
+def is_valid(op: IR) -> bool:
+    """Whether MLIR's verifier accepts it, and then that of the dialects in Python."""
+    return verifies(op) and not verifier_errors(op.operation)
 
 
 def _named(root: Operation, names: Sequence[str]) -> list[Operation]:
