@@ -7,21 +7,17 @@ from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
 
-from .discovery import host_named, loaded_hosts
-
-
-def _metaclass(package: str, name: str) -> type:
-    return type(getattr(host_named(package).ir, name))
+from .layout import loaded_extensions
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         # No module holds the metaclass of the bindings, so `cloudpickle` would make a new one.
         if isinstance(value, type) and issubclass(value, type):
-            for host in loaded_hosts():
-                for name in ("OpView", "OpaqueType", "OpaqueAttr"):
-                    if value is type(getattr(host.ir, name)):
-                        return _metaclass, (host.package, name)
+            for ir in (extension.ir for extension in loaded_extensions()):
+                for sample in (ir.OpView, ir.OpaqueType, ir.OpaqueAttr):
+                    if value is type(sample):
+                        return type, (sample,)
         return super().reducer_override(value)
 
 

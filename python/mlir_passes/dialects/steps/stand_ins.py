@@ -86,7 +86,7 @@ class _Aside:
         self._block.append(op)
 
     def restore(self) -> None:
-        pairs = []
+        pairs: list[tuple[Any, Any]] = []
         for cast in self._host.backend.find(self._root, [_CAST]):
             results = cast.results
             if not len(results) or (mark := results[len(results) - 1].type) not in self._samples:
