@@ -7,8 +7,8 @@ from typing import Any
 from ...ir.structure import top_level
 from ...ir.symbols import functions_of, is_public, name_of
 from ...model.ir import IR
-from ..signatures import Signature
-from ..value_types import ValueType, read_type
+from ..signatures import Signature, type_text
+from ..value_types import POINTER, ValueType, read_type
 from .core.operation import ir_types_of
 from .core.types import type_of
 
@@ -18,10 +18,15 @@ def functions_in(module: IR) -> dict[str, Any]:
     return functions_of(module) | {name_of(each): each for each in top_level(module, "hw.module")}
 
 
+def returns_struct(function: Any) -> bool:
+    """Whether it is an `llvm.func` with several results."""
+    return function.name == "llvm.func" and type_text(function).startswith("!llvm.func<struct")
+
+
 def _value_type(ir_type: Any) -> ValueType | None:
     """As `jit` has it. A vector is passed as a tensor is, and a dialect's type as its storage."""
     if known := read_type(ir_type):
-        return known
+        return None if known.element == POINTER else known
     type = type_of(ir_type)
     if type.element.dtype.hasobject and not type.element.is_integer:
         return None
@@ -44,6 +49,13 @@ def signature_of(function: Any) -> Signature | str:
 
 
 def callable_signatures(module: IR) -> dict[str, Signature]:
-    """The signature of each public function whose types NumPy has."""
-    found = ((name, signature_of(f)) for name, f in functions_in(module).items() if is_public(f))
+    """The signature of each public function whose types NumPy has.
+
+    An `llvm.func` that returns a struct is left out: that may be a complex number, or two reals.
+    """
+    found = (
+        (name, signature_of(function))
+        for name, function in functions_in(module).items()
+        if is_public(function) and not returns_struct(function)
+    )
     return {name: signature for name, signature in found if isinstance(signature, Signature)}

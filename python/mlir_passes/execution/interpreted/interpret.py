@@ -62,7 +62,8 @@ def interpret_module(
             if isinstance(earlier, Signature) and isinstance(signature, Signature):
                 signature = earlier.lowered_to(signature)
         if isinstance(signature, str):
-            offered[name] = f"cannot call @{name}: NumPy has nothing like {signature}"
+            advice = "; interpret it before it is lowered to LLVM" * signature.startswith("!llvm.")
+            offered[name] = f"cannot call @{name}: NumPy has nothing like {signature}{advice}"
         else:
             offered[name] = InterpretedFunction(machine, name, signature)
     return Executable(offered)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -22,7 +23,7 @@ from .core.runtime import Runtime, Watch
 from .core.types import Type
 from .core.values import Value
 from .entries import callable_signatures as callable_signatures
-from .entries import functions_in
+from .entries import functions_in, returns_struct
 from .errors import NoRoom, Uninterpretable
 from .fallback import lower_until
 from .translation import Translator
@@ -45,6 +46,11 @@ class Entry(NamedTuple):
     arguments: list[Type]
     results: list[Type]
     call: Call
+
+
+def _unpacking(call: Call, count: int, arguments: Sequence[Value]) -> Sequence[Value]:
+    (struct,) = call(arguments)
+    return struct if isinstance(struct, tuple) else [struct] * count
 
 
 class Machine:
@@ -99,14 +105,16 @@ class Machine:
             if name not in functions or not has_body(functions[name]):
                 raise Uninterpretable(f"the module defines no function @{name}")
             function = functions[name]
-            self.entries[name] = Entry(
-                function, *function_types(function), translator.function(function)
-            )
+            call, (arguments, results) = translator.function(function), function_types(function)
+            if returns_struct(function):
+                call = functools.partial(_unpacking, call, len(results))
+            self.entries[name] = Entry(function, arguments, results, call)
         return translator.refusals
 
     def reset(self) -> None:
         """Gives the globals their initial values again."""
         self.runtime.globals.clear()
+        self.runtime.exposed.clear()
 
     def call(
         self, name: str, *arguments: Any, seconds: float | None = None, steps: int | None = None

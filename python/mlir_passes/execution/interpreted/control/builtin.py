@@ -27,6 +27,8 @@ def unrealized_conversion_cast(op: Op) -> Run:
             return lambda value: value
         if op.type.kind != "memref":
             return elementwise(op, lambda value: value, "stored")
+    if any(type.text.startswith("!llvm.") for type in sources + targets):
+        raise Unsupported("it stands between a type and its form in the LLVM dialect")
     if len(targets) == 1 and op.type.is_opaque:
         return lambda *operands: _Cast(sources, operands)
     if len(sources) != 1 or not sources[0].is_opaque:

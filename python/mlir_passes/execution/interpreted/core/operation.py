@@ -81,7 +81,8 @@ class Op:
     @property
     def header(self) -> str:
         """Its first line in custom syntax, which names the enumerants that attributes number."""
-        text: str = self.ir.get_asm(use_local_scope=True, assume_verified=True)
+        # Alone, it prints without numbering all the values around it.
+        text: str = self.ir.clone(ip=False).operation.get_asm(assume_verified=True)
         return text.partition("\n")[0]
 
     def get(self, name: str, default: Any = None) -> Any:

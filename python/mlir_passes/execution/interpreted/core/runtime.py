@@ -19,6 +19,7 @@ from .values import ORIGIN
 Watch = Callable[[Any, list[Any]], Sequence[Any] | None]
 
 _STEPS_BETWEEN_CHECKS = 2000
+_ADDRESS_BITS = 36
 _ELEMENTS_A_STEP = 1000
 _MOST_ELEMENTS_UNDER_A_LIMIT = 1 << 28
 
@@ -30,6 +31,8 @@ class Runtime:
         self.symbols, self.watch = symbols, watch
         self.globals: dict[Any, Any] = {}
         """By the operation that defines each. An entry is made on first use."""
+        self.exposed: dict[int, Buffer] = {}
+        """The buffers that an address may lead back to, by that of their start."""
         self.stack: list[Allocation] = []
         self.depth = self._addresses = 0
         self.evaluated_work = 0
@@ -120,8 +123,13 @@ class Runtime:
         """A made-up address, which has any alignment and lies far from all others."""
         if allocation.address is None:
             self._addresses += 1
-            allocation.address = self._addresses << 36
+            allocation.address = self._addresses << _ADDRESS_BITS
         return allocation.address
+
+    @staticmethod
+    def base_of(address: int) -> int:
+        """The address of the allocation that another address lies in, or near."""
+        return address + (1 << _ADDRESS_BITS - 1) >> _ADDRESS_BITS << _ADDRESS_BITS
 
     def unwind(self, height: int, cause: object) -> None:
         """Frees what was put on the stack since it had this height."""

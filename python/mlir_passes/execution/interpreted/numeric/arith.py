@@ -62,7 +62,7 @@ def _scaling(apply: Formula, *, rounds_first: bool) -> Callable[[Op], Run]:
     return translate
 
 
-_OPERATIONS: dict[str, Callable[[Op], Run]] = {
+OPERATIONS: dict[str, Callable[[Op], Run]] = {
     **{f"{name}i": translate for name, translate in integers.COMMON.items()},
     "addui_extended": _extended(operator.add, "unsigned"),
     "subui_extended": _extended(operator.sub, "unsigned"),
@@ -97,5 +97,5 @@ _OPERATIONS: dict[str, Callable[[Op], Run]] = {
     "bitcast": floats.bitcast,
     "select": select,
 }
-for _name, _translate in _OPERATIONS.items():
+for _name, _translate in OPERATIONS.items():
     operation(f"arith.{_name}", elementwise=True)(_translate)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -14,13 +15,12 @@ from ..errors import Undefined
 
 Translate = Callable[[Op], Run]
 
-_LLVM_OVERFLOW_FLAGS = {"1": ["nsw"], "2": ["nuw"], "3": ["nsw", "nuw"]}
-
 
 def _overflows(op: Op, formula: Formula) -> list[PoisonIf]:
     """What the flags `nsw` and `nuw` say of the exact result."""
-    flags = op.flags("overflowFlags")
-    flags = _LLVM_OVERFLOW_FLAGS.get(flags[0], flags) if flags else flags
+    # The LLVM dialect's are properties, which the bindings do not show.
+    is_llvm = op.name.startswith("llvm.")
+    flags = re.findall(r"\bn[su]w\b", op.header) if is_llvm else op.flags("overflowFlags")
     half = (1 << op.type.element.width) >> 1
 
     def outside(low: int, end: int) -> Formula:
@@ -66,7 +66,7 @@ def extension(reading: Reading) -> Translate:
     return translate
 
 
-_COMPARISONS: list[tuple[Formula, Reading]] = [
+COMPARISONS: list[tuple[Formula, Reading]] = [
     (operator.eq, "stored"),
     (operator.ne, "stored"),
     *((each, "signed") for each in (operator.lt, operator.le, operator.gt, operator.ge)),
@@ -77,7 +77,7 @@ PREDICATES = "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"
 
 def comparison(op: Op, predicate: int) -> Run:
     """`predicate` is a position in `PREDICATES`."""
-    test, reading = _COMPARISONS[predicate]
+    test, reading = COMPARISONS[predicate]
     return elementwise(
         op, lambda a, b: test(a, b) + 0, _cheapest(op, reading) if predicate > 1 else reading
     )

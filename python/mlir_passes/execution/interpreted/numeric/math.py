@@ -56,12 +56,12 @@ FUNCTIONS: dict[str, Formula] = {
 """Of `f64`s."""
 
 
-@operation(*(f"math.{name}" for name in FUNCTIONS), elementwise=True)
-def function(op: Op) -> Run:
-    formula = FUNCTIONS[op.name.removeprefix("math.")]
-    return float_operation(op, lambda *operands: formula(*map(wide, operands)))
+def _in_f64(formula: Formula) -> Formula:
+    return lambda *operands: formula(*map(wide, operands))
 
 
+for _name, _formula in FUNCTIONS.items():
+    operation(f"math.{_name}", elementwise=True)(floats.floating(_in_f64(_formula)))
 operation("math.absf", elementwise=True)(floats.floating(np.abs))
 operation("math.copysign", elementwise=True)(floats.floating(np.copysign))
 operation("math.fma", elementwise=True)(floats.floating(floats.fused_multiply_add))
@@ -111,17 +111,18 @@ def absi(op: Op) -> Run:
     return elementwise(op, abs)
 
 
-@operation("math.ctlz", elementwise=True)
-def ctlz(op: Op) -> Run:
-    width = op.type.element.width
-    return elementwise(op, each_element(lambda n: width - n.bit_length()), "unsigned")
+def leading_zeros(width: int) -> Formula:
+    return each_element(lambda n: width - n.bit_length())
 
 
-@operation("math.cttz", elementwise=True)
-def cttz(op: Op) -> Run:
-    width = op.type.element.width
-    count = each_element(lambda n: (n & -n).bit_length() - 1 if n else width)
-    return elementwise(op, count, "unsigned")
+def trailing_zeros(width: int) -> Formula:
+    return each_element(lambda n: (n & -n).bit_length() - 1 if n else width)
+
+
+@operation("math.ctlz", "math.cttz", elementwise=True)
+def count_zeros(op: Op) -> Run:
+    count = leading_zeros if op.name == "math.ctlz" else trailing_zeros
+    return elementwise(op, count(op.type.element.width), "unsigned")
 
 
 @operation("math.ctpop", elementwise=True)
