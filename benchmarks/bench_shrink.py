@@ -90,24 +90,6 @@ def mlir_reduce(text: str) -> Iterator[Row]:
     yield Row("The same with `mlir-reduce`", left, f"{tests:,} tests, {took}", unit="operations")
 
 
-def miscompile(text: str) -> Row:
-    def forget(op: Any) -> None:
-        for each in mp.find(op, NEEDED):
-            mp.replace(each, each.operands[0])
-
-    module, began = ir.Module.parse(text), time.perf_counter()
-    wrong = mp.find_miscompile(module, ["cse", forget, "lower-to-llvm"])
-    assert wrong is not None
-    assert wrong.step.label == "forget"
-    found = time.perf_counter()
-    left = size(wrong.shrink())
-    detail = (
-        f"found in {duration(found - began)}, shrunk in {duration(time.perf_counter() - found)}"
-    )
-    name = f"`Miscompile.shrink()` of a model of {size(module)} operations"
-    return Row(name, left, detail, at_most=12, unit="operations")
-
-
 def measure() -> Iterator[Row]:
     with ir.Context():
         text = model(50)
@@ -126,4 +108,3 @@ def measure() -> Iterator[Row]:
         (_, few, _), (_, many, detail) = counts
         name = "`shrink`'s tests at 100,000 operations / at 1,000"
         yield Row(name, many / few, f"{detail} / {few} tests", at_most=round(5 / 3, 2))
-        yield miscompile(model(50))

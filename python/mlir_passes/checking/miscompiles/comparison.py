@@ -45,9 +45,13 @@ class Tolerance(NamedTuple):
         rtol, atol = usual if self.rtol is None else self.rtol, self.atol
         if atol is None:  # Below the smallest normal number, the spacing stops shrinking.
             atol = rtol * max((float(limits_of(each).tiny) for each in floats), default=0)
+        most = float(limits_of(got.dtype).max) if is_float(got.dtype) else np.inf
         expected, got = widened(expected), widened(got)
         with np.errstate(all="ignore"):
-            near = np.abs(got - expected) <= atol + rtol * np.abs(expected) + slack
+            room = atol + rtol * np.abs(expected) + slack
+            near = np.abs(got - expected) <= room
+            # What is near enough to the greatest number may overflow.
+            near |= (got == np.sign(expected.real) * np.inf) & (np.abs(expected) + room > most)
         same = (got == expected) | (np.isnan(got) & np.isnan(expected)) | np.isinf(slack)
         wrong = ~(same | (near & np.isfinite(expected)))
         if self.fast_math:

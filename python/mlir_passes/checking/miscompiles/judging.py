@@ -212,9 +212,8 @@ class Judge:
                 endings = self._run(NO_STEPS, calls, [case for case, _ in ended])
                 for (case, noise), up, down in zip(runs, endings[::2], endings[1::2], strict=False):
                     if isinstance(up, Ran) and isinstance(down, Ran):
-                        for name, slack in noise.slack(
-                            case.own or case.expected, up.outputs, down.outputs
-                        ):
+                        middle = case.own or case.expected
+                        for name, slack in noise.slack(middle, up.outputs, down.outputs):
                             case.allow(name, slack)
 
     def _noises(self, case: Case, ending: Ending, seed: int) -> list[Noise]:

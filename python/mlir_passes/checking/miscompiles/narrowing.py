@@ -76,7 +76,7 @@ def smallest(
     """The first example that shows the bug with itself as the reference, cut down if asked."""
     root = examples[0].op.operation
     empty = host_of(root).ir.Module.create(root.location)
-    with remote(empty, setting.stages, lambda *progress: None) as process:
+    with remote(empty, setting.stages, lambda *progress: None, like=root) as process:
 
         def verdict_of(example: Example) -> Verdict | None:
             op, steps, call = example

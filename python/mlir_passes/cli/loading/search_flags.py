@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from ...host.internals import scratch
-from ...ir.text import to_text
+from ...ir.text import print_to
 from ...model.ir import IR
 from ...trials.isolation import Isolation
 from ..console.errors import CommandError
@@ -82,7 +82,8 @@ class ShellTest:
         with scratch.folder() as folder:
             path = os.path.join(folder, "test.mlir")
             with open(path, "wb") as file:
-                file.write(f"{to_text(op)}\n".encode())
+                print_to(file, op)
+                file.write(b"\n")
             with open(path, "rb") as file:
                 done = subprocess.run(
                     self.command.replace("{}", shlex.quote(path)),

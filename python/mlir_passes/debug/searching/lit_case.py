@@ -7,7 +7,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from ...ir.text import to_text
+from ...ir.text import to_bytes
 from ...model.errors import Error, quoted
 from ...model.ir import IR
 
@@ -24,7 +24,7 @@ def quote(word: str) -> str:
 def lit_case(run: str, notes: Sequence[str], op: IR) -> bytes:
     """The file: the RUN line, the notes as comments, and the IR with its resources."""
     comments = "".join(f"// {line}\n" for note in notes for line in note.splitlines())
-    rest = os.fsencode(f"{comments}\n{to_text(op)}").rstrip()
+    rest = (os.fsencode(f"{comments}\n") + to_bytes(op)).rstrip()
     # lit would obey a keyword within a message or a string.
     end = b"// END.\n" if any(keyword in rest for keyword in _LIT_KEYWORDS) else b""
     return b"// RUN: %b\n%b%b\n" % (os.fsencode(run), end, rest)

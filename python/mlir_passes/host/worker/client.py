@@ -28,6 +28,7 @@ _BOOT = (
     "import sys; sys.path[:] = sys.argv[2:]; "
     f"from {__package__}.server import main; main(int(sys.argv[1]))"
 )
+_NEVER_NEEDED = "mlir_passes.__main__", "mlir_passes.testing"
 _SECONDS_TO_END = 2
 
 
@@ -112,6 +113,7 @@ class Worker:
     ) -> None:
         shared = f"{package}.", "mlir_passes."
         modules = [*(name for name in list(sys.modules) if name.startswith(shared)), *imports]
+        modules = [name for name in modules if not name.startswith(_NEVER_NEEDED)]
         self._scratch, pickled = scratch.new_name(), dumps(load)
         self._processes: list[int] = []
         """The worker and its job, which we kill if they do not end."""

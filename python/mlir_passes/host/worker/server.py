@@ -59,7 +59,7 @@ class Surroundings(NamedTuple):
         with contextlib.suppress(ImportError):  # The worker will say so.
             load_host(self.package)
         for name in self.modules:
-            if name not in sys.modules and not name.endswith(".__main__"):
+            if name not in sys.modules:
                 with contextlib.suppress(ImportError):  # Some exist only in `sys.modules`.
                     importlib.import_module(name)
 

@@ -21,7 +21,6 @@ from ....execution.interpreted.machine import Machine
 from ....host import host_of
 from ....host.worker.jobs import Death, run_forked
 from ....ir.walk import op_counts
-from ....model.pipeline import Pipeline
 from ....trials.isolation import Isolation
 from ..inputs.arguments import Arguments
 from .conventions import Conventions, Unfit
@@ -56,7 +55,7 @@ class Interpreted:
         may_lower = not any(name.startswith("llvm.") for name in op_counts(module))
         self._machine = Machine(module, functions=names, lower=may_lower, watch=watch)
         self.module = self._machine.module
-        self.trusted = [step.name for step in Pipeline(self._machine.trusted)]
+        self.trusted = self._machine.trusted
         self._signatures |= callable_signatures(self._machine.module)
         self._noisy = self._machine
         if any(call.noise and call.noise.moves_results for call in calls):

@@ -11,22 +11,17 @@ from typing import Any
 from ....debug.diff import Diff
 from ....display.meter import Meter
 from ....engine.instrument import PassInfo
+from ....host import host_of
+from ....ir.walk import op_counts
 from ....model.errors import pipeline_error
 from ....trials.isolation import Death, Sandbox
 from ....trials.packed import Packed
 from .invoking import HANG, Ending, Fault, Unrunnable
 from .stages import Begun, Request, Stages, Trusted
 
-_INTERPRETER = "mlir_passes.execution.interpreted"
-_IMPORTS = (
-    *(f"{_INTERPRETER}.numeric.{dialect}" for dialect in ("arith", "index", "math")),
-    *(f"{_INTERPRETER}.control.{dialect}" for dialect in ("func", "scf")),
-    *(f"{_INTERPRETER}.shaped.{dialect}" for dialect in ("linalg", "memref", "tensor")),
-    "mlir_passes.checking.proving.refinement",
-    "numpy.ma",
-    "numpy.random",
-)
-"""What most jobs need, and would each take longer to import than to use."""
+_ALWAYS = "mlir_passes.checking.proving.refinement", "numpy.ma", "numpy.random"
+_MEANINGS = "numeric", "control", "shaped"
+_LOWERED = "cf", "llvm", "memref", "scf"
 
 
 class Remote:
@@ -113,9 +108,20 @@ class Remote:
         return death
 
 
+def _imports(op: Any, stages: Stages) -> list[str]:
+    """What each job may need, and would take longer to import than to use."""
+    dialects = {name.partition(".")[0] for name in op_counts(op)}
+    if any("llvm" in step.name for step in stages.pipeline.steps):
+        dialects.update(_LOWERED)
+    rooms = [f"mlir_passes.execution.interpreted.{room}" for room in _MEANINGS]
+    rooms.append(f"{host_of(op).package}.dialects")
+    return [*_ALWAYS, *(f"{room}.{name}" for room in rooms for name in sorted(dialects))]
+
+
 @contextmanager
-def remote(op: Any, stages: Stages, show: Meter) -> Iterator[Remote]:
-    """Starts the other process, with a copy of `op`."""
+def remote(op: Any, stages: Stages, show: Meter, like: Any = None) -> Iterator[Remote]:
+    """Starts the other process, with a copy of `op`. `like` is typical of what it will get."""
+    imports = _imports(op if like is None else like, stages)
     isolation, steps = replace(stages.isolation, timeout=None), stages.pipeline.steps
-    with Sandbox(op, stages, steps, isolation, quiet=True, imports=_IMPORTS) as sandbox:
+    with Sandbox(op, stages, steps, isolation, quiet=True, imports=imports) as sandbox:
         yield Remote(sandbox, show)

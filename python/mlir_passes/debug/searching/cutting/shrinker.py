@@ -9,7 +9,7 @@ from typing import Any
 
 from ....host import host_of
 from ....host.internals.forking import die_quietly, isolated_map
-from ....ir.structure import verifies
+from ....ir.defined.verifier import is_valid
 from ....trials.snapshot import ClonedSnapshot, text_key
 from ..minimiser import minimise
 from . import attributes, branches, operations, values
@@ -121,7 +121,7 @@ class Shrinker:
 
         def look(op: Any) -> bytes | None:
             die_quietly()
-            return text_key(op) if verifies(op) else None
+            return text_key(op) if is_valid(op) else None
 
         threaded = self._host.backend.is_threaded(op.context)
         try:
