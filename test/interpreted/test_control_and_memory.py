@@ -167,6 +167,21 @@ def test_realloc_and_atomics(context):
     assert interpreted(function("%x: i8, %y: i8", body, "i8")).f(5, -1) == -6
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "memref.dma_start %m[%c1, %c1], %r[%c0], %c4, %tag[%c0], %c4, %c2",
+        "affine.dma_start %m[1, 1], %r[0], %tag[0], %c4, %c4, %c2",
+    ],
+)
+def test_a_strided_dma(context, start):
+    body = f"""{INDICES} %r = memref.alloc() : memref<4xi64, 1>
+      %tag = memref.alloc() : memref<1xi32>
+      {start} : memref<4x4xi64>, memref<4xi64, 1>, memref<1xi32>"""
+    f = interpreted(function("%m: memref<4x4xi64>", body, "memref<4xi64, 1>")).f
+    assert f(np.arange(16).reshape(4, 4)).tolist() == [5, 6, 9, 10]
+
+
 M = "memref<2xi32>"
 GLOBALS = f"""memref.global constant @fixed : {M} = dense<[1, 2]>
 func.func private @local() -> {M} {{ %m = memref.alloca() : {M} return %m : {M} }}"""

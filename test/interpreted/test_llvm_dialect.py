@@ -73,6 +73,25 @@ def test_undefined_behaviour(context):
             f(*arguments)
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments", "expected"),
+    [
+        ("sadd.sat", (32000, 1000), 32767),
+        ("usub.sat", (3, 4), 0),
+        ("fshl", (0x1234, 0x5678, 20), 0x2345),
+        ("fshr", (0x1234, 0x5678, 4), 0x4567),
+        ("bswap", (0x1234,), 0x3412),
+        ("bitreverse", (0x1234,), 0x2C48),
+    ],
+)
+def test_intrinsics(context, name, arguments, expected):
+    values, types = ", ".join(f"%a{n}" for n in range(len(arguments))), ["i16"] * len(arguments)
+    f = interpreted(f"""llvm.func @f({values.replace(",", ": i16,")}: i16) -> i16 {{
+      %r = "llvm.intr.{name}"({values}) : ({", ".join(types)}) -> i16
+      llvm.return %r : i16 }}""").f
+    assert f(*arguments) == expected
+
+
 def test_a_pointer_cannot_be_passed(context):
     with pytest.raises(mp.Error, match="interpret it before it is lowered to LLVM"):
         interpreted("llvm.func @f(%p: !llvm.ptr) { llvm.return }").f(0)

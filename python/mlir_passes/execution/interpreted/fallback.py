@@ -56,7 +56,7 @@ class _Lowering:
                 self.refusals = self._translate(lowered)
                 if not self.refusals:
                     return
-        raise self.refusals[0]
+        raise self.refusals.pop(0)
 
     @property
     def _refused(self) -> set[str]:

@@ -89,7 +89,7 @@ class Machine:
         """The passes that lowered the copy."""
         if refusals := self._translate(self.module):
             if not lower:
-                raise refusals[0]
+                raise refusals.pop(0)  # Kept in the list, it would hold this frame in a cycle.
             self.module, self.pipeline = lower_until(self.module, refusals, self._translate)
 
     @property
@@ -98,7 +98,7 @@ class Machine:
         return [step.name for step in self.pipeline]
 
     def _translate(self, module: IR) -> list[Uninterpretable]:
-        self.runtime = Runtime(self._symbols, self._watch)
+        self.runtime = Runtime(self._symbols, self._watch, module)
         translator, functions = Translator(self.runtime), functions_in(module)
         self.entries: dict[str, Entry] = {}
         for name in self._names:

@@ -16,6 +16,7 @@ from ..core.types import DYNAMIC
 from ..core.values import Value, defined
 from ..errors import Undefined, Unsupported
 from ..numeric.reductions import reduction
+from ..shaped.memref.access import transfer
 from .scf import points, steps
 
 yields("affine.yield")
@@ -129,8 +130,20 @@ def vector_store(op: Op) -> Run:
     return lambda value, memref, *all: _window(memref, indices(*all), value.shape).write(value)
 
 
-@operation("affine.prefetch")
-def prefetch(op: Op) -> Run:
+@operation("affine.dma_start")
+def dma_start(op: Op) -> Run:
+    maps = [op.get(name) for name in ("src_map", "dst_map", "tag_map")]
+    starts = [0, *itertools.accumulate(1 + each.dimensions + each.symbols for each in maps)]
+    run = transfer(op, *starts[:2])
+
+    def side(n: int, operands: Sequence[Value]) -> tuple[Value, Value]:
+        return operands[starts[n]], maps[n].evaluate(*operands[starts[n] + 1 : starts[n + 1]])
+
+    return lambda *all: run(side(0, all), side(1, all), *all[starts[3] :])
+
+
+@operation("affine.prefetch", "affine.dma_wait")
+def hint(op: Op) -> Run:
     return lambda *operands: None
 
 

@@ -172,7 +172,7 @@ def read_attribute(found: Any) -> Any:
 def _elements(found: Any) -> Value:
     try:
         array = to_array(found)
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise Unsupported(str(error)) from None
     if array is None:
         raise Unsupported("the data of its resource is not in the module")

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ....model.ir import IR
 from ...calling.arrays import layout_strides, span
 from ..errors import LimitExceeded, Undefined
 from .memory import Allocation, Buffer, MemRef
@@ -27,7 +28,14 @@ _MOST_ELEMENTS_UNDER_A_LIMIT = 1 << 28
 class Runtime:
     """Globals, the stack, output, the origins of poison, and what is left of a call's limits."""
 
-    def __init__(self, symbols: Mapping[str, Callable[..., Any]], watch: Watch | None) -> None:
+    def __init__(
+        self,
+        symbols: Mapping[str, Callable[..., Any]],
+        watch: Watch | None,
+        module: IR | None = None,
+    ) -> None:
+        self.module = module
+        """It has to outlive the handles of its operations, which only the collector frees."""
         self.symbols, self.watch = symbols, watch
         self.globals: dict[Any, Any] = {}
         """By the operation that defines each. An entry is made on first use."""

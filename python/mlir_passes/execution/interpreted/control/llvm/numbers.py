@@ -7,7 +7,7 @@ import operator
 
 import numpy as np
 
-from ...core.elementwise import PoisonIf, elementwise, select
+from ...core.elementwise import PoisonIf, each_element, elementwise, select
 from ...core.operation import Op, Run, known, operation
 from ...core.values import Poison, Poisoned, Value, item
 from ...errors import Unsupported
@@ -115,6 +115,40 @@ def with_overflow(op: Op) -> Run:
         return element.wrap(exact), int(not low <= exact < low + modulus)
 
     return run
+
+
+@operation(*(f"llvm.intr.{sign}{name}.sat" for sign in "su" for name in ("add", "sub")))
+def saturating(op: Op) -> Run:
+    name, modulus = op.name.split(".")[2], 1 << op.type.element.width
+    formula, low = getattr(operator, name[1:]), -modulus // 2 if name[0] == "s" else 0
+    clamped = each_element(lambda a, b: min(max(formula(a, b), low), low + modulus - 1))
+    return elementwise(op, clamped, "signed" if low else "unsigned")
+
+
+@operation("llvm.intr.fshl", "llvm.intr.fshr")
+def funnel_shift(op: Op) -> Run:
+    width, is_left = op.type.element.width, op.name.endswith("l")
+
+    def shifted(high: int, low: int, amount: int) -> int:
+        return (high << width | low) >> (width - amount % width if is_left else amount % width)
+
+    return elementwise(op, each_element(shifted), "unsigned")
+
+
+@operation("llvm.intr.bswap", "llvm.intr.bitreverse")
+def reverse(op: Op) -> Run:
+    width, unit = op.type.element.width, 8 if op.name.endswith("bswap") else 1
+
+    def reversed_(bits: int) -> int:
+        starts = range(0, width, unit)
+        return sum((bits >> n) % (1 << unit) << width - unit - n for n in starts)
+
+    return elementwise(op, each_element(reversed_), "unsigned")
+
+
+@operation("llvm.intr.expect", "llvm.addrspacecast")
+def first_operand(op: Op) -> Run:
+    return lambda value, *others: value
 
 
 _REDUCTIONS = {
