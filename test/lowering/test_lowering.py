@@ -332,7 +332,10 @@ def test_stages_and_cuts(context):
 def test_the_first_releases_targets_name_the_same_steps_in_order():
     stored = mp.Pipeline.parse((ROOT / "test/release/945f4dc/lower-to-llvm.txt").read_text())
     labels = mp.get_pipeline("lower-to-llvm").labels
-    assert tuple(label for label in labels if label in stored.labels) == stored.labels
+    optimisers = "canonicalize", "cse", "lift-cf-to-scf", "buffer-deallocation-pipeline"
+    assert set(labels).isdisjoint(optimisers)
+    kept = [label for label in stored.labels if label not in optimisers]
+    assert [label for label in labels if label in stored.labels] == kept
 
 
 def test_the_first_releases_python_passes_still_nest(context):

@@ -6,7 +6,7 @@ from lowered import calls, check, dialects, floats, main
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import host, ir, needs_execution_engine, run_script, sample
+from support import ROOT, host, ir, needs_execution_engine, needs_mlir_22, run_script, sample
 
 pytestmark = [needs_execution_engine, pytest.mark.usefixtures("context")]
 
@@ -42,10 +42,17 @@ def test_a_prefetch_leaks_nothing():
     assert calls(lowered, "malloc") == calls(lowered, "free") == 2
 
 
-def test_a_program_with_hidden_functions_is_valid_text():
-    half = str(passes.pipeline(prefetching(), to="buffer-deallocation-pipeline"))
-    rest = passes.pipeline(ir.Module.parse(half), after="buffer-deallocation-pipeline")
+def test_the_marks_of_manual_memory_are_valid_text():
+    half = str(passes.pipeline(prefetching(), to="bufferize"))
+    rest = passes.pipeline(ir.Module.parse(half), after="bufferize")
     assert str(rest) == str(passes.pipeline(prefetching()))
+
+
+@needs_mlir_22
+def test_a_stored_pipeline_hides_functions_from_mlirs_deallocation():
+    stored = (ROOT / "test/release/cfeb99a/lower-to-llvm.txt").read_text()
+    lowered = passes.pipeline(prefetching(), stored)
+    assert calls(lowered, "malloc") == calls(lowered, "free") == 2
 
 
 @pytest.mark.parametrize("source", ["%x", "%global"])

@@ -17,16 +17,18 @@ LOWER_TO_LLVM = "lower-to-llvm"
 
 # A new name starts with `mp-`, so that it takes none that a user's program registers.
 _PASSES = {
+    "checks.accesses": ["mp-check-accesses"],
+    "checks.tensors": ["mp-check-tensor-sizes"],
+    "deallocation.freeing": ["mp-free-buffers"],
+    "deallocation.hiding": ["mp-hide-manual-memory", "mp-restore-manual-memory"],
+    "deallocation.manual": ["mp-mark-shared-buffers", "drop-deallocs"],
+    "faults.avoiding": ["mp-avoid-early-faults", "mp-avoid-late-faults"],
+    "faults.names": ["mp-rename-library-names", "mp-name-c-interfaces"],
     "gaps.aliasing": ["read-only-arguments"],
-    "gaps.deallocation": [
-        "mp-mark-shared-buffers",
-        "mp-hide-manual-memory",
-        "drop-deallocs",
-        "mp-restore-manual-memory",
-    ],
+    "gaps.chains": ["mp-split-tensor-chains"],
+    "gaps.copies": ["mp-drop-self-copies"],
     "gaps.dialects": [
         "mp-shape-ops-to-arith",
-        "mp-sparse-tensors-to-loops",
         "mp-tm-tensor-to-buffers",
         "mp-async-to-coroutines",
         "mp-drop-schedules",
@@ -41,9 +43,11 @@ _PASSES = {
     ],
     "gaps.narrow_floats": ["mp-emulate-narrow-floats"],
     "gaps.narrow_memory": ["mp-unpack-narrow-vectors", "booleans-as-vectors"],
+    "gaps.outlining": ["mp-outline-loop-nests", "mp-outline-parallel-bodies"],
+    "gaps.sparse": ["mp-sparse-tensors-to-loops"],
     "gaps.stack": ["mp-bound-the-stack"],
     "gaps.tensors": ["mp-expand-tensor-ops"],
-    "gaps.tosa": ["mp-prepare-tosa"],
+    "gaps.tosa": ["mp-prepare-tosa", "mp-drop-tosa-shapes"],
     "gaps.vectors": ["mp-expand-vector-ops", "mp-unroll-vector-rows"],
     "stablehlo": ["mp-expand-stablehlo-ops"],
 }

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from ..model.registered import registry
 from ..model.registered.definition import Definition
+from .building.text import FOLD
 from .builtin import LOWER_TO_LLVM
 from .goal import Goal
 
@@ -83,4 +84,4 @@ def candidates(
             named = platforms.union(words)
             ranked.append((named.isdisjoint(stuck), named.isdisjoint(goal.dialects), name))
     hosts = [name for *_, name in sorted(ranked)]
-    return [*own, *hosts, "canonicalize", "inline", "symbol-dce"]
+    return [*own, *hosts, FOLD, "canonicalize", "inline{default-pipeline=}", "symbol-dce"]

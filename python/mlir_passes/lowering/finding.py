@@ -21,6 +21,7 @@ from .candidates import users_passes
 from .goal import Goal
 from .leftovers import Shortfall, shortfall
 from .recipes import apply_recipes
+from .refusal import is_final
 from .route import KNOWN_DIALECTS, follow, foreign, is_built_in
 from .search import KNOWN_ORDER, Failed, Job, Moves, Search, Trying, Useless
 
@@ -75,6 +76,8 @@ def look_for(
     if is_routed:
         rest, error = follow(copy, goal, on_step)
         steps = steps + rest if len(steps) else rest
+    if error is not None and is_final(error):
+        raise error
     if error is None and not goal.left_in(copy):
         return Lowering(steps, copy)
     nearest = shortfall(copy, goal, steps, error, routed=is_routed)

@@ -41,6 +41,8 @@ class Goal:
 
     asked: tuple[str, ...]
     dialects: frozenset[str]
+    is_checked: bool = False
+    """Whether the program is to check its sizes and indices as it runs."""
 
     @classmethod
     def of(cls, target: str | Iterable[str]) -> Goal:

@@ -6,10 +6,10 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from ..ir.walk import find
-from ..model.diagnostic import file_positions
 from ..model.errors import Error, PipelineError, listing, pipeline_error
 from ..model.pipeline import Pipeline
 from .goal import Goal
+from .refusal import place_of
 from .route import foreign
 
 _CAST = "builtin.unrealized_conversion_cast"
@@ -39,13 +39,8 @@ class Shortfall(NamedTuple):
         )
 
 
-def _place(location: Any) -> str:
-    position = next(file_positions(location), None)
-    return str(location) if position is None else ":".join(map(str, position))
-
-
 def _line(name: str, found: list[Any]) -> str:
-    places = list(dict.fromkeys(_place(each.location) for each in found[:100]))
+    places = list(dict.fromkeys(place_of(each.location) for each in found[:100]))
     return f"{name} at {listing(places, _PLACES)}" if found else name
 
 

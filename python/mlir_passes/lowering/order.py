@@ -11,9 +11,12 @@ from typing import Any, NamedTuple
 
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
-from .gaps.deallocation import has_buffers_to_free
-from .gaps.dialects import has_sparse_tensors
+from .deallocation.manual import has_buffers_to_free
+from .faults.avoiding import EARLY, LATE, roots_of
+from .faults.names import defines_library_names, has_renamed_wrappers
 from .gaps.narrow_floats import ROOTS as FLOAT_OPERATIONS
+from .gaps.outlining import has_many_nests
+from .gaps.sparse import has_sparse_tensors
 
 
 class Row(NamedTuple):
@@ -45,6 +48,7 @@ STAGES = {
         Row("func.func(tosa-to-linalg)", _TOSA),
         Row("tosa-to-arith{include-apply-rescale=true}", _TOSA),
         Row("tosa-to-tensor", _TOSA),
+        Row("mp-drop-tosa-shapes", _TOSA),
     ),
     "tensors": (
         Row("mp-shape-ops-to-arith", "shape.*"),
@@ -53,30 +57,29 @@ STAGES = {
             "mp-expand-tensor-ops", "tensor.* bufferization.* ml_program.* builtin.* affine.* cf.*"
         ),
         Row("convert-elementwise-to-linalg", _ELEMENTWISE),
+        Row("mp-avoid-early-faults", roots_of(EARLY)),
         Row("mp-sparse-tensors-to-loops", has_sparse_tensors),
         Row("convert-tensor-to-linalg", "tensor.pad"),
-        Row("canonicalize", in_place=True),
-        Row("cse"),
     ),
     "bufferize": (
-        Row("mp-mark-shared-buffers", "func.*", in_place=True),
+        Row("mp-mark-shared-buffers", has_buffers_to_free, in_place=True),
         Row("mp-tm-tensor-to-buffers", "tm_tensor.*"),
         Row("read-only-arguments", "func.*", in_place=True),
+        Row("mp-split-tensor-chains", "linalg.* tensor.* vector.transfer_write"),
         BUFFERIZE,
+        Row("mp-drop-self-copies", "memref.*", in_place=True),
     ),
     "deallocate": (
         Row("mp-normalize-layouts", "memref.* affine.*", in_place=True),
-        Row("mp-hide-manual-memory", has_buffers_to_free),
         Row("drop-deallocs", "memref.dealloc"),
-        Row("lift-cf-to-scf", has_buffers_to_free),
         Row("func.func(lower-vector-mask)", "vector.mask"),
-        Row("buffer-deallocation-pipeline", has_buffers_to_free),
-        Row("mp-restore-manual-memory", "shape.func"),
+        Row("mp-free-buffers", has_buffers_to_free),
         Row("convert-bufferization-to-memref", "bufferization.*"),
     ),
     "loops": (
         Row("mp-async-to-coroutines", "async.*"),
         Row("strided-copies-to-linalg", "memref.copy"),
+        Row("mp-outline-loop-nests", has_many_nests),
         Row("convert-linalg-to-loops", "linalg.*"),
         Row("mp-expand-vector-ops", "vector.*"),
         Row("func.func(lower-vector-multi-reduction)", "vector.multi_reduction"),
@@ -84,10 +87,13 @@ STAGES = {
         Row("expand-strided-metadata", "memref.*"),
         Row("lower-affine", "affine.*"),
         Row("mp-bound-the-stack", "memref.* func.call", in_place=True),
+        Row("mp-avoid-late-faults", roots_of(LATE)),
+        Row("mp-outline-parallel-bodies", "scf.parallel"),
         Row("convert-scf-to-cf", "scf.*"),
     ),
     "llvm": (
         Row("mp-drop-schedules", "transform.*"),
+        Row("mp-rename-library-names", defines_library_names, in_place=True),
         Row("convert-complex-to-standard", "complex.*"),
         Row("expm1-to-tanh", "math.expm1"),
         Row("mp-expand-math-ops", "math.*"),
@@ -106,6 +112,7 @@ STAGES = {
         Row("finalize-memref-to-llvm", "memref.*"),
         Row("convert-func-to-llvm", "func.*"),
         Row("convert-to-llvm"),
+        Row("mp-name-c-interfaces", has_renamed_wrappers, in_place=True),
         Row("convert-openmp-to-llvm", "omp.*", in_place=True),
         Row("reconcile-unrealized-casts", "builtin.unrealized_conversion_cast"),
     ),

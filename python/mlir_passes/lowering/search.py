@@ -18,13 +18,14 @@ from typing import Any, NamedTuple
 from ..engine.planning.checks import has_dialect
 from ..host import host_of
 from ..host.known import new_context
-from ..ir.symbols import is_public, name_of, symbol_of
+from ..ir.symbols import is_public, symbol_of
 from ..ir.walk import find
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
 from ..trials.isolation import Emit
 from ..trials.trial import Rules
 from .candidates import candidates
+from .faults.names import original_name
 from .goal import Goal, dialect_of
 from .leftovers import culprits, shortfall
 from .recipes import recipes_for
@@ -95,7 +96,7 @@ class Search:
 
 
 def _public_functions(op: Any, *names: str) -> set[str]:
-    return {name_of(each) for each in find(op, *names) if symbol_of(each) and is_public(each)}
+    return {original_name(each) for each in find(op, *names) if symbol_of(each) and is_public(each)}
 
 
 def _reason(error: BaseException) -> str:

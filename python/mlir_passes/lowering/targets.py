@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from ..host import Host
+from ..host.conversions import conversions_of
+from .building.text import FOLD
 from .gaps.dialects import needs_spirv_target
 from .goal import Goal
 from .order import BUFFERIZE, STAGES, Row
@@ -19,7 +21,7 @@ _SIMPLER = (
     Row("fold-memref-alias-ops", "memref.*"),
     Row("lower-affine", "affine.*"),
     Row("arith-expand", "arith.*"),
-    Row("canonicalize", "memref.*"),
+    Row(FOLD, "memref.*"),
 )
 
 
@@ -48,13 +50,20 @@ _ENDINGS = {
 
 def _bufferize_for_c(host: Host) -> tuple[Row, ...]:
     """C returns no arrays and aligns none, and MLIR cannot yet write its `free`."""
-    public = "" if host.is_before_22 else " modify-public-functions=true"
+    public = " modify-public-functions=true" * conversions_of(host).spares_public_functions
+    unaligned = BUFFERIZE._replace(text=BUFFERIZE.text.replace("}", " buffer-alignment=0}"))
     return (
-        *(row for row in STAGES["bufferize"] if row != BUFFERIZE),
-        BUFFERIZE._replace(text=BUFFERIZE.text.replace("}", " buffer-alignment=0}")),
+        *(unaligned if row == BUFFERIZE else row for row in STAGES["bufferize"]),
         Row(f"buffer-results-to-out-params{{hoist-static-allocs=true{public}}}", "memref.*"),
         Row("func.func(promote-buffers-to-stack{max-alloc-size-in-bytes=65536})", "memref.alloc"),
     )
+
+
+def _with_checks(stages: Stages) -> Stages:
+    sizes = Row("mp-check-tensor-sizes", "tensor.* tosa.* memref.cast memref.expand_shape")
+    accesses = Row("mp-check-accesses", "memref.* linalg.* vector.* affine.*")
+    coroutines, *loops = stages["loops"]
+    return stages | {"tosa": (sizes, *stages["tosa"]), "loops": (coroutines, accesses, *loops)}
 
 
 def stages_for(goal: Goal, host: Host) -> Stages:
@@ -62,9 +71,10 @@ def stages_for(goal: Goal, host: Host) -> Stages:
     stages: Stages = dict(STAGES)
     wanted = goal.dialects
     if "llvm" in wanted:
-        return stages
+        return _with_checks(stages) if goal.is_checked else stages
     del stages["llvm"]
     unwanted = {"mp-bound-the-stack", "mp-async-to-coroutines"}
+    unwanted |= {"mp-outline-loop-nests", "mp-outline-parallel-bodies"}
     ending = next((name for name in _ENDINGS if name in wanted), None)
     if ending == "emitc":
         stages["bufferize"] = _bufferize_for_c(host)

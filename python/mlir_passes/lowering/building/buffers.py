@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
-from ...host import host_of
 from ...ir.types import is_memref
 from ...ir.walk import matches
+from .text import emit
 
-_DIALECTS = "affine arith cf complex func index linalg math memref scf ub vector"
-_PLAIN = "bufferization.clone", *(f"{dialect}.*" for dialect in _DIALECTS.split())
+_DIALECTS = """affine arith bufferization cf complex func index linalg math memref ml_program scf
+    sparse_tensor tensor ub vector"""
+_PLAIN = tuple(f"{dialect}.*" for dialect in _DIALECTS.split())
 
 _OPAQUE = (
     "affine.dma_*",
@@ -21,7 +23,10 @@ _OPAQUE = (
     "memref.extract_aligned_pointer_as_index",
     "memref.generic_atomic_rmw",
     "memref.prefetch",
+    "memref.view",
 )
+
+_TRANSPARENT = "affine.prefetch", "memref.prefetch", "memref.generic_atomic_rmw", "memref.view"
 
 _HANDING_ON = (
     "affine.yield",
@@ -34,17 +39,10 @@ _HANDING_ON = (
 )
 
 
+@functools.cache
 def is_plain(name: str) -> bool:
     """Whether MLIR knows all that an operation of this name does to memory."""
     return matches(name, _PLAIN) and not matches(name, _OPAQUE)
-
-
-def has_layout(kind: Any) -> bool:
-    """Whether it is a memref type whose elements need not follow each other, row by row."""
-    ir = host_of(kind).ir
-    if not isinstance(kind, ir.MemRefType):
-        return False
-    return bool(kind.layout != ir.AffineMapAttr.get(ir.AffineMap.get_identity(kind.rank)))
 
 
 def users_of(buffer: Any) -> Iterator[Any]:
@@ -63,5 +61,16 @@ def hands_on(user: Any) -> bool:
     """Whether a buffer may live on, out of the sight of `users_of`, because `user` has it."""
     if user.name in ("memref.store", "affine.store"):
         return is_memref(user.operands[0].type)
-    is_known = is_plain(user.name) or user.name.endswith(".prefetch")
+    is_known = is_plain(user.name) or user.name in _TRANSPARENT
     return not is_known or matches(user.name, _HANDING_ON)
+
+
+def is_sparse(type: Any) -> bool:
+    """Whether a type is, or holds, a sparse tensor."""
+    return "#sparse_tensor." in str(type)
+
+
+def copy_of(tensor: Any) -> Any:
+    """The same tensor in a new buffer."""
+    text = f"%result = bufferization.alloc_tensor() copy(%tensor) : {tensor.type}"
+    return emit(text, tensor.type, tensor=tensor)

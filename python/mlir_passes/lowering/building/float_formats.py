@@ -51,6 +51,7 @@ FORMATS = {
     "f6E2M3FN": Format(2, 3, 1, "finite"),
     "f4E2M1FN": Format(2, 1, 1, "finite"),
 }
+NARROW = frozenset(name for name, form in FORMATS.items() if form.width < 32)
 
 
 class _Text:

@@ -14,6 +14,9 @@ from ...model.items import Item
 from ...rewriting.greedy.driver import apply_patterns
 from ...rewriting.pattern import Pattern
 
+FOLD = "canonicalize{enable-patterns=none region-simplify=disabled}"
+"""Folds, as every conversion does, and removes what is unused. No pattern has that label."""
+
 _REGION = "mlir_passes.region"
 
 

@@ -6,20 +6,13 @@ from typing import Any
 
 from ...host import host_of
 from ...ir.attributes import attributes_of
-from ...ir.editing import create_like
-from ...ir.queries import producer
 from ...ir.structure import has_body
 from ...ir.symbols import is_public
-from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
+from ..building.buffers import is_sparse
 from ..building.loops import empty
 from ..building.text import emit
-
-
-def is_sparse(type: Any) -> bool:
-    """Whether a type is, or holds, a sparse tensor."""
-    return "#sparse_tensor." in str(type)
 
 
 def read_only_arguments(op: Any) -> None:
@@ -27,7 +20,7 @@ def read_only_arguments(op: Any) -> None:
 
     It also says that an external function only reads an unranked tensor, which bufferization
     could not copy for it. An argument that has either attribute already is left as it is. So is
-    a sparse one, since MLIR crashes on the copy of one whose levels are not its dimensions.
+    a sparse one, which `mp-sparse-tensors-to-loops` protects.
     """
     ir = host_of(op).ir
     for function in find(op, "func.func"):
@@ -52,32 +45,8 @@ def read_only_arguments(op: Any) -> None:
 
 @pattern("bufferization.dealloc_tensor")
 def dealloc_tensor(op: Any) -> Any:
-    """Goes. After folding, the tensor may be a constant, or share its buffer with another."""
+    """Removes it, since after folding the tensor may be a constant or share its buffer."""
     return ()
-
-
-def copy_of(tensor: Any) -> Any:
-    """The same tensor in a new buffer."""
-    text = f"%result = bufferization.alloc_tensor() copy(%tensor) : {tensor.type}"
-    return emit(text, tensor.type, tensor=tensor)
-
-
-@pattern("ml_program.global_store")
-def store_a_copy(op: Any) -> Any:
-    """Bufferization thinks that a store writes to its operand, and does not read it."""
-    if producer(op.operands[0], "bufferization.alloc_tensor") or not is_tensor(op.operands[0].type):
-        return None
-    op.operands[0] = copy_of(op.operands[0])
-    return op
-
-
-@pattern("ml_program.global_load")
-def load_a_copy(op: Any) -> Any:
-    """Bufferization makes the tensor a view of the global, which a later store would change."""
-    users = [use.owner.operation.name for use in op.results[0].uses]
-    if users == ["bufferization.alloc_tensor"] or not is_tensor(op.results[0].type):
-        return None
-    return copy_of(create_like(op, [], [op.results[0].type]).result)
 
 
 @pattern("bufferization.to_tensor")

@@ -7,53 +7,29 @@ import re
 from typing import Any
 
 from ...host import host_of
-from ...ir.queries import producer
+from ...ir.editing import inline_block
 from ...ir.walk import find
-from ..building.text import run
-from .aliasing import copy_of, is_sparse, read_only_arguments
-
-# A sparse tensor starts as one of these, as a function's argument, or in its own dialect.
-_TENSOR_SOURCES = "tensor.empty", "bufferization.alloc_tensor", "arith.constant"
+from ...rewriting.pattern import pattern
+from ..building.text import FOLD, rewrite, run
 
 _SPIRV_TARGET = """#spirv.target_env<#spirv.vce<v1.5, [Shader, Int8, Int16, Int64, Float16, Float64,
     StorageBuffer8BitAccess, StorageBuffer16BitAccess], []>, #spirv.resource_limits<>>"""
 
 
-def has_sparse_tensors(op: Any) -> bool:
-    """Whether any value under `op` is a sparse tensor."""
-    types = {source.result.type for source in find(op, *_TENSOR_SOURCES)}
-    types.update(function.attributes["function_type"] for function in find(op, "func.func"))
-    return bool(find(op, "sparse_tensor.*")) or any(map(is_sparse, types))
-
-
-def sparse_tensors_to_loops(op: Any) -> None:
-    """Generates loops over sparse tensors, which need no runtime library.
-
-    That bufferizes the whole program.
-    """
-    if has_sparse_tensors(op):
-        read_only_arguments(op)
-        run(op, "func.func(linalg-generalize-named-ops,linalg-fuse-elementwise-ops)")
-        _keep_samples_unfused(op)
-        run(op, "sparsification-and-bufferization,sparse-storage-specifier-to-llvm")
-
-
-def _keep_samples_unfused(op: Any) -> None:
-    """MLIR fuses `sparse * (a @ b)` if its output is fresh, and crashes if that is dense too."""
-    for generic in find(op, "linalg.generic"):
-        if len(generic.operands) != 3:
-            continue
-        *inputs, output = generic.operands
-        is_fresh = producer(output, "tensor.empty", "bufferization.alloc_tensor")
-        if is_fresh and not is_sparse(output.type) and any(is_sparse(x.type) for x in inputs):
-            with host_of(op).ir.InsertionPoint(generic), generic.location:
-                generic.operands[2] = copy_of(output)
+@pattern("shape.assuming")
+def inline_assuming(op: Any) -> Any:
+    """Puts the body in its place, now that an assertion stands for its constraint."""
+    return inline_block(op.regions[0].blocks[0], [])
 
 
 def shape_ops_to_arith(op: Any) -> None:
     """Lowers the shape dialect. Its constraints become assertions."""
+    if not find(op, "shape.*"):
+        return
+    run(op, "shape-to-shape-lowering,convert-shape-to-std,convert-shape-constraints")
+    rewrite(op, inline_assuming)
     if find(op, "shape.*"):
-        run(op, "shape-to-shape-lowering,convert-shape-to-std,convert-shape-constraints")
+        run(op, FOLD, "convert-shape-to-std")
 
 
 def tm_tensor_to_buffers(op: Any) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
-from ...ir.types import is_tensor
+from ...ir.types import has_layout, is_tensor
 from ...rewriting.pattern import pattern
-from ..building.buffers import has_layout
+from ..building.float_formats import NARROW
 from ..building.loops import empty, generic, read, size
 from ..building.text import emit, rewrite
 
@@ -20,16 +20,20 @@ def _into(op: Any, text: str, **values: Any) -> Any:
 
 @pattern("linalg.softmax")
 def softmax(op: Any) -> Any:
-    """`exp(x - max)`, divided by its sum."""
+    """Divides `exp(x - max)` by its sum. Narrow floats are computed in `f32`."""
     ir = host_of(op).ir
     x, out = op.operands
     kind, along = x.type, op.attributes["dimension"].value
-    element, kept = kind.element_type, [each for each in range(kind.rank) if each != along]
+    narrow, kept = kind.element_type, [each for each in range(kind.rank) if each != along]
+    element = ir.F32Type.get() if str(narrow) in NARROW else narrow
     shaped = ir.RankedTensorType if is_tensor(kind) else ir.MemRefType
     row = shaped.get([kind.shape[each] for each in kept], element)
     like = {position: ("x", kind, each) for position, each in enumerate(kept)}
     # On buffers an operation writes in place, so its result goes by the name of its output.
     top, total = ("top", "total") if is_tensor(kind) else ("top0", "total0")
+    extend, value = f"%wide = arith.extf %x_here : {narrow} to {element}\n", "%wide"
+    if element == narrow:
+        extend, value = "", "%x_here"
 
     def start(name: str, value: object) -> str:
         new = f"{name}_new" if is_tensor(kind) else name
@@ -37,14 +41,17 @@ def softmax(op: Any) -> Any:
         return empty(new, row, like) + generic(name, {}, (new, row), fill, rank=row.rank)
 
     def loop(name: str, inputs: dict[str, Any], output: tuple[str, Any], body: str) -> str:
-        return generic(name, inputs, output, body, rank=kind.rank, along=along)
+        return generic(name, inputs, output, extend + body, rank=kind.rank, along=along)
 
     power = f"""
-        %lowered = arith.subf %x_here, %{top}_here : {element}
+        %lowered = arith.subf {value}, %{top}_here : {element}
         %power = math.exp %lowered : {element}"""
-    larger = f"%element = arith.maximumf %x_here, %top0_here : {element}"
+    larger = f"%element = arith.maximumf {value}, %top0_here : {element}"
     added = f"{power}\n%element = arith.addf %power, %total0_here : {element}"
-    share = f"{power}\n%element = arith.divf %power, %{total}_here : {element}"
+    share = f"{power}\n%{'share' if extend else 'element'} = "
+    share += f"arith.divf %power, %{total}_here : {element}"
+    if extend:
+        share += f"\n%element = arith.truncf %share : {element} to {narrow}"
     text = (
         start("top0", ir.FloatAttr.get(element, float("-inf")))
         + start("total0", ir.FloatAttr.get(element, 0.0))
@@ -124,7 +131,7 @@ def decompose_linalg(op: Any) -> None:
 
 @pattern("memref.copy")
 def any_copy(op: Any) -> Any:
-    """A loop, if the buffers have a rank."""
+    """Makes it a loop, if the buffers have a rank."""
     source, target = op.operands
     if not all(isinstance(each.type, host_of(op).ir.MemRefType) for each in op.operands):
         return None
@@ -134,7 +141,7 @@ def any_copy(op: Any) -> Any:
 
 @pattern("memref.copy")
 def strided_copy(op: Any) -> Any:
-    """A loop, if either buffer has a layout."""
+    """Makes it a loop, if either buffer has a layout."""
     return any_copy(op) if any(has_layout(each.type) for each in op.operands) else None
 
 

@@ -4,15 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ir.types import element_of, is_tensor
+from ...ir.types import element_of, is_tensor, with_element
 from ...rewriting.pattern import pattern
-from ..building.float_formats import FORMATS
+from ..building.float_formats import FORMATS, NARROW
 from ..building.text import constant, emit, rewrite
+from .narrow_floats import in_wider_floats
+
+
+@pattern("math.expm1", "math.fpowi", "math.rsqrt")
+def round_once(op: Any) -> Any:
+    """Computes in `f32` a function of narrow floats that is lowered to several operations."""
+    kind = op.results[0].type
+    if is_tensor(kind) or str(element_of(kind)) not in NARROW:
+        return None
+    return in_wider_floats(op, NARROW, "f32")
 
 
 @pattern("math.expm1")
 def expm1(op: Any) -> Any:
-    """`tanh(x / 2) * (exp(x) + 1)`."""
+    """Computes `tanh(x / 2) * (exp(x) + 1)`, or just `x` if that is too small to be halved."""
     x, kind = op.operands[0], op.results[0].type
     if is_tensor(kind):
         return None
@@ -23,7 +33,11 @@ def expm1(op: Any) -> Any:
         %tanh = math.tanh %halved : {kind}
         %exp = math.exp %x : {kind}
         %factor = arith.addf %exp, %one : {kind}
-        %result = arith.mulf %tanh, %factor : {kind}"""
+        %product = arith.mulf %tanh, %factor : {kind}
+        %size = math.absf %x : {kind}
+        {constant("tiny", "1.0e-35", kind)}
+        %is_tiny = arith.cmpf olt, %size, %tiny : {kind}
+        %result = arith.select %is_tiny, %x, %product : {with_element(kind, "i1")}, {kind}"""
     return emit(text, kind, x=x)
 
 
@@ -32,7 +46,7 @@ def expm1_to_tanh(op: Any) -> None:
 
     MLIR would make it `exp(x) - 1`, which has no correct digit for a small `x`.
     """
-    rewrite(op, expm1)
+    rewrite(op, round_once, expm1)
 
 
 @pattern("math.isinf", "math.isnormal")
@@ -57,7 +71,7 @@ def classify(op: Any) -> Any:
 
 @pattern("math.clampf")
 def clamp(op: Any) -> Any:
-    """A minimum and a maximum."""
+    """Takes the minimum with the upper bound, and then the maximum with the lower one."""
     (x, low, high), kind = op.operands, op.results[0].type
     text = f"""
         %capped = arith.minimumf %x, %high : {kind}
@@ -67,11 +81,11 @@ def clamp(op: Any) -> Any:
 
 @pattern("math.sincos")
 def sine_and_cosine(op: Any) -> Any:
-    """Each by itself."""
+    """Computes the sine and the cosine separately."""
     x = op.operands[0]
     return [emit(f"%result = math.{name} %x : {x.type}", x.type, x=x) for name in ("sin", "cos")]
 
 
 def expand_math_ops(op: Any) -> None:
     """Rewrites the functions that neither LLVM nor the C library has."""
-    rewrite(op, classify, clamp, sine_and_cosine)
+    rewrite(op, round_once, classify, clamp, sine_and_cosine)

@@ -2,47 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from ...ir.editing import create_like
 from ...ir.types import element_of, with_element
 from ...rewriting.pattern import pattern
 from ..building.float_formats import FORMATS, extension, rounding
-from ..building.text import cast, constant, emit, rewrite
+from ..building.text import cast, emit, rewrite
+from .rounding import PATTERNS as ROUNDING
 
 _EMULATED = {name for name in FORMATS if name not in ("f64", "f32", "f16")}
 
+_BINARY = "add sub mul div rem neg cmp maximum minimum maxnum minnum"
 _ARITHMETIC = (
-    *(
-        f"arith.{name}f"
-        for name in [
-            "add",
-            "sub",
-            "mul",
-            "div",
-            "rem",
-            "neg",
-            "cmp",
-            "maximum",
-            "minimum",
-            "maxnum",
-            "minnum",
-        ]
-    ),
+    *(f"arith.{name}f" for name in _BINARY.split()),
     *(f"arith.{name}" for name in ["sitofp", "uitofp", "fptosi", "fptoui"]),
     *(f"vector.{name}" for name in ["contract", "fma", "outerproduct", "print", "reduction"]),
     "math.*",
 )
-ROOTS = (*_ARITHMETIC, "arith.truncf", "arith.extf")
+ROOTS = (*_ARITHMETIC, "arith.truncf", "arith.extf", "arith.convertf")
 
 
 def _format(value: Any) -> str:
     return str(element_of(value.type))
 
 
-def _mode(op: Any) -> int:
-    """To the nearest even number, downward, upward, toward zero, or to the nearest away from it."""
-    return op.attributes["roundingmode"].value if "roundingmode" in op.attributes else 0
+def in_wider_floats(op: Any, narrow: Collection[str], wide: str) -> list[Any]:
+    """The results of `op`, computed in `wide` where it has one of `narrow`, and rounded once."""
+    operands = [cast("arith.extf", v, wide) if _format(v) in narrow else v for v in op.operands]
+    types = [with_element(r.type, wide) if _format(r) in narrow else r.type for r in op.results]
+    pairs = zip(create_like(op, operands, types).results, op.results, strict=True)
+    return [v if v.type == old.type else cast("arith.truncf", v, _format(old)) for v, old in pairs]
 
 
 @pattern(*_ARITHMETIC)
@@ -54,53 +45,9 @@ def compute_wider(op: Any) -> Any:
         return None
     if operation.name == "vector.print" and narrow == {"bf16"}:
         return None
-    wide = "f64" if operation.name.endswith("itofp") else "f32"  # Integers would be rounded twice.
-    operands = [cast("arith.extf", v, wide) if _format(v) in narrow else v for v in op.operands]
-    types = [with_element(r.type, wide) if _format(r) in narrow else r.type for r in op.results]
-    new = create_like(op, operands, types).results
-    pairs = zip(new, op.results, strict=True)
-    return [v if v.type == old.type else cast("arith.truncf", v, _format(old)) for v, old in pairs]
-
-
-@pattern("arith.truncf")
-def round_directed(op: Any) -> Any:
-    """Rounds to the nearest, and steps to a neighbour. LLVM would ignore the rounding mode."""
-    x, kind = op.operands[0], op.results[0].type
-    form = FORMATS.get(_format(op.results[0]))
-    if not _mode(op) or form is None or form.specials != "ieee":
-        return None
-    wide, bits, truth = x.type, with_element(kind, f"i{form.width}"), with_element(kind, "i1")
-    # For each mode, when to go to the next larger and the next smaller magnitude.
-    outwards, inwards = [
-        ("arith.andi %is_short, %is_negative", "arith.andi %is_long, %is_positive"),
-        ("arith.andi %is_short, %is_positive", "arith.andi %is_long, %is_negative"),
-        ("arith.andi %is_short, %is_long", "arith.andi %is_long, %is_long"),
-        ("arith.andi %is_short, %is_tie", "arith.andi %is_short, %is_long"),
-    ][_mode(op) - 1]
-    text = f"""{constant("one", 1, bits)} {constant("zero", 0.0, wide)}
-        %size = math.absf %x : {wide}
-        %nearest = arith.truncf %x : {wide} to {kind}
-        %code = arith.bitcast %nearest : {kind} to {bits}
-        %larger = arith.addi %code, %one : {bits}
-        %smaller = arith.subi %code, %one : {bits}
-        %next = arith.bitcast %larger : {bits} to {kind}
-        %wide_nearest = arith.extf %nearest : {kind} to {wide}
-        %wide_next = arith.extf %next : {kind} to {wide}
-        %nearest_size = math.absf %wide_nearest : {wide}
-        %next_size = math.absf %wide_next : {wide}
-        %below = arith.subf %size, %nearest_size : {wide}
-        %above = arith.subf %next_size, %size : {wide}
-        %is_tie = arith.cmpf oeq, %below, %above : {wide}
-        %is_short = arith.cmpf olt, %nearest_size, %size : {wide}
-        %is_long = arith.cmpf ogt, %nearest_size, %size : {wide}
-        %is_negative = arith.cmpf olt, %x, %zero : {wide}
-        %is_positive = arith.cmpf ogt, %x, %zero : {wide}
-        %outwards = {outwards} : {truth}
-        %inwards = {inwards} : {truth}
-        %other = arith.select %inwards, %smaller, %code : {truth}, {bits}
-        %chosen = arith.select %outwards, %larger, %other : {truth}, {bits}
-        %result = arith.bitcast %chosen : {bits} to {kind}"""
-    return emit(text, kind, x=x)
+    # In `f32`, an integer or the exact sum of a product would be rounded twice.
+    wide = "f64" if operation.name.endswith(("itofp", "fma")) else "f32"
+    return in_wider_floats(op, narrow, wide)
 
 
 @pattern("arith.truncf")
@@ -109,8 +56,6 @@ def truncate(op: Any) -> Any:
     x, result = op.operands[0], op.results[0]
     old, new = _format(x), _format(result)
     if old not in FORMATS or (new not in _EMULATED and (old, new) != ("f64", "f16")):
-        return None
-    if _mode(op):
         return None
     # The smallest scale is a subnormal `f32`.
     wide = "f64" if old == "f64" or FORMATS[new].specials == "scale" else "f32"
@@ -135,4 +80,5 @@ def extend(op: Any) -> Any:
 
 def emulate_narrow_floats(op: Any) -> None:
     """Computes `bf16`, and floats of 8 bits or fewer, in `f32`, and rounds as `ml_dtypes` does."""
-    rewrite(op, compute_wider, round_directed, truncate, extend)
+    rewrite(op, *ROUNDING)
+    rewrite(op, compute_wider, truncate, extend)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
+from ...host.conversions import conversions_of
 from ...ir.editing import create_like
 from ...ir.types import is_memref, with_element
 from ...rewriting.pattern import pattern
@@ -86,5 +87,5 @@ def booleans_as_vectors(op: Any) -> None:
     Inria's build of MLIR aborts on a `memref.load` or `store` of those, except of `i4`, which it
     packs although constants are not packed. Comparisons make `i1`s, and so does deallocation.
     """
-    if not host_of(op).is_before_22:
+    if not conversions_of(host_of(op)).loads_narrow_integers:
         rewrite(op, narrow_scalar_access)

@@ -1,4 +1,4 @@
-"""Operations on tensors that MLIR does not lower or bufferize, or not rightly."""
+"""Operations on tensors that MLIR does not lower or bufferize."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import re
 from typing import Any
 
 from ...host import host_of
+from ...host.conversions import conversions_of
 from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.loops import STEPS, allocated, empty, generic, nest, read, read_index, sizes
 from ..building.text import emit, emit_all, joined, rewrite, run
-from .aliasing import dealloc_tensor, load_a_copy, snapshot, store_a_copy
-from .padding import crop_before_padding
+from .aliasing import dealloc_tensor, snapshot
 
 
 def _coordinates(indices: Any, dimensions: list[int], batch: list[str]) -> str:
@@ -99,7 +99,7 @@ def concatenate(op: Any) -> Any:
     """Inserts each part into a new tensor. MLIR 19 cannot bufferize it."""
     kind, along = op.results[0].type, op.attributes["dim"].value
     parts = {f"part{number}": part for number, part in enumerate(op.operands)}
-    if not host_of(op).is_before_22:
+    if conversions_of(host_of(op)).bufferizes_concat:
         return None
     starts, inserts = "%start0 = arith.constant 0 : index", ""
     for number, (name, part) in enumerate(parts.items()):
@@ -117,22 +117,10 @@ def concatenate(op: Any) -> Any:
 
 
 def expand_tensor_ops(op: Any) -> None:
-    """Rewrites the operations that bufferization lacks, or gets wrong."""
+    """Rewrites the operations that bufferization lacks."""
     if any(is_tensor(r.type) for each in find(op, "affine.for", "affine.if") for r in each.results):
         run(op, "lower-affine")
     returns = (len(find(function, "func.return")) for function in find(op, "func.func"))
-    if host_of(op).is_before_22 and max(returns, default=0) > 1:
-        run(op, "lift-cf-to-scf")  # It bufferizes no function that returns in two places.
-    on_globals = (store_a_copy, load_a_copy) if find(op, "ml_program.global_store") else ()
-    rewrite(
-        op,
-        gather,
-        scatter,
-        bitcast,
-        change_of_sign,
-        concatenate,
-        crop_before_padding,
-        dealloc_tensor,
-        snapshot,
-        *on_globals,
-    )
+    if max(returns, default=0) > 1 and not conversions_of(host_of(op)).bufferizes_several_returns:
+        run(op, "lift-cf-to-scf")
+    rewrite(op, gather, scatter, bitcast, change_of_sign, concatenate, dealloc_tensor, snapshot)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
+from ...ir.structure import is_used
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.loops import read
@@ -43,3 +44,10 @@ def prepare_tosa(op: Any) -> None:
     if find(op, "tosa.variable"):
         run(op, "tosa-to-mlprogram")
     rewrite(op, wide_negation)
+
+
+def drop_tosa_shapes(op: Any) -> None:
+    """Removes the operations on TOSA's shapes, which its conversions have read and left unused."""
+    for each in reversed(find(op, "tosa.*")):
+        if each.name.endswith("_shape") and not is_used(each.result):
+            each.erase()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...host import host_of
+from ...ir.attributes import attributes_of
 from ...ir.editing import create_like
 from ...ir.types import element_of, is_memref
 from ...ir.walk import find
@@ -62,7 +63,7 @@ def mixed_contract(op: Any) -> Any:
 
 @pattern(*(f"vector.{name}" for name in _ACCESSES.split()))
 def access_by_rows(op: Any) -> Any:
-    """An access of several dimensions is one for each row."""
+    """Makes an access of several dimensions into one for each row."""
     ir = host_of(op).ir
     operands = list(op.operands)
     base = next((at for at, each in enumerate(operands) if is_memref(each.type)), None)
@@ -84,7 +85,10 @@ def access_by_rows(op: Any) -> Any:
         if not is_scatter:  # Its rows have indices of their own.
             text = f"%k = arith.constant {k} : index %result = arith.addi %start, %k : index"
             parts[moving] = emit(text, "index", start=operands[moving])
-        for loaded in create_like(op, parts, [row] * len(op.results)).results:
+        attributes = attributes_of(op)
+        if k and not is_scatter:
+            attributes.pop("alignment", None)  # It is a promise about the first row.
+        for loaded in create_like(op, parts, [row] * len(op.results), attributes).results:
             text = f"%result = vector.insert %row, %rows[{k}] : {row} into {kind}"
             rows = emit(text, kind, row=loaded, rows=rows)
     return rows if op.results else ()
@@ -168,7 +172,7 @@ def _shuffled(name: str, source: str, kind: Any, places: Iterable[int]) -> str:
 # Before MLIR 22. They would need a pass of LLVM that is off. Their matrices are column-major.
 @pattern("vector.flat_transpose")
 def flat_transpose(op: Any) -> Any:
-    """A shuffle."""
+    """Shuffles the elements."""
     x, rows, columns = op.operands[0], *(op.attributes[n].value for n in ("rows", "columns"))
     places = (column * rows + row for row in range(rows) for column in range(columns))
     return emit(_shuffled("result", "x", x.type, places), op.results[0].type, x=x)
@@ -176,7 +180,7 @@ def flat_transpose(op: Any) -> Any:
 
 @pattern("vector.matrix_multiply")
 def flat_product(op: Any) -> Any:
-    """A sum of products of shuffles."""
+    """Sums the products of shuffled vectors."""
     (a, b), kind = op.operands, op.results[0].type
     rows, inner = (op.attributes[name].value for name in ("lhs_rows", "lhs_columns"))
     every = range(kind.shape[0])

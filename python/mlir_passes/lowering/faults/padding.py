@@ -48,7 +48,7 @@ def _cropped(d: int) -> str:
 
 
 @pattern("tensor.pad")
-def crop_before_padding(op: Any) -> Any:
+def negative_padding(op: Any) -> Any:
     """Takes the slice that is kept, and pads that by amounts which cannot be negative."""
     ir, amounts = host_of(op).ir, _amounts(op)
     if not any(map(_may_be_negative, amounts.values())):
@@ -68,3 +68,6 @@ def crop_before_padding(op: Any) -> Any:
           tensor.yield %filler : {element}
         }} : {part} to {kind}"""
     return emit_all(text, {"result": kind}, {"x": x, **values}, op.regions)
+
+
+PATTERNS = (negative_padding,)

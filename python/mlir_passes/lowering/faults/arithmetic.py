@@ -1,0 +1,62 @@
+"""Arithmetic that MLIR expands or folds wrongly."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...ir.types import element_of, is_tensor, with_element
+from ...rewriting.pattern import pattern
+from ..building.text import constant, emit
+
+
+def _corrected_quotient(op: Any, signs: str, step: str) -> Any:
+    """Steps from a truncated quotient that is inexact, if `signs` holds of `a ^ b` and 0."""
+    (a, b), kind = op.operands, op.results[0].type
+    if is_tensor(kind):
+        return None
+    truth = with_element(kind, "i1")
+    text = f"""{constant("zero", 0, kind)} {constant("one", 1, kind)}
+        %quotient = arith.divsi %a, %b : {kind}
+        %rest = arith.remsi %a, %b : {kind}
+        %signs = arith.xori %a, %b : {kind}
+        %is_inexact = arith.cmpi ne, %rest, %zero : {kind}
+        %has_sign = arith.cmpi {signs}, %signs, %zero : {kind}
+        %steps = arith.andi %is_inexact, %has_sign : {truth}
+        %next = {step} %quotient, %one : {kind}
+        %result = arith.select %steps, %next, %quotient : {truth}, {kind}"""
+    return emit(text, kind, a=a, b=b)
+
+
+@pattern("arith.ceildivsi", "index.ceildivs")
+def ceiling_division(op: Any) -> Any:
+    """Corrects the truncated quotient. MLIR negates the dividend, and the least one overflows."""
+    return _corrected_quotient(op, "sge", "arith.addi")
+
+
+@pattern("arith.floordivsi", "index.floordivs")
+def floor_division(op: Any) -> Any:
+    """Corrects the truncated quotient. MLIR's has only 64 bits, or overflows on the side."""
+    return _corrected_quotient(op, "slt", "arith.subi")
+
+
+@pattern("arith.maximumf", "arith.minimumf")
+def extremum_of_zeros(op: Any) -> Any:
+    """Puts -0 below +0, which `arith-expand` takes to be equal."""
+    (a, b), kind = op.operands, op.results[0].type
+    bits, truth = with_element(kind, f"i{element_of(kind).width}"), with_element(kind, "i1")
+    beats, merge = ("ogt", "andi") if op.operation.name == "arith.maximumf" else ("olt", "ori")
+    text = f"""
+        %wins = arith.cmpf {beats}, %a, %b : {kind}
+        %is_nan = arith.cmpf uno, %a, %a : {kind}
+        %is_first = arith.ori %wins, %is_nan : {truth}
+        %chosen = arith.select %is_first, %a, %b : {truth}, {kind}
+        %a_bits = arith.bitcast %a : {kind} to {bits}
+        %b_bits = arith.bitcast %b : {kind} to {bits}
+        %merged_bits = arith.{merge} %a_bits, %b_bits : {bits}
+        %merged = arith.bitcast %merged_bits : {bits} to {kind}
+        %are_equal = arith.cmpf oeq, %a, %b : {kind}
+        %result = arith.select %are_equal, %merged, %chosen : {truth}, {kind}"""
+    return None if is_tensor(kind) else emit(text, kind, a=a, b=b)
+
+
+DIVISIONS = ceiling_division, floor_division

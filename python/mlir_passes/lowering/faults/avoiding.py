@@ -1,0 +1,27 @@
+"""The passes that keep a program from the faults of the host's passes that come after them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...rewriting.pattern import Pattern
+from ..building.text import rewrite
+from . import arithmetic, bufferization, control_flow, padding, vectors
+
+EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.DIVISIONS, *vectors.PATTERNS)
+LATE = (*control_flow.PATTERNS, *arithmetic.DIVISIONS, arithmetic.extremum_of_zeros)
+
+
+def roots_of(patterns: tuple[Pattern, ...]) -> str:
+    """The operations that the patterns are for, as a row of the known order takes them."""
+    return " ".join(root for each in patterns for root in each.roots)
+
+
+def avoid_early_faults(op: Any) -> None:
+    """Rewrites what bufferization, a folder or the lowering of vectors would get wrong."""
+    rewrite(op, *EARLY)
+
+
+def avoid_late_faults(op: Any) -> None:
+    """Rewrites what the conversion to branches, or of arithmetic, would get wrong."""
+    rewrite(op, *LATE)
