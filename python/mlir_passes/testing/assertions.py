@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterable
 
+from ..ir.text import to_text
 from ..model.ir import IR
 from .checks.directives import Style, format_directives, sections_of
 from .checks.scanning import scan
@@ -42,7 +43,7 @@ def filecheck(op: IR | str, checks: str | Iterable[str], *, prefix: str = "CHECK
 
 
 def _text_of(op: IR | str) -> str:
-    return op if isinstance(op, str) else str(op)
+    return op if isinstance(op, str) else to_text(op)
 
 
 def _check_prefix(prefix: str) -> None:
