@@ -69,13 +69,13 @@ def moved(machine: Machine, op: Any, operands: Sequence[Any], name: str) -> list
     types = [each.type for each in listed(op.results)] or [op.operands[1].type]
     element = element_of(types[0])
 
-    stand_in = Op(op, Runtime({}, None), None, _no_callee)
-    stand_in.operands, stand_in.results = [*range(len(operands))], [*range(len(types))]
+    stand_in = for_interpreter(op)
+    stand_in.results = [*range(len(types))]
     stand_in.result_types = [replace(type_of(type), element=INDEX) for type in types]
     scalars: list[Scalar] = []
     given = []
     for position, value in enumerate(operands):
-        type = type_of(op.operands[position].type)
+        type = stand_in.operand_types[position]
         if position < count:
             type, numbers = (
                 replace(type, element=INDEX),
@@ -84,7 +84,7 @@ def moved(machine: Machine, op: Any, operands: Sequence[Any], name: str) -> list
             scalars += scalars_of(value)
         else:
             numbers = [values.known(each) for each in scalars_of(value)]
-        stand_in.operand_types.append(type)
+        stand_in.operand_types[position] = type
         array = np.array(numbers).astype(type.element.dtype).reshape(np.shape(value))
         given.append(numbers[0] if isinstance(value, Scalar) else array)
     try:
@@ -107,6 +107,14 @@ def moved(machine: Machine, op: Any, operands: Sequence[Any], name: str) -> list
     return [
         result(*pair) for pair in zip(types, outcome if len(types) > 1 else [outcome], strict=True)
     ]
+
+
+def for_interpreter(op: Any) -> Op:
+    """An operation as the interpreter's functions take it, without its regions and results."""
+    made = Op(op, Runtime({}, None), None, _no_callee)
+    made.operand_types = [type_of(each.type) for each in listed(op.operands)]
+    made.operands = list(range(len(op.operands)))
+    return made
 
 
 def _no_callee(op: Op, function: Any) -> NoReturn:

@@ -244,7 +244,7 @@ class Machine:
         self.accesses = outer
         if outer is not None:
             outer += [each for accesses in iterations.values() for each in accesses]
-        within, across = races(list(iterations.values()), self.terms)
+        within, across = races(list(iterations.values()), self.terms, self.effort)
         self.undefined_if(across)
         self.give_up_if(within, f"the iterations of {located(op)} may race")
 

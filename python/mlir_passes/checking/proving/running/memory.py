@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..formulas.solver import Effort
 from ..formulas.terms import Term, Terms, Unsupported
 from .values import Array, Element
 
@@ -78,7 +80,7 @@ class MemRef:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Access:
     """A read or a write, kept to find races between the iterations of a parallel loop."""
 
@@ -107,26 +109,30 @@ def position_in(other: Buffer, buffer: Buffer, position: Term) -> Term:
     return (buffer.address - other.address) + position
 
 
-def races(iterations: Sequence[Sequence[Access]], terms: Terms) -> tuple[Term, Term]:
+def races(iterations: Sequence[Sequence[Access]], terms: Terms, effort: Effort) -> tuple[Term, Term]:
     """Whether one iteration writes what another uses: in one buffer, and through an overlap."""
-    users: dict[tuple[Buffer, Term, Term, bool], set[int]] = {}
+    users: dict[Access, set[int]] = defaultdict(set)
     for number, accesses in enumerate(iterations):
-        for each in accesses:
-            users.setdefault((each.buffer, each.position, each.when, each.is_write), set()).add(
-                number
-            )
-    writes = [key for key in users if key[3]]
-    if len(writes) * len(users) > 2_000_000:
-        raise Unsupported("has too many accesses to memory to look for races between them")
+        for access in accesses:
+            users[access].add(number)
+    uses: dict[Buffer, list[Access]] = defaultdict(list)
+    uses_at: dict[tuple[Buffer, int | None], list[Access]] = defaultdict(list)
+    for access in users:
+        uses[access.buffer].append(access)
+        uses_at[access.buffer, access.position.known].append(access)
+
+    def meets(write: Access, others: list[Access]) -> Term:
+        others = [use for use in others if len(users[use] | users[write]) > 1]
+        effort.step(len(others))
+        return write.when & terms.any(
+            use.when & position_in(use.buffer, write.buffer, write.position).equals(use.position)
+            for use in others
+        )
+
     within = across = terms.false
-    for write in writes:
-        buffer, position, when, _ = write
-        for use, numbers in users.items():
-            other, there, then, _ = use
-            if other is buffer:
-                is_apart = there is not position and None not in (there.known, position.known)
-                if not is_apart and len(numbers | users[write]) > 1:
-                    within |= when & then & position.equals(there)
-            elif other in buffer.overlapping and len(numbers | users[write]) > 1:
-                across |= when & then & position_in(other, buffer, position).equals(there)
+    for write in (access for access in users if access.is_write):
+        buffer, known = write.buffer, write.position.known
+        near = uses[buffer] if known is None else uses_at[buffer, known] + uses_at[buffer, None]
+        within |= meets(write, near)
+        across |= meets(write, [use for other in buffer.overlapping for use in uses[other]])
     return within, across

@@ -22,6 +22,7 @@ _RING: dict[str, Callable[..., Any]] = {
     "negative": operator.neg,
     "positive": lambda x: x,
 }
+_REAL: dict[str, Callable[..., Any]] = {"divide": operator.truediv, "absolute": abs}
 _BITWISE: dict[str, Callable[..., Any]] = {
     "bitwise_and": operator.and_,
     "bitwise_or": operator.or_,
@@ -118,7 +119,7 @@ def _on_integers(name: str, dtypes: Sequence[np.dtype[Any]], *operands: Term) ->
 
 
 def _on_floats(name: str, *operands: Float) -> Any:
-    if function := (_RING | {"divide": operator.truediv, "absolute": abs}).get(name):
+    if function := (_RING | _REAL).get(name):
         return function(*operands)
     lhs, rhs = operands[0], operands[-1]
     return _comparison(name, lhs.less(rhs), lhs.equals(rhs), rhs.less(lhs))
