@@ -224,13 +224,13 @@ class Term:
         quotient = self.quotient(divisor, signed=signed)
         if not signed:
             return quotient
-        is_exact = self.remainder(divisor, signed=True).equals(0)
+        is_exact = self.equals(quotient * divisor)
         return (is_exact | ~(self ^ divisor).is_negative).select(quotient, quotient - 1)
 
     def ceil_quotient(self, divisor: Term, *, signed: bool) -> Term:
         """Rounded toward positive infinity."""
         quotient = self.quotient(divisor, signed=signed)
-        is_rounded_up = self.remainder(divisor, signed=signed).equals(0)
+        is_rounded_up = self.equals(quotient * divisor)
         if signed:
             is_rounded_up |= (self ^ divisor).is_negative
         return is_rounded_up.select(quotient, quotient + 1)
