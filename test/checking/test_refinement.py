@@ -7,7 +7,7 @@ import pytest
 from mlir_passes.checking.proving.refinement import check_refinement
 from support import ir, needs_default_host
 
-pytestmark = needs_default_host
+pytestmark = [needs_default_host, pytest.mark.usefixtures("context")]
 
 INTEGERS = "(%x: i64, %y: i64) -> i64"
 FLOATS = "(%x: f32, %y: f32) -> f32"
@@ -274,7 +274,7 @@ def test_a_hard_question_ends():
     before = "%p = arith.muli %x, %y overflow<nuw> : T; %r = arith.divui %p, %y : T"
     answer = ask(INTEGERS, before, "return %x", seconds=0.1)
     assert answer.verdict == "unknown"
-    assert answer.reason.endswith("in 0.1 s")
+    assert answer.is_out_of_time
 
 
 def test_a_proof_says_that_the_input_is_never_defined():

@@ -8,6 +8,8 @@ import mlir_passes as mp
 from mlir_passes.checking.proving.running.machine import Refusal
 from support import HOST, INPUTS, host, needs_default_host, needs_host
 
+pytestmark = pytest.mark.usefixtures("context")
+
 PROGRAMS = (INPUTS / "solver_programs.mlir").read_text().split("// -----")
 
 

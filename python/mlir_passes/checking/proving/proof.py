@@ -16,7 +16,8 @@ class Proof:
     Attributes:
         verdict: `"proved"`, `"refuted"` or `"unknown"`.
         miscompile: If it is refuted, the step at fault and arguments that show it; else `None`.
-        reason: If it is unknown, why, and what was shown all the same; else `None`.
+        reason: If it is unknown, why, and what was shown all the same. If it is proved, `None`,
+            unless that says little: no step changed the program, or it is never defined.
     """
 
     __module__ = "mlir_passes"
@@ -33,4 +34,5 @@ class Proof:
 
     def __repr__(self) -> str:
         """The verdict, and what it rests on."""
-        return f"{self.verdict}: {self.miscompile or self.reason or self._scope}"
+        lines = filter(None, [self._scope, self.reason, self.miscompile and repr(self.miscompile)])
+        return f"{self.verdict}: " + "\n".join(lines)

@@ -12,6 +12,7 @@ from . import dialects  # noqa: F401  (It registers their meanings.)
 from .caller import Caller
 from .dialects.func import call
 from .differences import Difference, Run, differences, observed
+from .formulas.floats import Float
 from .formulas.solver import Effort, Model
 from .formulas.terms import Term, Terms, Unsupported
 from .running.choices import Choices
@@ -35,6 +36,13 @@ class Scenario(NamedTuple):
 def _handler_of(name: str) -> Handler | None:
     meaning = meaning_of(name)
     return handlers.get(name) if meaning is None else functools.partial(traced, meaning)
+
+
+def _is_moderate(number: Float) -> Term:
+    """Whether no product of a few such numbers overflows or vanishes."""
+    bound = 2.0 ** min(2 ** (number.format.exponent - 4), 16)
+    size = abs(number)
+    return number.is_zero | (number.like(1 / bound).at_most(size) & size.at_most(number.like(bound)))
 
 
 class Question:
@@ -120,6 +128,7 @@ class Question:
             x.like(1).at_most(abs(x)) & abs(x).at_most(x.like(8)) & x.equals(x.integral("RTZ"))
             for x in self.caller.floats()
         )
+        is_moderate = terms.all(map(_is_moderate, self.caller.floats()))
         tried = 0
         for each in self._open:
             wanted = usual & each.when
@@ -127,12 +136,22 @@ class Question:
             if model is None:
                 continue
             gross = is_whole & each.is_gross()
-            wishes = [is_whole, gross & is_tame, gross, is_whole & is_tame, terms.true]
-            for wish in dict.fromkeys([gross & is_tame] if old.choices.approximates else wishes):
-                if better := model if model.holds(wish) else self._solve(wanted & wish):
+            wishes = [gross & is_tame, gross & is_moderate]
+            if not old.choices.approximates:  # Another order may overflow, or cancel, elsewhere.
+                wishes = [is_whole, *wishes, gross, is_whole & is_tame, terms.true]
+            for wish in dict.fromkeys(wishes):
+                better = None
+                with self._effort.briefly():
+                    better = model if model.holds(wish) else self._solve(wanted & wish)
+                if better is not None:
                     yield better
             if (tried := tried + 1) == 3:
                 return
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether a run of the output may be right, although it rounds in another way."""
+        return self.before.machine.choices.approximates or bool(self._terms.unknown_functions)
 
     def unfinished(self) -> str | None:
         """Why some runs on which the input is defined were not followed to their end, if any."""

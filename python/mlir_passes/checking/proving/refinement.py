@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from ...ir.attributes import attribute
 from ...ir.structure import as_module, has_body, listed, top_level
 from ...ir.symbols import symbol_of
 from ...ir.types import is_memref
 from ...model.ir import IR
+from .answer import Arguments, Refinement
 from .formulas.solver import Effort, Exhausted, Model
 from .formulas.terms import Unsupported
 from .question import Question, Scenario
@@ -19,22 +19,9 @@ from .running.machine import NO_BOUND, Refusal
 from .running.memory import has_identity_layout
 from .running.values import element_of
 
-Arguments = tuple[Any, ...]
-
 _ROUNDS = (2, 4, 8, 16, 32, 64)
 _FEW_ROUNDS = (4,)
 _SIZES = (2, 1, 3)
-
-
-@dataclass(frozen=True)
-class Refinement:
-    """The solver's answer for one function."""
-
-    verdict: Literal["proved", "candidate", "unknown"]
-    arguments: Arguments = ()
-    """Those of a candidate. An array that stands twice in them has to stay one array."""
-    reason: str = ""
-    """Why it is unknown, or would be if a candidate is not confirmed. For a proof, a caveat."""
 
 
 class _Answered(Exception):
@@ -205,9 +192,8 @@ class _Search:
                     tried.append(model)
                     arguments = question.caller.arguments_in(model)
                     if self._confirm(arguments):
-                        raise _Answered(
-                            Refinement("candidate", arguments, self.unknown(doubt).reason)
-                        )
+                        reason, is_loose = self.unknown(doubt).reason, question.is_approximate
+                        raise _Answered(Refinement("candidate", arguments, reason, is_loose))
 
 
 def _doubt(question: Question, what: str, model: Model) -> str:
@@ -227,13 +213,12 @@ def _doubt(question: Question, what: str, model: Model) -> str:
         ),
         (
             old.choices.approximates or new.choices.approximates,
-            "fastmath flags leave the result open",
+            "fastmath flags, or a reduction, leave the order of the arithmetic open",
         ),
         (
             old.choices.exist or new.choices.exist,
             "the sign of a zero or the bits of a NaN are left open",
         ),
-        (question.caller.floats(), "it may only be rounded in another way"),
     ]
     cause = next((f": {text}" for applies, text in causes if applies), "")
     return f"the solver finds that {what}, but the interpreter does not confirm it{cause}"

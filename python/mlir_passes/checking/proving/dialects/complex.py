@@ -8,6 +8,7 @@ from typing import Any
 from ..formulas.floats import Float
 from ..formulas.terms import Term
 from ..running.attributes import constant_of
+from ..running.elementwise import Site, elementwise
 from ..running.machine import Machine, operation
 from ..running.values import Complex, Scalar, floats_of
 from .arith import plain
@@ -28,7 +29,9 @@ def _unknown(name: str, *operands: Any) -> Complex:
     return Complex(_part(f"{name}.re", *operands), _part(f"{name}.im", *operands))
 
 
-def _product(lhs: Complex, rhs: Complex) -> Complex:
+@elementwise("complex.mul")
+def _product(site: Site, lhs: Complex, rhs: Complex) -> Complex:
+    site.machine.choices.approximates = True  # Nothing says what it makes of infinities.
     return Complex(
         lhs.real * rhs.real - lhs.imaginary * rhs.imaginary,
         lhs.imaginary * rhs.real + lhs.real * rhs.imaginary,
@@ -50,6 +53,5 @@ plain("complex.neg", lambda z: Complex(-z.real, -z.imaginary), computes=False)
 plain("complex.conj", lambda z: Complex(z.real, -z.imaginary), computes=False)
 plain("complex.add", lambda z, w: Complex(z.real + w.real, z.imaginary + w.imaginary))
 plain("complex.sub", lambda z, w: Complex(z.real - w.real, z.imaginary - w.imaginary))
-plain("complex.mul", _product)
 plain("complex.eq", lambda z, w: _equal(z, w).as_bit())
 plain("complex.neq", lambda z, w: (~_equal(z, w)).as_bit())

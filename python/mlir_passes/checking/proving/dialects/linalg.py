@@ -63,6 +63,9 @@ def _structured(machine: Machine, op: Any, *operands: Any) -> list[Any]:
     else:
         parallel = [loop for loop in maps[-1].positions if loop is not None]
 
+    is_float = any(element_of(types[number]).format is not None for number in outputs)
+    machine.choices.approximates |= is_float and len(parallel) < len(sizes)
+
     with machine.parallel(op) as begin:
         for point in np.ndindex(*sizes):
             begin(tuple(point[loop] for loop in parallel))

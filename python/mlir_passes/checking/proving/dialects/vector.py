@@ -137,6 +137,7 @@ def _reduce(machine: Machine, op: Any, vector: Array, *initial: Scalar) -> Scala
 @operation("vector.multi_reduction")
 def _reduce_dimensions(machine: Machine, op: Any, vector: Array, initial: Any) -> Any:
     combine, reduced = _combiner(machine, op), get(op, "reduction_dims")
+    machine.choices.approximates |= element_of(op.results[0].type).format is not None
     result = np.array(initial, object)
     for at, each in np.ndenumerate(vector):
         kept = tuple(position for axis, position in enumerate(at) if axis not in reduced)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bitwuzla
 from bitwuzla import Kind
 
+from ..answer import IN_TIME
 from .terms import Term
 
 # Roughly the gates that an operation of some width becomes, as a multiple of the width's square.
@@ -24,6 +26,8 @@ _GATES = {
     Kind.FP_SQRT: 100,
 }
 _FEW_GATES = 4_000
+_FEW_POLLS = 10_000
+"""How often the solver may ask whether to stop, which is a measure of its work."""
 
 
 class Exhausted(Exception):
@@ -37,16 +41,25 @@ class Effort:
         self.is_fixed = seconds is None
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._steps = 2_000 if seconds is None else 500_000
-        self._polls = 10_000 if seconds is None else math.inf
+        self._polls: float = _FEW_POLLS if seconds is None else math.inf
         # The solver cannot be stopped while it turns a formula into gates.
         self._gates = 60_000 if seconds is None else min(100_000 + 150_000 * seconds, 5_000_000)
-        self._limit = "within a small effort" if seconds is None else f"in {seconds:g} s"
+        self._limit = "within a small effort" if seconds is None else IN_TIME
 
     def step(self, count: int = 1) -> None:
         """Counts operations on scalars that were turned into terms."""
         self._steps -= count
         if self._steps < 0 or time.monotonic() > self._deadline:
             raise Exhausted(f"the program is too long to be unrolled {self._limit}")
+
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """For a search that may be given up: it gets a small effort, and ends quietly."""
+        before = self._polls
+        self._polls = allowed = min(before, _FEW_POLLS)
+        with suppress(Exhausted):
+            yield
+        self._polls = before - (allowed - self._polls)
 
     def solve(
         self,

@@ -44,6 +44,8 @@ class Choices:
         self._followed = Counter[tuple[str, Term]]()
         self.is_quantified = False
         """Whether signs and payloads are variables, although there is a leader."""
+        self.approximates = False
+        """Whether other arithmetic on floats than is written would be right too."""
         self.reads_payloads = False
         """Whether the program looks at the bits of a NaN that it has computed."""
 
@@ -67,6 +69,7 @@ class Choices:
 
     def approximation(self, operation: str, flags: frozenset[str], exact: Float) -> Float:
         """Anything at all in the output. In the input it is `exact`, or what the output has."""
+        self.approximates = True
         if self._leader is None:
             free = Float.from_bits(self._terms.variable(exact.format.width), exact.format).term
         else:
@@ -115,11 +118,6 @@ class Choices:
     def exist(self) -> bool:
         """Whether the program's results may depend on any."""
         return bool(self._relevant())
-
-    @property
-    def approximates(self) -> bool:
-        """Whether fastmath flags allow other arithmetic than is written."""
-        return any(each.kind == "approximation" for each in self._made)
 
     def are_usual(self) -> Term:
         """Whether all are made as the interpreter makes them."""

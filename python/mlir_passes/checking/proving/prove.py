@@ -1,0 +1,180 @@
+"""`prove`: the solver's answers for each function, with each counterexample replayed."""
+
+from __future__ import annotations
+
+import numbers
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ...ir.structure import top_level
+from ...ir.symbols import symbol_of, symbols_used
+from ...ir.walk import find
+from ...model.errors import listing, quoted
+from ...model.ir import IR
+from ...model.items import Item
+from ...model.targets import WHOLE, Ends
+from ...trials.isolation import Death, Isolation, Setup
+from ..miscompiles.comparison import Tolerance
+from ..miscompiles.inputs.calls import function_names
+from ..miscompiles.result import Miscompile
+from ..miscompiles.search import Search, searching
+from .proof import Proof
+from .answer import IN_TIME, Refinement
+
+
+def prove(
+    op: IR,
+    pipeline: Item | Iterable[Item],
+    *,
+    function: str | None = None,
+    timeout: float = 10,
+    fast_math: bool = False,
+    setup: Setup | None = None,
+) -> Proof:
+    """Shows that a pipeline keeps what a program computes for all arguments, or refutes it.
+
+    Wherever the input is defined, the result must be defined and equal, to the last bit. The
+    pipeline and the solver run in another process.
+
+    Args:
+        op: A module or a function. It is left as it is.
+        pipeline: A list of items, pipeline text, a `Pipeline` or a registered name.
+        function: The name of the function to prove. By default each public one.
+        timeout: The seconds that the solver gets, for all functions together.
+        fast_math: Leave out infinities, NaNs and the sign of zero, as the `fastmath` flags do.
+        setup: Called with the other process's context, to register dialects.
+
+    Raises:
+        PipelineError: The pipeline is wrong, or a step crashes.
+        PassFailure: A step failed.
+    """
+    return prove_range(op, pipeline, function, timeout, fast_math, Isolation(None, setup), WHOLE)
+
+
+def prove_range(
+    op: IR,
+    pipeline: Item | Iterable[Item],
+    function: str | None,
+    timeout: float,
+    fast_math: bool,
+    isolation: Isolation,
+    ends: Ends,
+) -> Proof:
+    """`prove`, for the steps between two ends."""
+    if not (isinstance(timeout, numbers.Real) and 0 < timeout < 1e6):
+        raise ValueError(f"timeout must be a positive number of seconds, got {quoted(timeout)}")
+    start = partial(searching, op, pipeline, isolation=isolation, ends=ends)
+    with start(Tolerance(0, 0, fast_math)) as search:
+        names = function_names(search.op, function)
+        if not search.changes:
+            return Proof("proved", reason="no step changes the program")
+
+        def replay(name: str, answer: Refinement) -> Miscompile | None:
+            if not answer.is_approximate:
+                return search.replay(name, answer.arguments)
+            with start(Tolerance(fast_math=fast_math)) as lenient:
+                return lenient.replay(name, answer.arguments)
+
+        answers = _answers(search, names, timeout, fast_math, replay)
+    if isinstance(answers, Miscompile):
+        return Proof("refuted", answers)
+    return _summary(answers, timeout, fast_math)
+
+
+def _answers(
+    search: Search,
+    names: Sequence[str],
+    seconds: float,
+    fast_math: bool,
+    replay: Callable[[str, Refinement], Miscompile | None],
+) -> dict[str, Refinement] | Miscompile:
+    answers: dict[str, Refinement] = {}
+    unconfirmed = Counter[str]()
+    while pending := [name for name in names if name not in answers]:
+        reply = search.ask(_Inquiry(pending, unconfirmed, seconds, fast_math))
+        if isinstance(reply, Death):
+            lost = Refinement("unknown", reason="the solver's process died")
+            return answers | dict.fromkeys(pending, lost)
+        new, seconds = reply
+        for name, answer in new.items():
+            if answer.verdict == "candidate":
+                if (wrong := replay(name, answer)) is not None:
+                    return wrong
+                unconfirmed[name] += 1
+            else:
+                answers[name] = answer
+    return answers
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """Runs in the other process, until it has a candidate that has not been replayed."""
+
+    names: Sequence[str]
+    unconfirmed: Mapping[str, int]
+    """How many of a function's candidates to pass over. The solver finds them in one order."""
+    seconds: float
+    fast_math: bool
+
+    def __call__(self, before: Any, after: Any) -> tuple[dict[str, Refinement], float]:
+        from .refinement import check_refinement  # It loads the solver.
+
+        deadline = time.monotonic() + self.seconds
+        answers = {n: Refinement("proved") for n in self.names if _text(before, n) == _text(after, n)}
+        pending = [name for name in self.names if name not in answers]
+        # A hard function gets its share of the time, and later what the others have left.
+        for is_shared in (True, False)[: len(pending)]:
+            for position, name in enumerate(pending):
+                left = deadline - time.monotonic()
+                if left <= 0 and name in answers:
+                    break
+                refusals = iter([False] * self.unconfirmed[name])
+                answers[name] = check_refinement(
+                    before,
+                    after,
+                    name,
+                    fast_math=self.fast_math,
+                    seconds=max(0.05, left / (len(pending) - position) if is_shared else left),
+                    confirm=partial(_is_new, refusals),
+                )
+                if answers[name].verdict == "candidate":
+                    return answers, deadline - time.monotonic()
+            pending = [name for name in pending if answers[name].is_out_of_time]
+        return answers, 0
+
+
+def _is_new(refusals: Iterator[bool], arguments: object) -> bool:
+    return next(refusals, True)
+
+
+def _text(module: Any, name: str) -> list[str | None]:
+    """That of a function and of all that it refers to."""
+    symbols = {symbol_of(each): each for each in top_level(module)}
+    names = [name]
+    for each in names:
+        ops = [symbols[each], *find(symbols[each], "*")] if each in symbols else []
+        used = dict.fromkeys(used for op in ops for used in symbols_used(op.operation))
+        names += [new for new in used if new not in names]
+    flags = {"print_generic_op_form": True, "use_local_scope": True}
+    return [symbols[each].get_asm(**flags) if each in symbols else None for each in names]
+
+
+def _summary(answers: dict[str, Refinement], timeout: float, fast_math: bool) -> Proof:
+    def said(name: str) -> str:
+        answer = answers[name]
+        prefix = "" if answer.reason.startswith("@") else f"in @{name}, "
+        return prefix + answer.reason.replace(IN_TIME, f"in {timeout:g} s")
+
+    proved = [name for name, answer in answers.items() if answer.verdict == "proved"]
+    functions = listing([f"@{name}" for name in proved], 10)
+    if open_ := [name for name in answers if name not in proved]:
+        lines = [*map(said, open_), *([f"proved: {functions}"] if proved else [])]
+        return Proof("unknown", reason="\n".join(lines))
+    scope = f"{functions}, for all arguments"
+    scope += ", apart from infinities, NaNs and the sign of zero" * fast_math
+    caveats = "\n".join(said(name) for name in proved if answers[name].reason)
+    return Proof("proved", None, caveats or None, scope)
