@@ -9,8 +9,7 @@ import numpy as np
 from mlir_passes.checking.proving.formulas.solver import Effort
 from mlir_passes.checking.proving.question import Question, Scenario
 from mlir_passes.checking.proving.running.attributes import bits_of
-from mlir_passes.checking.proving.running.values import element_of, floats_of, scalars_of
-from mlir_passes.execution.interpreted.core.types import type_of
+from mlir_passes.checking.proving.running.values import floats_of, scalars_of
 from mlir_passes.execution.interpreted.errors import UndefinedBehavior
 from mlir_passes.execution.interpreted.machine import Machine
 from mlir_passes.ir.structure import top_level
@@ -19,10 +18,12 @@ from support import ir
 
 def function(arguments, body, results):
     """`@f`, whose arguments are `%a`, `%b` and so on, and whose results are `%r`."""
-    parameters = ", ".join(f"%{name}: {type}" for name, type in zip("abcde", arguments, strict=False))
+    parameters = ", ".join(
+        f"%{name}: {type}" for name, type in zip("abcde", arguments, strict=False)
+    )
     returned = ", ".join(f"%r#{n}" for n in range(len(results)))
     types = ", ".join(results)
-    return f"func.func @f({parameters}) -> ({types}) {{\n{body}\nreturn {returned} {':' * bool(results)} {types}\n}}"
+    return f"func.func @f({parameters}) -> ({types}) {{\n{body}\nreturn {returned} : {types}\n}}"
 
 
 def _simple(name, type, arity=2, flags="", result=None):
@@ -132,11 +133,30 @@ def comb_cases():
     yield module("comb.replicate %a : (i4) -> i12", "i12")
     yield module("comb.parity %a : i4", "i1")
     yield module("comb.reverse %a : i4")
-    yield module("comb.truth_table %c, %p -> [false, true, false, false]\n%p = comb.parity %a : i4", "i1")
+    yield module(
+        "comb.truth_table %c, %p -> [false, true, false, false]\n%p = comb.parity %a : i4", "i1"
+    )
     yield module("comb.add %k, %a : i4\n%k = hw.constant 3 : i4")
 
 
-_FLOATS = [0.0, -0.0, 1.0, -1.5, 0.5, 2.5, 3.0, np.inf, -np.inf, np.nan, 1e-40, 6e-8, 127.5, -128.9, 256.0, 3e38]
+_FLOATS = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.5,
+    0.5,
+    2.5,
+    3.0,
+    np.inf,
+    -np.inf,
+    np.nan,
+    1e-40,
+    6e-8,
+    127.5,
+    -128.9,
+    256.0,
+    3e38,
+]
 
 
 def _sample(type, generator, *, is_small):
@@ -168,7 +188,9 @@ def _seen_by_interpreter(machine, arguments):
     seen = []
     for data, poison, _ in [*outcome.results, *outcome.buffers.values()]:
         is_poison = np.broadcast_to(False if poison is None else poison, data.shape)
-        seen.append([None if bad else _plain(x) for x, bad in zip(data.flat, is_poison.flat, strict=True)])
+        seen.append(
+            [None if bad else _plain(x) for x, bad in zip(data.flat, is_poison.flat, strict=True)]
+        )
     return seen
 
 
@@ -227,7 +249,10 @@ def check(text, samples, *, is_small=False):
         )
         model = effort.solve(pinned & facts)
         if not model.holds(is_open):
-            expected, got = _seen_by_interpreter(machine, arguments), _seen_by_solver(run, model, types)
+            expected, got = (
+                _seen_by_interpreter(machine, arguments),
+                _seen_by_solver(run, model, types),
+            )
             assert got == expected, f"{text}\non {arguments}"
             compared += 1
     return compared

@@ -102,7 +102,10 @@ def test_floats_are_compared_to_the_last_bit():
     third = "%c = arith.constant 0.333333343", "%r = arith.mulf %x, %c", "return %r"
     exact = floats("%c = arith.constant 3.0", "%r = arith.divf %x, %c", "return %r")
     assert verdict(exact, floats(*third)).verdict == "refuted"
-    assert verdict(exact.replace("%x, %c", "%x, %c fastmath<arcp>"), floats(*third)).verdict == "unknown"
+    assert (
+        verdict(exact.replace("%x, %c", "%x, %c fastmath<arcp>"), floats(*third)).verdict
+        == "unknown"
+    )
 
 
 @needs_default_host
@@ -161,7 +164,12 @@ func.func @f(%a: tensor<2x3xf32>, %b: tensor<3x2xf32>) -> tensor<2x2xf32> {
   return %r : tensor<2x2xf32>
 }
 """
-TO_BRANCHES = "one-shot-bufferize", "convert-linalg-to-affine-loops", "lower-affine", "convert-scf-to-cf"
+TO_BRANCHES = (
+    "one-shot-bufferize",
+    "convert-linalg-to-affine-loops",
+    "lower-affine",
+    "convert-scf-to-cf",
+)
 
 
 @needs_passes(*TO_BRANCHES)

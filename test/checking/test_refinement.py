@@ -49,7 +49,11 @@ CALL = "func.call @outside({}) : (T) -> T;"
 BITS = "%b = arith.bitcast {} : f32 to i32; %r = arith.sitofp %b : i32 to f32"
 
 RIGHT = {
-    "a shift for a product": (INTEGERS, "%r = arith.muli %x, %k8 : T", "%r = arith.shli %x, %k3 : T"),
+    "a shift for a product": (
+        INTEGERS,
+        "%r = arith.muli %x, %k8 : T",
+        "%r = arith.shli %x, %k3 : T",
+    ),
     "undefined input": (INTEGERS, "%r = arith.divsi %x, %x : T", "return %k1"),
     "poison in the input": (
         INTEGERS,
@@ -66,7 +70,11 @@ RIGHT = {
     "doubling": (FLOATS, "%r = arith.mulf %x, %k2 : T", "%r = arith.addf %x, %x : T"),
     "nsz": (FLOATS, "%r = arith.addf %x, %k0 fastmath<nsz> : T", "return %x"),
     "nnan and ninf": (FLOATS, "%r = arith.subf %x, %x fastmath<nnan,ninf> : T", "return %k0"),
-    "fewer flags": (FLOATS, "%r = arith.addf %x, %y fastmath<fast> : T", "%r = arith.addf %y, %x : T"),
+    "fewer flags": (
+        FLOATS,
+        "%r = arith.addf %x, %y fastmath<fast> : T",
+        "%r = arith.addf %y, %x : T",
+    ),
     "the same flags": (
         FLOATS,
         "%r = arith.mulf %x, %k2 fastmath<contract> : T",
@@ -83,8 +91,16 @@ RIGHT = {
         "%s = arith.mulf %x, %k1 : T; %r = math.exp %s : T",
         "%r = math.exp %x : T",
     ),
-    "the payload of a NaN": (FLOATS, "%s = arith.mulf %x, %k1 : T;" + BITS.format("%s"), BITS.format("%x")),
-    "the last store": (BUFFERS, STORES + "%r = memref.load %n[%i0] : BUFFER", STORES + "return %k2"),
+    "the payload of a NaN": (
+        FLOATS,
+        "%s = arith.mulf %x, %k1 : T;" + BITS.format("%s"),
+        BITS.format("%x"),
+    ),
+    "the last store": (
+        BUFFERS,
+        STORES + "%r = memref.load %n[%i0] : BUFFER",
+        STORES + "return %k2",
+    ),
     "memory that was never written": (
         BUFFERS,
         "%b = memref.alloca() : BUFFER; %r = memref.load %b[%i0] : BUFFER",
@@ -104,13 +120,21 @@ RIGHT = {
 }
 
 WRONG = {
-    "a mask for a remainder": (INTEGERS, "%r = arith.remsi %x, %k8 : T", "%r = arith.andi %x, %k7 : T"),
+    "a mask for a remainder": (
+        INTEGERS,
+        "%r = arith.remsi %x, %k8 : T",
+        "%r = arith.andi %x, %k7 : T",
+    ),
     "a product that overflows": (
         INTEGERS,
         "%p = arith.muli %x, %y : T; %r = arith.divsi %p, %y : T",
         "return %x",
     ),
-    "a new flag": (INTEGERS, "%r = arith.addi %x, %y : T", "%r = arith.addi %x, %y overflow<nuw> : T"),
+    "a new flag": (
+        INTEGERS,
+        "%r = arith.addi %x, %y : T",
+        "%r = arith.addi %x, %y overflow<nuw> : T",
+    ),
     "an unused division": (INTEGERS, "return %x", "%q = arith.divui %x, %y : T; return %x"),
     "a late round": (
         INTEGERS,
@@ -130,7 +154,11 @@ WRONG = {
         "%r = arith.addf %x, %y fastmath<fast> : T",
         "%r = arith.subf %x, %y fastmath<fast> : T",
     ),
-    "one array twice": (BUFFERS, STORES + "%r = memref.load %m[%i0] : BUFFER", STORES + "return %k1"),
+    "one array twice": (
+        BUFFERS,
+        STORES + "%r = memref.load %m[%i0] : BUFFER",
+        STORES + "return %k1",
+    ),
     "a lost store": (BUFFERS, STORES + "return %x", "return %x"),
     "a store out of bounds": (BUFFERS, "return %x", "memref.store %x, %m[%i2] : BUFFER; return %x"),
     "a lost initial value": (
@@ -138,7 +166,11 @@ WRONG = {
         "return %x",
         "%b = memref.alloca() : BUFFER; %r = memref.load %b[%i0] : BUFFER",
     ),
-    "a lost store to a global": (INTEGERS, STATE + "memref.store %x, %g[] : memref<T>; return %x", "return %x"),
+    "a lost store to a global": (
+        INTEGERS,
+        STATE + "memref.store %x, %g[] : memref<T>; return %x",
+        "return %x",
+    ),
     "a new assertion": (
         INTEGERS,
         "return %x",
@@ -147,14 +179,25 @@ WRONG = {
 }
 
 OPEN = {
-    "no bound": (INTEGERS, counting("%y"), counting("%y"), r"'scf.for' at \S+ has no known bound; it holds for up to 64 rounds"),
+    "no bound": (
+        INTEGERS,
+        counting("%y"),
+        counting("%y"),
+        r"'scf.for' at \S+ has no known bound; it holds for up to 64 rounds",
+    ),
     "no end": (
         INTEGERS,
         "return %x",
-        "%c = arith.cmpi eq, %x, %y : T; scf.while : () -> () { scf.condition(%c) } do { scf.yield };return %x",
+        "%c = arith.cmpi eq, %x, %y : T;"
+        "scf.while : () -> () { scf.condition(%c) } do { scf.yield }; return %x",
         None,
     ),
-    "no meaning": (INTEGERS, "%r = llvm.freeze %x : T", "return %x", "'llvm.freeze' at .* has no meaning"),
+    "no meaning": (
+        INTEGERS,
+        "%r = llvm.freeze %x : T",
+        "return %x",
+        "'llvm.freeze' at .* has no meaning",
+    ),
     "a zero that is left open": (
         FLOATS,
         "%r = arith.addf %x, %y : T",
@@ -173,14 +216,24 @@ OPEN = {
         "return %x",
         "fastmath flags",
     ),
-    "a new payload": (FLOATS, BITS.format("%x"), "%s = arith.mulf %x, %k1 : T;" + BITS.format("%s"), "bits of a NaN"),
+    "a new payload": (
+        FLOATS,
+        BITS.format("%x"),
+        "%s = arith.mulf %x, %k1 : T;" + BITS.format("%s"),
+        "bits of a NaN",
+    ),
     "arguments that overlap in part": (
         BUFFERS,
         "memref.store %x, %m[%i0] : BUFFER; %r = memref.load %n[%i1] : BUFFER",
         "%r = memref.load %n[%i1] : BUFFER; memref.store %x, %m[%i0] : BUFFER",
         "result 1 differs if arguments 1 and 2 overlap; it holds where no two arguments overlap",
     ),
-    "a later call": (INTEGERS, STATE + "%r = memref.load %g[] : memref<T>", "return %k0", "earlier calls left in @state"),
+    "a later call": (
+        INTEGERS,
+        STATE + "%r = memref.load %g[] : memref<T>",
+        "return %k0",
+        "earlier calls left in @state",
+    ),
     "a lost assertion": (
         INTEGERS,
         '%c = arith.cmpi ne, %x, %y : T; cf.assert %c, "equal"; return %x',
@@ -190,7 +243,8 @@ OPEN = {
     "a race": (
         BUFFERS,
         "memref.store %x, %m[%i0] : BUFFER; return %x",
-        "scf.parallel (%i) = (%i0) to (%i2) step (%i1) { memref.store %x, %m[%i0] : BUFFER }; return %x",
+        "scf.parallel (%i) = (%i0) to (%i2) step (%i1) {"
+        "memref.store %x, %m[%i0] : BUFFER }; return %x",
         "the iterations of 'scf.parallel' at .* may race",
     ),
     "dynamic sizes": (
@@ -199,8 +253,18 @@ OPEN = {
         "return %x",
         r"takes a tensor<\?xi32>, .*; it holds where all dynamic sizes are 1 or 2 or 3",
     ),
-    "a layout": ("(%m: memref<2xi32, strided<[?]>>, %x: i32) -> i32", "return %x", "return %x", "has a layout"),
-    "too many elements": ("(%t: tensor<9999xi32>, %x: i32) -> i32", "return %x", "return %x", "9999 elements"),
+    "a layout": (
+        "(%m: memref<2xi32, strided<[?]>>, %x: i32) -> i32",
+        "return %x",
+        "return %x",
+        "has a layout",
+    ),
+    "too many elements": (
+        "(%t: tensor<9999xi32>, %x: i32) -> i32",
+        "return %x",
+        "return %x",
+        "9999 elements",
+    ),
 }
 
 
@@ -233,7 +297,9 @@ def test_open(name):
     ids=["lost", "swapped", "a division before a call that may not return"],
 )
 def test_calls_of_external_functions_are_kept(after):
-    before = "%r = " + CALL.format("%x") + "%a = " + CALL.format("%y") + "%q = arith.divui %x, %y : T"
+    before = (
+        "%r = " + CALL.format("%x") + "%a = " + CALL.format("%y") + "%q = arith.divui %x, %y : T"
+    )
     answer = ask(INTEGERS, before, after, confirm=lambda arguments: False)
     assert answer.verdict == "unknown"
     assert "@outside" in answer.reason
@@ -282,12 +348,13 @@ def test_a_proof_says_that_the_input_is_never_defined():
     assert (answer.verdict, answer.reason) == ("proved", "the input is undefined for all arguments")
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_better_arguments_are_tried_when_the_first_are_not_confirmed():
     seen = []
 
     def differs_grossly(arguments):
         x, y = arguments
         seen.append(arguments)
-        return len(seen) > 1 and abs((x + y) - y - x) >= abs(x) / 17
+        return len(seen) > 1 and not abs((x + y) - y - x) < abs(x) / 17
 
     assert ask(*WRONG["cancelling"], confirm=differs_grossly).verdict == "candidate"

@@ -80,7 +80,11 @@ def _saturating(op, a, b):
         (lambda op, a, b: a * b - a, ["bf16", "bf16"], "bf16"),
         (lambda op, a, b: (a <= b) and (a != 1), ["f32", "f32"], "i1"),
         (lambda op, a, b: -a + b, ["complex<f32>", "f32"], "complex<f32>"),
-        (lambda op, a, b: a * b + np.arange(2, dtype=np.int8), ["tensor<2xi8>", "i8"], "tensor<2xi8>"),
+        (
+            lambda op, a, b: a * b + np.arange(2, dtype=np.int8),
+            ["tensor<2xi8>", "i8"],
+            "tensor<2xi8>",
+        ),
         (lambda op, a: a if isinstance(a, np.integer) else 0, ["i8"], "i8"),
         (lambda op, a: 300, ["i8"], "i8"),
         (_saturating, ["i8", "i8"], "i8"),

@@ -34,5 +34,5 @@ class Proof:
 
     def __repr__(self) -> str:
         """The verdict, and what it rests on."""
-        lines = filter(None, [self._scope, self.reason, self.miscompile and repr(self.miscompile)])
+        lines = [str(each) for each in (self._scope, self.reason, self.miscompile) if each]
         return f"{self.verdict}: " + "\n".join(lines)

@@ -22,8 +22,8 @@ from ..miscompiles.comparison import Tolerance
 from ..miscompiles.inputs.calls import function_names
 from ..miscompiles.result import Miscompile
 from ..miscompiles.search import Search, searching
-from .proof import Proof
 from .answer import IN_TIME, Refinement
+from .proof import Proof
 
 
 def prove(
@@ -82,7 +82,7 @@ def prove_range(
         answers = _answers(search, names, timeout, fast_math, replay)
     if isinstance(answers, Miscompile):
         return Proof("refuted", answers)
-    return _summary(answers, timeout, fast_math)
+    return _summary({name: answers[name] for name in names}, timeout, fast_math)
 
 
 def _answers(
@@ -124,7 +124,9 @@ class _Inquiry:
         from .refinement import check_refinement  # It loads the solver.
 
         deadline = time.monotonic() + self.seconds
-        answers = {n: Refinement("proved") for n in self.names if _text(before, n) == _text(after, n)}
+        answers = {
+            n: Refinement("proved") for n in self.names if _text(before, n) == _text(after, n)
+        }
         pending = [name for name in self.names if name not in answers]
         # A hard function gets its share of the time, and later what the others have left.
         for is_shared in (True, False)[: len(pending)]:

@@ -42,7 +42,9 @@ def _is_moderate(number: Float) -> Term:
     """Whether no product of a few such numbers overflows or vanishes."""
     bound = 2.0 ** min(2 ** (number.format.exponent - 4), 16)
     size = abs(number)
-    return number.is_zero | (number.like(1 / bound).at_most(size) & size.at_most(number.like(bound)))
+    return number.is_zero | (
+        number.like(1 / bound).at_most(size) & size.at_most(number.like(bound))
+    )
 
 
 class Question:
@@ -136,9 +138,9 @@ class Question:
             if model is None:
                 continue
             gross = is_whole & each.is_gross()
-            wishes = [gross & is_tame, gross & is_moderate]
-            if not old.choices.approximates:  # Another order may overflow, or cancel, elsewhere.
-                wishes = [is_whole, *wishes, gross, is_whole & is_tame, terms.true]
+            wishes = [is_whole, gross & is_tame, gross, is_whole & is_tame, terms.true]
+            if old.choices.approximates:  # Another order may overflow elsewhere.
+                wishes = [gross & is_tame, gross & is_moderate]
             for wish in dict.fromkeys(wishes):
                 better = None
                 with self._effort.briefly():

@@ -46,7 +46,9 @@ def run(argv: Sequence[str]) -> int:
     with load(arguments) as loaded:
         check_has_steps(loaded)
         function, fast_math = arguments["function"], arguments["fast-math"]
-        proof = prove_range(loaded.op, loaded.whole, function, seconds, fast_math, isolation, loaded.ends)
+        proof = prove_range(
+            loaded.op, loaded.whole, function, seconds, fast_math, isolation, loaded.ends
+        )
         if path == "-":
             say("note", proof)
         else:

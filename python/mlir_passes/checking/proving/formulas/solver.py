@@ -56,7 +56,7 @@ class Effort:
     def briefly(self) -> Iterator[None]:
         """For a search that may be given up: it gets a small effort, and ends quietly."""
         before = self._polls
-        self._polls = allowed = min(before, _FEW_POLLS)
+        self._polls = allowed = min(before, 4 * _FEW_POLLS)
         with suppress(Exhausted):
             yield
         self._polls = before - (allowed - self._polls)

@@ -109,7 +109,9 @@ def position_in(other: Buffer, buffer: Buffer, position: Term) -> Term:
     return (buffer.address - other.address) + position
 
 
-def races(iterations: Sequence[Sequence[Access]], terms: Terms, effort: Effort) -> tuple[Term, Term]:
+def races(
+    iterations: Sequence[Sequence[Access]], terms: Terms, effort: Effort
+) -> tuple[Term, Term]:
     """Whether one iteration writes what another uses: in one buffer, and through an overlap."""
     users: dict[Access, set[int]] = defaultdict(set)
     for number, accesses in enumerate(iterations):
