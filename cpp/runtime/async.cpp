@@ -71,7 +71,7 @@ void await(Awaitable *self) {
     fail("the program awaits something that no task will complete");
 }
 void awaitAndExecute(Awaitable *self, void *task, Resume resume) {
-  whenReady(self, [=] { resume(task); });
+  whenReady(self, [=] { resumeCompiledCode(resume, task); });
 }
 
 void printThread() {
@@ -92,7 +92,8 @@ Symbols asyncSymbols() {
   add("CreateGroup", createGroup);
   add("AddTokenToGroup", addToGroup);
   add("GetValueStorage", [](Awaitable *self) { return self->storage.data(); });
-  add("Execute", [](void *task, Resume resume) { resume(task); });
+  add("Execute",
+      [](void *task, Resume resume) { resumeCompiledCode(resume, task); });
   add("PrintCurrentThreadId", printThread);
   for (std::string kind : {"Token", "Value"}) {
     add("Emplace" + kind, [](Awaitable *self) { finish(self, false); });

@@ -2,6 +2,8 @@
 
 #include "api.h"
 #include "gil.h"
+#include "runtime/addresses.h"
+#include "runtime/handlers.h"
 
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -11,6 +13,7 @@
 #include <csetjmp>
 #include <csignal>
 #include <cstdlib>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -21,84 +24,77 @@ using namespace nanobind::literals;
 namespace mp {
 namespace {
 
-constexpr size_t slotSize = 16; // Each argument's share of a frame.
+constexpr size_t alignment = 16; // Of each argument in a frame.
 
-/// A set of addresses. Loops allocate and free, so `std::unordered_set`, which
-/// allocates for each entry, would double their cost.
-class Addresses {
-public:
-  void *add(void *address) {
-    if (!address)
-      return address;
-    if (2 * ++count > slots.size())
-      for (void *old : std::exchange(slots, std::vector<void *>(grown())))
-        if (old)
-          slots[find(old)] = old;
-    slots[find(address)] = address;
-    return address;
-  }
+// macOS learns that a jump has left the signal stack only along with the mask.
+// Our handlers block nothing, so elsewhere the system call is saved.
+#ifdef __linux__
+constexpr int savesSignalMask = 0;
+#else
+constexpr int savesSignalMask = 1;
+#endif
 
-  void remove(void *address) {
-    if (!count)
-      return;
-    size_t at = find(address);
-    if (!std::exchange(slots[at], nullptr))
-      return;
-    --count;
-    // The rest of the run may have been displaced by this entry.
-    for (at = next(at); void *later = std::exchange(slots[at], nullptr);
-         at = next(at))
-      slots[find(later)] = later;
-  }
+enum Place { Python, CompiledCode, Runtime };
 
-  std::vector<uintptr_t> list() const {
-    std::vector<uintptr_t> all;
-    for (void *address : slots)
-      if (address)
-        all.push_back(reinterpret_cast<uintptr_t>(address));
-    return all;
-  }
+} // namespace
 
-private:
-  size_t grown() const { return std::max<size_t>(16, 2 * slots.size()); }
-  size_t next(size_t at) const { return (at + 1) & (slots.size() - 1); }
-  size_t find(void *address) const {
-    uint64_t hash = reinterpret_cast<uintptr_t>(address) * 0x9e3779b97f4a7c15;
-    size_t at = next(hash >> 32);
-    while (slots[at] && slots[at] != address)
-      at = next(at);
-    return at;
-  }
-
-  std::vector<void *> slots;
-  size_t count = 0;
-};
-
-/// One call of compiled code.
+/// One call of compiled code, or one thread's share of a parallel region in it.
 struct Call {
-  jmp_buf exit;
+  sigjmp_buf exit;
   nb::object failure;
   Addresses allocations;
-  volatile sig_atomic_t isInCompiledCode = false;
+  bool ownsItsHeap = false;
+  const char *volatile reason = nullptr;
   volatile sig_atomic_t fault = 0;
+  volatile sig_atomic_t place = Python;
+  volatile sig_atomic_t libraryDepth = 0;
+  volatile sig_atomic_t isInterrupted = false;
+
+  /// Of a share: what it is a share of. Its members need `sharesMutex`.
+  Call *whole = nullptr;
+  /// Memory was freed that another share may still count as allocated.
+  bool hasLostCount = false;
+  /// Those of shares, which cannot be dropped without the GIL.
+  std::vector<nb::object> laterFailures;
+
+  bool hasFailed() const { return failure || reason || fault; }
 };
 
-/// Null on the threads that compiled code starts.
+namespace {
+
+std::mutex sharesMutex;
+
+/// Null on the threads that a library starts.
 thread_local Call *current = nullptr;
+/// A thread's first use of `current` may allocate, which a handler must not.
+/// Until a call runs, none has to.
+std::atomic<int> calls{0};
 std::atomic<bool> printsDirectly{false};
 
 std::atomic<int (*)()> isInOpenMP{nullptr};
 
-/// Whether this thread can jump out. Inside a parallel region, the other
-/// threads would be left working on its stack.
-bool canLeave() { return current && !(isInOpenMP && isInOpenMP.load()()); }
+/// Whether this thread can jump out. Out of a parallel region that is not run
+/// in shares, it would leave the other threads working on its stack.
+bool canLeave() {
+  return current && (current->whole || !(isInOpenMP && isInOpenMP.load()()));
+}
+
+/// Says where the call is now, and returns where it was.
+Place moveTo(Call *call, Place place) {
+  if (!call)
+    return Python;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  auto before = static_cast<Place>(call->place);
+  call->place = place;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return before;
+}
 
 /// Runs Python code for compiled code. What it raises fails the call.
 template <typename Body> void withPython(Body body) {
-  fflush(stdout);
   Call *state = current;
-  if (state)
-    state->isInCompiledCode = false;
+  Place before = moveTo(state, Python);
+  fflush(stdout);
   {
     AcquireGil gil;
     try {
@@ -112,110 +108,152 @@ template <typename Body> void withPython(Body body) {
         state->failure = nb::borrow(error.value());
     }
   }
-  if (state)
-    state->isInCompiledCode = true;
+  moveTo(state, before);
 }
 
-constexpr int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
-struct sigaction earlierHandlers[NSIG];
-
-/// Leaves compiled code. Any other fault is treated as it was before.
-void onFault(int signal, siginfo_t *info, void *context) {
-  if (canLeave() && current->isInCompiledCode) {
-    current->fault = signal;
-    _longjmp(current->exit, 1);
-  }
-  const struct sigaction &earlier = earlierHandlers[signal];
-  if (earlier.sa_flags & SA_SIGINFO)
-    return earlier.sa_sigaction(signal, info, context);
-  if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN)
-    return earlier.sa_handler(signal);
-  sigaction(signal, &earlier, nullptr);
-  raise(signal);
-}
-
-void catchFaults() {
-  isInOpenMP =
-      reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_in_parallel"));
-  // Only once, or a later handler and this one would pass a fault back and
-  // forth.
-  static bool isInstalled = false;
-  if (std::exchange(isInstalled, true))
+/// Runs Python's handlers of the signals that have arrived. Compiled code holds
+/// no lock, so where it was interrupted, this is as safe as a call from there.
+void actOnInterrupts() {
+  if (!canLeave() || isStackLow())
     return;
-  struct sigaction action = {};
-  action.sa_sigaction = onFault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-  for (int signal : faults)
-    sigaction(signal, &action, &earlierHandlers[signal]);
+  current->isInterrupted = false;
+  withPython([] {
+    if (PyErr_CheckSignals())
+      throw nb::python_error();
+  });
+  leaveIfFailed();
 }
 
-/// Where `onFault` runs on a thread whose own stack has overflowed.
-class SignalStack {
-public:
-  SignalStack() {
-    stack_t stack;
-    if (sigaltstack(nullptr, &stack) || !(stack.ss_flags & SS_DISABLE))
-      return;
-    memory.resize(1 << 17);
-    stack.ss_sp = memory.data();
-    stack.ss_size = memory.size();
-    stack.ss_flags = 0;
-    sigaltstack(&stack, nullptr);
-  }
-  ~SignalStack() {
-    stack_t stack;
-    if (sigaltstack(nullptr, &stack) || stack.ss_sp != memory.data())
-      return;
-    stack.ss_flags = SS_DISABLE;
-    sigaltstack(&stack, nullptr);
-  }
+void actIfInterrupted(const Call *call) {
+  if (call && call->isInterrupted && !call->libraryDepth)
+    actOnInterrupts();
+}
 
-private:
-  std::vector<char> memory;
-};
-
-// Apart, since `setjmp` makes its caller's variables unreliable.
-[[gnu::noinline]] void enter(Call &call, uintptr_t entry, void **arguments) {
-  thread_local SignalStack signalStack;
-  if (!_setjmp(call.exit)) {
-    call.isInCompiledCode = true;
-    reinterpret_cast<void (*)(void **)>(entry)(arguments);
+// Apart, since `sigsetjmp` makes its caller's variables unreliable.
+[[gnu::noinline]] void enter(Call &call, void (*entry)(void *),
+                             void *argument) {
+  if (!sigsetjmp(call.exit, savesSignalMask)) {
+    moveTo(&call, CompiledCode);
+    actIfInterrupted(&call);
+    entry(argument);
   }
-  call.isInCompiledCode = false;
+  moveTo(&call, Python);
 }
 
 std::tuple<nb::bytes, std::vector<uintptr_t>, nb::object>
-call(uintptr_t entry, nb::bytes frame, size_t stride, size_t resultSize) {
-  struct alignas(slotSize) Slot {
-    char bytes[slotSize];
+call(uintptr_t entry, nb::bytes frame, size_t slot, size_t resultSize,
+     bool ownsItsHeap) {
+  struct alignas(alignment) Chunk {
+    char bytes[alignment];
   };
-  size_t count = frame.size() / stride;
-  std::vector<Slot> slots((frame.size() + resultSize) / slotSize + 1);
-  std::copy_n(frame.c_str(), frame.size(), reinterpret_cast<char *>(&slots[0]));
-  std::vector<void *> arguments(count + 1);
-  for (size_t i = 0; i <= count; ++i)
-    arguments[i] = &slots[i * stride / slotSize];
+  std::vector<Chunk> chunks((frame.size() + resultSize) / alignment + 1);
+  char *start = reinterpret_cast<char *>(chunks.data());
+  std::copy_n(frame.c_str(), frame.size(), start);
+  std::vector<void *> arguments(frame.size() / slot + 1);
+  for (size_t i = 0; i < arguments.size(); ++i)
+    arguments[i] = start + i * slot;
 
+  prepareThread();
   Call state;
+  state.ownsItsHeap = ownsItsHeap;
   Call *outer = std::exchange(current, &state);
-  {
+  ++calls;
+  beginHandlingSignals();
+  if (PyErr_CheckSignals()) { // It came before our handler would have seen it.
+    state.failure = nb::borrow(nb::python_error().value());
+  } else {
     // A program may never end, and uses nothing that the exit destroys.
     ReleaseGil released(/*delaysExit=*/false);
-    enter(state, entry, arguments.data());
+    enter(state, reinterpret_cast<void (*)(void *)>(entry), arguments.data());
     fflush(stdout);
   }
+  endHandlingSignals();
+  --calls;
   current = outer;
-  if (state.fault)
+  if (state.hasFailed() && state.hasLostCount)
+    state.allocations = {};
+  if (state.reason)
+    state.failure = nb::str(state.reason);
+  else if (state.fault)
     state.failure = nb::int_(int{state.fault});
-  return {nb::bytes(arguments[count], resultSize), state.allocations.list(),
+  return {nb::bytes(arguments.back(), resultSize), state.allocations.list(),
           state.failure ? state.failure : nb::none()};
 }
 
 } // namespace
 
+void onFaultInCall(int signal, uintptr_t address) {
+  if (!calls || !canLeave() || current->place == Python)
+    return;
+  if ((signal == SIGSEGV || signal == SIGBUS) && isStackOverflow(address))
+    current->reason = "stack overflow";
+  current->fault = signal;
+  siglongjmp(current->exit, 1);
+}
+
+void onInterruptInCall(int signal) {
+  if (!calls || !current)
+    return;
+  bool isRepeated = std::exchange(current->isInterrupted, true);
+  if (current->place == CompiledCode &&
+      (!current->libraryDepth || (isRepeated && signal == SIGINT)))
+    actOnInterrupts();
+}
+
+void abandon(const char *reason) {
+  if (!canLeave())
+    return;
+  current->reason = reason;
+  siglongjmp(current->exit, 1);
+}
+
+void enterRuntime() {
+  if (moveTo(current, Runtime) != Python && isStackLow())
+    abandon("stack overflow");
+}
+void leaveRuntime() {
+  Call *call = current;
+  moveTo(call, CompiledCode);
+  actIfInterrupted(call);
+}
+
+void enterLibrary() {
+  if (!current)
+    return;
+  current->libraryDepth = current->libraryDepth + 1;
+  if (isStackLow())
+    abandon("stack overflow");
+}
+void leaveLibrary() {
+  if (current)
+    current->libraryDepth = current->libraryDepth - 1;
+  actIfInterrupted(current);
+}
+
+void resumeCompiledCode(void (*function)(void *), void *argument) {
+  int depth = current ? std::exchange(current->libraryDepth, 0) : 0;
+  actIfInterrupted(current);
+  function(argument);
+  if (current)
+    current->libraryDepth = depth;
+}
+
 void callBack(PyObject *function, void *frame) {
+  enterRuntime();
   withPython([&] {
     callPython(function, nb::int_(reinterpret_cast<uintptr_t>(frame)));
+    restoreSignalHandlers();
+  });
+  leaveIfFailed();
+  leaveRuntime();
+}
+
+void failAssertion(PyObject *function, const char *message, int64_t left,
+                   int64_t right) {
+  enterRuntime();
+  withPython([&] {
+    auto address = reinterpret_cast<uintptr_t>(message);
+    callPython(function, nb::make_tuple(address, left, right));
   });
   leaveIfFailed();
 }
@@ -223,10 +261,47 @@ void callBack(PyObject *function, void *frame) {
 void *remember(void *address) {
   return current ? current->allocations.add(address) : address;
 }
-void forget(void *address) {
-  if (current)
-    current->allocations.remove(address);
+bool forget(void *address) {
+  Call *call = current;
+  if (!call || !address || call->allocations.remove(address))
+    return true;
+  if (call->whole) {
+    std::lock_guard<std::mutex> lock(sharesMutex);
+    call->hasLostCount |= !call->whole->allocations.remove(address);
+  }
+  return !call->ownsItsHeap;
 }
+
+Call *currentCall() { return current; }
+
+bool runShare(Call *whole, void (*work)(void *), void *argument) {
+  prepareThread();
+  Call share;
+  share.whole = whole;
+  Call *outer = std::exchange(current, &share);
+  enter(share, work, argument);
+  current = outer;
+
+  bool hasFailed = share.hasFailed();
+  std::lock_guard<std::mutex> lock(sharesMutex);
+  for (uintptr_t address : share.allocations.list())
+    whole->allocations.add(reinterpret_cast<void *>(address));
+  whole->hasLostCount |= share.hasLostCount;
+  if (share.isInterrupted)
+    whole->isInterrupted = true;
+  if (!whole->hasFailed()) {
+    whole->failure = std::move(share.failure);
+    whole->reason = share.reason;
+    whole->fault = share.fault;
+  }
+  if (share.failure)
+    whole->laterFailures.push_back(std::move(share.failure));
+  for (nb::object &failure : share.laterFailures)
+    whole->laterFailures.push_back(std::move(failure));
+  return !hasFailed;
+}
+
+void leaveShare() { siglongjmp(current->exit, 1); }
 
 void print(std::string_view text, FILE *stream) {
   if (printsDirectly) {
@@ -241,8 +316,8 @@ void print(std::string_view text, FILE *stream) {
 }
 
 void leaveIfFailed() {
-  if (current && current->failure)
-    _longjmp(current->exit, 1);
+  if (current && current->hasFailed())
+    siglongjmp(current->exit, 1);
 }
 
 void fail(const char *message) {
@@ -254,12 +329,20 @@ void fail(const char *message) {
 }
 
 void initCall(nb::module_ &m) {
+  initOpenMP(m);
   m.def("call", &call, "entry"_a, "frame"_a, "slot"_a, "result_size"_a,
+        "owns_its_heap"_a,
         "Calls a packed function, with an argument in each slot of frame.\n"
         "Returns its result, the memory that it allocated and did not free,\n"
-        "and the exception or the signal that ended it, or None.");
-  m.def("catch_faults", catchFaults,
-        "From now on, a fault in compiled code ends only its call.");
+        "and the exception, the signal or the reason that ended it, or None.\n"
+        "If it owns its heap, it may free only what it has allocated.");
+  m.def(
+      "look_for_openmp",
+      [] {
+        isInOpenMP =
+            reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_in_parallel"));
+      },
+      "To be called after loading libraries: a parallel region is never left.");
   m.def(
       "print_directly", [](bool value) { printsDirectly = value; }, "value"_a,
       "Whether compiled code prints through C's streams, or through Python's.");

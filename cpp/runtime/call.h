@@ -35,10 +35,39 @@ template <typename Write> void printWith(Write write, FILE *stream = stdout) {
 
 /// Counts memory among the current call's allocations, and returns it.
 void *remember(void *address);
-void forget(void *address);
+/// Returns false if the call has all its memory counted, and this is not of it.
+bool forget(void *address);
+
+/// Leaves the current call, if this thread can, for a reason that `call`
+/// returns.
+void abandon(const char *reason);
+
+/// These stand around code that may hold a lock, so must not be jumped out of.
+/// Entering leaves the call if little stack is left, and a signal that arrives
+/// inside is acted on afterwards. Only a library may take long, so there a
+/// second Ctrl-C is acted on at once.
+void enterRuntime();
+void leaveRuntime();
+void enterLibrary();
+void leaveLibrary();
+
+/// Calls compiled code from inside a library, as if from outside it.
+void resumeCompiledCode(void (*function)(void *), void *argument);
+
+struct Call;
+Call *currentCall();
+/// Runs this thread's share of a parallel region of `whole`, which can then be
+/// left by itself. Returns false if it failed, and so has `whole`.
+bool runShare(Call *whole, void (*work)(void *), void *argument);
+/// Returns from `runShare` at once, with no failure of its own.
+[[noreturn]] void leaveShare();
 
 /// Calls a Python function with an address. What it raises fails the call.
 void callBack(PyObject *function, void *frame);
+
+/// Calls a Python function, which has to raise, with a tuple of the others.
+void failAssertion(PyObject *function, const char *message, int64_t left,
+                   int64_t right);
 
 using Symbols = nanobind::typed<nanobind::dict, nanobind::str, int>;
 
@@ -51,6 +80,7 @@ void define(Symbols &symbols, const std::string &name, Function *function) {
 void initAsync(nanobind::module_ &m);
 void initCall(nanobind::module_ &m);
 void initLibc(nanobind::module_ &m);
+void initOpenMP(nanobind::module_ &m);
 void initRunner(nanobind::module_ &m);
 
 } // namespace mp

@@ -13,21 +13,47 @@ using namespace nanobind::literals;
 namespace mp {
 namespace {
 
-void *trackedMalloc(size_t size) { return remember(malloc(size)); }
-void *trackedCalloc(size_t count, size_t size) {
-  return remember(calloc(count, size));
-}
-void *trackedAlignedAlloc(size_t alignment, size_t size) {
+void *alignedAlloc(size_t alignment, size_t size) {
   void *address = nullptr;
   alignment = std::max(alignment, sizeof(void *));
-  return posix_memalign(&address, alignment, size) ? nullptr
-                                                   : remember(address);
+  return posix_memalign(&address, alignment, size) ? nullptr : address;
+}
+
+/// Compiled code never looks whether it has got its memory.
+template <typename Allocate> void *tracked(bool isEmpty, Allocate allocate) {
+  enterRuntime();
+  void *address = remember(allocate());
+  if (!address && !isEmpty)
+    abandon("out of memory");
+  leaveRuntime();
+  return address;
+}
+
+void *trackedMalloc(size_t size) {
+  return tracked(!size, [=] { return malloc(size); });
+}
+void *trackedCalloc(size_t count, size_t size) {
+  return tracked(!count || !size, [=] { return calloc(count, size); });
+}
+void *trackedAlignedAlloc(size_t alignment, size_t size) {
+  return tracked(!size, [=] { return alignedAlloc(alignment, size); });
 }
 void *trackedRealloc(void *address, size_t size) {
-  forget(address);
-  return remember(realloc(address, size));
+  return tracked(!size, [=] {
+    forget(address);
+    return realloc(address, size);
+  });
 }
 void trackedFree(void *address) {
+  enterRuntime();
+  if (!forget(address))
+    abandon("bad free");
+  free(address);
+  leaveRuntime();
+}
+
+/// For Python, which may be running inside a call.
+void release(void *address) {
   forget(address);
   free(address);
 }
@@ -57,7 +83,7 @@ struct Memory {
       : start(reinterpret_cast<void *>(address)), size(length),
         owned(reinterpret_cast<void *>(allocation)) {}
   Memory(const Memory &) = delete;
-  ~Memory() { free(owned); }
+  ~Memory() { release(owned); }
 
   static int getBuffer(PyObject *self, Py_buffer *view, int flags) {
     const Memory &memory = *nb::inst_ptr<Memory>(self);
@@ -77,7 +103,7 @@ void initLibc(nb::module_ &m) {
   m.def(
       "allocate",
       [](size_t size) {
-        void *address = trackedAlignedAlloc(64, std::max<size_t>(size, 1));
+        void *address = remember(alignedAlloc(64, std::max<size_t>(size, 1)));
         if (!address)
           throw std::bad_alloc();
         return reinterpret_cast<uintptr_t>(address);
@@ -85,7 +111,7 @@ void initLibc(nb::module_ &m) {
       "size"_a, "Allocates as the current call's code would.");
   m.def(
       "free",
-      [](uintptr_t address) { free(reinterpret_cast<void *>(address)); },
+      [](uintptr_t address) { release(reinterpret_cast<void *>(address)); },
       "address"_a, "Frees what a call left allocated.");
   m.def(
       "buffer_address",
@@ -117,6 +143,9 @@ void initLibc(nb::module_ &m) {
         define(symbols, "puts", redirectedPuts);
         define(symbols, "putchar", redirectedPutchar);
         define(symbols, "mlir_passes.call_back", callBack);
+        define(symbols, "mlir_passes.fail", failAssertion);
+        define(symbols, "mlir_passes.enter_library", enterLibrary);
+        define(symbols, "mlir_passes.leave_library", leaveLibrary);
         return symbols;
       },
       "The addresses of the functions that stand in for the C library's.");

@@ -22,15 +22,19 @@ class Api:
 def async_symbols() -> dict[str, int]:
     """The addresses of the functions of a serial runtime for `async`."""
 
-def call(entry: int, frame: bytes, slot: int, result_size: int) -> tuple[bytes, list[int], object]:
+def openmp_symbols() -> dict[str, int]:
+    """The addresses of the functions that stand before OpenMP's runtime."""
+
+def call(entry: int, frame: bytes, slot: int, result_size: int, owns_its_heap: bool) -> tuple[bytes, list[int], object]:
     """
     Calls a packed function, with an argument in each slot of frame.
     Returns its result, the memory that it allocated and did not free,
-    and the exception or the signal that ended it, or None.
+    and the exception, the signal or the reason that ended it, or None.
+    If it owns its heap, it may free only what it has allocated.
     """
 
-def catch_faults() -> None:
-    """From now on, a fault in compiled code ends only its call."""
+def look_for_openmp() -> None:
+    """To be called after loading libraries: a parallel region is never left."""
 
 def print_directly(value: bool) -> None:
     """Whether compiled code prints through C's streams, or through Python's."""

@@ -32,9 +32,34 @@ def run(*arguments, text=SCALE, **options):
     return cli("run", "--host", HOST, *arguments, text=text, **options)
 
 
-@pytest.mark.skipif(not needs_execution_engine.args[0], reason="this host can execute")
-def test_a_host_that_cannot_execute():
-    assert "has no ExecutionEngine" in refusal(run(text=source()))
+def test_it_interprets_if_asked_to_or_if_the_host_cannot_compile():
+    flags = ["--interpret"] * (not needs_execution_engine.args[0])
+    assert run(*flags, "--input=3", "--input=4", text=source(1)).out == "49\n"
+
+
+@on_one_host
+def test_interpreting_stops_at_undefined_behaviour():
+    text = source(1).replace("arith.muli", "arith.divsi")
+    result = run("--interpret", "--input=0", "--input=0", text=text)
+    assert "'arith.divsi' at <stdin>:4:8 divides by zero" in refusal(result)
+
+
+@on_one_host
+def test_checks_and_the_object_file(tmp_path):
+    (tmp_path / "read.mlir").write_text("""func.func @read_beyond(%m: memref<4xi32>) -> i32 {
+      %part = memref.subview %m[0][2][1] : memref<4xi32> to memref<2xi32, strided<[1]>>
+      %3 = arith.constant 3 : index
+      %0 = memref.load %part[%3] : memref<2xi32, strided<[1]>>
+      return %0 : i32
+    }""")
+    flags = "read.mlir", "--input=4xi32=5,6,7,8", "--dump-object-file"
+    message = refusal(run(*flags, cwd=tmp_path))
+    assert "read.mlir:4:12: error: out-of-bounds access: index 3 in dimension 0" in message
+    assert run(*flags, "--no-checks", "--object-filename=a.o", cwd=tmp_path).out == "8\n"
+    checked, unchecked = ((tmp_path / name).read_bytes() for name in ("read.mlir.o", "a.o"))
+    assert b"read_beyond" in checked and b"out-of-bounds" in checked
+    assert b"read_beyond" in unchecked and b"out-of-bounds" not in unchecked
+    assert b"mlir_passes" not in checked
 
 
 @needs_execution_engine
@@ -108,6 +133,7 @@ def test_a_row_major_operation_is_left_to_llvm():
         ([*INPUTS, *["--output=-"] * 4], "has values for 3 --output, got 4"),
         ([*INPUTS, "--output=out.npy"], "--output takes @FILE.npy"),
         (["--input=2x2xf64=0", *INPUTS[1:]], "argument 1 of @scale must be tensor<2x?xf32>"),
+        (["--dump-object-file"], "needs --object-filename when the input is no file"),
         ([*INPUTS, "--shared-libs=none.so"], "cannot load a shared library"),
     ],
 )

@@ -275,7 +275,7 @@ def test_nothing_ends_the_process():
                   return %0 : i8
                 }
                 func.func @recurse() { call @recurse() : () -> ()  return }
-            """), opt_level=0)
+            """), opt_level=0, checks=False)
             for _ in range(2):
                 with pytest.raises(mp.Error, match="in @check\\nmodel.py:3:4: error: 100% wrong$"):
                     program.check(False)

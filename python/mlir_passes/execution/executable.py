@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..model.errors import did_you_mean, listing, quoted
+from ..model.pipeline import Pipeline
 from .errors import ExecutionError
 from .signatures import Signature
 
@@ -31,9 +32,17 @@ class Executable:
 
     __module__ = "mlir_passes"
 
-    def __init__(self, functions: Mapping[str, Function | str]) -> None:
+    def __init__(
+        self, functions: Mapping[str, Function | str], pipeline: Pipeline | None = None
+    ) -> None:
         """Use `jit`. In place of a function that cannot be called, there is the reason."""
         self._functions = functions
+        self._pipeline = Pipeline() if pipeline is None else pipeline
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The passes that lowered it. A function of this name is `executable["pipeline"]`."""
+        return self._pipeline
 
     def __getitem__(self, name: str) -> Function:
         """The function of this name."""
@@ -45,7 +54,7 @@ class Executable:
         return function
 
     def __getattr__(self, name: str) -> Function:
-        if name == "_functions":  # While it is being copied.
+        if name in ("_functions", "_pipeline"):  # While it is being copied.
             raise AttributeError(name)
         if name not in self._functions:
             raise AttributeError(self._no_such(name))
@@ -56,7 +65,7 @@ class Executable:
         return iter(self._functions)
 
     def __dir__(self) -> list[str]:
-        return list(self._functions)
+        return [*self._functions, "pipeline"]
 
     def __repr__(self) -> str:
         return f"<Executable with {listing([f'@{name}' for name in self], 10) or 'no function'}>"

@@ -96,12 +96,6 @@ def types_of(function: Operation) -> tuple[list[Any], list[Any]]:
     return arguments, results
 
 
-def type_texts(function: Operation) -> tuple[list[str], list[str]]:
-    """`types_of`, as MLIR prints them."""
-    arguments, results = types_of(function)
-    return [*map(str, arguments)], [*map(str, results)]
-
-
 def read_signature(function: Operation, *, is_protected: bool = False) -> Signature | None:
     """The signature of a `func.func` or an `llvm.func`. `None` if NumPy lacks one of its types.
 

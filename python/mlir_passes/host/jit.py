@@ -36,13 +36,19 @@ def engine_class(host: Host) -> Any:
 
 
 def new_engine(
-    host: Host, module: Any, opt_level: int, libraries: Sequence[str], symbols: Mapping[str, int]
+    host: Host,
+    module: Any,
+    opt_level: int,
+    libraries: Sequence[str],
+    symbols: Mapping[str, int],
+    *,
+    keeps_object: bool,
 ) -> Any:
     """An engine for a module that defines none of `symbols`, which would abort.
 
     The module has no constructors either: MLIR 19 would run them before it knows `symbols`.
     """
-    engine = engine_class(host)(module, opt_level, list(libraries), enable_object_dump=False)
+    engine = engine_class(host)(module, opt_level, list(libraries), enable_object_dump=keeps_object)
     for name, address in symbols.items():
         engine.raw_register_runtime(name, ctypes.c_void_p(address))
     return engine

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,13 +13,15 @@ from ...engine.instrument import PassInstrument
 from ...engine.run import run_pipeline
 from ...execution.compiled.jit import compile_module
 from ...execution.compiled.lower import Signatures
-from ...execution.executable import Function
+from ...execution.executable import Executable, Function
+from ...execution.interpreted.entries import functions_in
+from ...execution.interpreted.interpret import interpret_module
 from ...execution.signatures import C_INTERFACE
 from ...host.internals.global_flags import apply_flags
-from ...host.jit import engine_class
+from ...host.jit import has_engine
 from ...host.opt_tool.parser import with_file_name
-from ...ir.structure import has_body, top_level
-from ...ir.symbols import is_public, make_public, name_of
+from ...ir.structure import has_body
+from ...ir.symbols import is_public, make_public, name_of, symbol_of
 from ...ir.walk import op_counts
 from ...model.errors import Error, listing
 from ...model.ir import IR
@@ -52,6 +55,10 @@ RUN = Command(
             alias="function",
         ),
         Flag(
+            "interpret",
+            "Interpret it, and stop at undefined behaviour. The default if the host has no JIT.",
+        ),
+        Flag(
             "entry-point-result",
             "Check that the function returns this.",
             "text",
@@ -65,6 +72,9 @@ RUN = Command(
         ),
         Flag("O0", "Do not optimize in LLVM, which is the default."),
         *(Flag(f"O{level}", f"Optimize in LLVM at level {level}.") for level in (1, 2, 3)),
+        Flag("no-checks", "Do not check sizes and indices."),
+        Flag("dump-object-file", "Also write the compiled code, by default to FILE.o."),
+        Flag("object-filename", "Where --dump-object-file writes.", "text", "FILE"),
         *_LLVM_FLAGS,
         INPUT_FLAG,
         Flag(
@@ -88,28 +98,51 @@ def run(argv: Sequence[str]) -> int:
     places = [_place(text) for text in arguments["output"]]
     signatures = Signatures((), {})
     with load(arguments) as loaded, _naming(loaded.job.source.name):
-        engine_class(loaded.host)
+        if interprets := arguments["interpret"] or not has_engine(loaded.host):
+            _refuse_compiler_flags(arguments)
         # Some of MLIR's passes abort on a dialect that they build and do not declare.
         loaded.context.load_all_available_dialects()
         given = [f"--{f.name}={arguments[f.name]}" for f in _LLVM_FLAGS if arguments[f.name]]
         if not apply_flags(loaded.host, given):
             raise CommandError(f"LLVM's own flags cannot be set in {loaded.host.package}")
+        object_file = _object_file(arguments, loaded.job.source.name)
         name = _entry_point(loaded.op, arguments["e"], must_exist=not loaded.whole)
         watcher = PassInstrument("signatures", run_before_pass=signatures.note)
         run_pipeline(loaded.op, loaded.whole, ends=loaded.ends, instruments=[watcher])
     with loaded.context, _naming(loaded.job.source.name):
         name = _entry_point(loaded.op, name, must_exist=True)
-        if arguments["matrix-default-layout"] == "row-major":
-            _refuse_flat_matrices(loaded.op)
-        function = compile_module(
-            loaded.op,
-            opt_level=max((n for n in range(4) if arguments[f"O{n}"]), default=0),
-            shared_libs=[p for paths in arguments["shared-libs"] for p in paths.split(",") if p],
-            signatures=signatures.known,
-            isolation=isolation_of(arguments),
-        )[str(name)]
-        _call(function, inputs, places, arguments)
+        if interprets:
+            program = interpret_module(loaded.op, [str(name)], signatures=signatures.known)
+        else:
+            program = _compile(loaded.op, arguments, signatures, object_file)
+        _call(program[str(name)], inputs, places, arguments)
     return 0
+
+
+def _compile(
+    op: IR, arguments: Arguments, signatures: Signatures, object_file: Output | None
+) -> Executable:
+    if arguments["matrix-default-layout"] == "row-major":
+        _refuse_flat_matrices(op)
+    program = compile_module(
+        op,
+        opt_level=max((n for n in range(4) if arguments[f"O{n}"]), default=0),
+        shared_libs=[p for paths in arguments["shared-libs"] for p in paths.split(",") if p],
+        checks=not arguments["no-checks"],
+        take_object_code=object_file.write if object_file else None,
+        signatures=signatures.known,
+        isolation=isolation_of(arguments),
+    )
+    if object_file:
+        object_file.commit()
+    return program
+
+
+def _refuse_compiler_flags(arguments: Arguments) -> None:
+    """`--shared-libs` and `-O` pass, so that a RUN line for `mlir-runner` works as it is."""
+    for flag in ("dump-object-file", "no-checks", *(each.name for each in _LLVM_FLAGS)):
+        if arguments[flag]:
+            raise CommandError(f"--{flag} is for compiled code, and this program is interpreted")
 
 
 @contextlib.contextmanager
@@ -128,6 +161,17 @@ def _refuse_flat_matrices(op: IR) -> None:
         raise CommandError(f"'{min(flat)}' is row-major only after --convert-vector-to-llvm")
 
 
+def _object_file(arguments: Arguments, source: str) -> Output | None:
+    path = arguments["object-filename"]
+    if not arguments["dump-object-file"]:
+        if path is not None:
+            raise CommandError("--object-filename needs --dump-object-file")
+        return None
+    if path is None and not os.path.isfile(source):
+        raise CommandError("--dump-object-file needs --object-filename when the input is no file")
+    return Output(f"{source}.o" if path is None else path)
+
+
 def _place(text: str) -> Output | str:
     if text in ("", "-"):
         return text
@@ -139,8 +183,8 @@ def _place(text: str) -> Output | str:
 def _entry_point(op: IR, name: str | None, *, must_exist: bool) -> str | None:
     """Chooses the function, and makes it public. Before the passes, it need not be there yet."""
     is_module = op.operation.name == "builtin.module"
-    found = top_level(op, "func.func", "llvm.func") if is_module else [op.operation]
-    functions = {name_of(f): f for f in found if "function_type" in f.attributes and has_body(f)}
+    found = functions_in(op).values() if is_module else [op.operation]
+    functions = {name_of(f): f for f in found if symbol_of(f) and has_body(f)}
     public = [n for n, f in functions.items() if is_public(f) and not n.startswith(C_INTERFACE)]
     chosen = name or (public[0] if len(public) == 1 and "main" not in functions else "main")
     if chosen in functions:

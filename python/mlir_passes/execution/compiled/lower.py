@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...engine.instrument import PassInstrument
 from ...engine.run import run_pipeline
 from ...ir.structure import has_body, top_level
-from ...ir.symbols import is_public, name_of
+from ...ir.symbols import is_public
+from ...lowering.builtin import LOWER_TO_LLVM
+from ...lowering.faults.names import original_name, rename_library_names
 from ...lowering.finding import look_for
 from ...lowering.goal import Goal
 from ...model.ir import IR, Operation
@@ -19,6 +21,9 @@ from ...trials.snapshot import checked_copy
 from ..errors import ExecutionError
 from ..signatures import Signature, read_signature, type_text, types_of
 from ..value_types import read_type
+
+CHECK_ACCESSES = "mp-check-accesses"
+_BEFORE_CHECKS = "mp-async-to-coroutines"
 
 
 class Signatures:
@@ -38,7 +43,7 @@ class Signatures:
     def note(self, module: IR, _: object = None, *, is_protected: bool = False) -> None:
         """Takes in the module as it is now. See `read_signature` for `is_protected`."""
         for function in top_level(module, "func.func"):
-            name = name_of(function)
+            name = original_name(function)
             if not is_public(function) and (name not in self._externals or has_body(function)):
                 continue
             if now := read_signature(function, is_protected=is_protected):
@@ -53,14 +58,14 @@ class Signatures:
     def are_complete(self, lowered: IR) -> bool:
         """Whether what was noted describes all the functions that it is about."""
         return not self._unreadable and all(
-            self._known[name_of(function)].describes(function)
+            self._known[original_name(function)].describes(function)
             for function in top_level(lowered, "llvm.func")
-            if name_of(function) in self._known
+            if original_name(function) in self._known
         )
 
     def of(self, function: Operation) -> Signature:
         """The signature by which to call an `llvm.func`."""
-        name = name_of(function)
+        name = original_name(function)
         if name in self._unreadable:
             raise ExecutionError(
                 f"@{name} takes or returns {self._unreadable[name]}, which has no counterpart in "
@@ -85,23 +90,46 @@ def _writable(signature: Signature) -> Signature:
     return replace(signature, arguments=tuple(arguments))
 
 
+class Lowered(NamedTuple):
+    """A lowered copy of a module, what its functions take, and the passes that made it."""
+
+    module: Any
+    signatures: Signatures
+    pipeline: Pipeline
+
+
 def lower(
     module: IR,
     how: Pipeline | Isolation,
     externals: Collection[str],
     earlier: Mapping[str, Signature],
-) -> tuple[Any, Signatures]:
-    """A lowered copy of `module`, and its signatures. `how` is a pipeline, or how to find one."""
-    pipeline = how
-    if not isinstance(pipeline, Pipeline):
-        pipeline, lowered = look_for(module, Goal.of("llvm"), pipeline)
+    *,
+    checks: bool,
+) -> Lowered:
+    """`how` is a pipeline, or how to find one."""
+    if isinstance(how, Pipeline):
+        pipeline = _with_checks(how) if checks else how
+    else:
+        pipeline, lowered = look_for(module, replace(Goal.of("llvm"), is_checked=checks), how)
         signatures = Signatures(externals, earlier)
         is_protected = any(step.name == "read-only-arguments" for step in pipeline)
         signatures.note(module, is_protected=is_protected)
         if lowered is not None and signatures.are_complete(lowered):
-            return lowered, signatures
+            return Lowered(lowered, signatures, pipeline)
     # The passes decide what the functions take, so they have to be watched.
     lowered, signatures = checked_copy(module), Signatures(externals, earlier)
+    if "mp-rename-library-names" not in pipeline.labels:
+        rename_library_names(lowered.operation)
     watcher = PassInstrument("signatures", run_before_pass=signatures.note)
-    run_pipeline(lowered, pipeline, instruments=[watcher], private=pipeline is not how)
-    return lowered, signatures
+    run_pipeline(lowered, pipeline, instruments=[watcher], private=not isinstance(how, Pipeline))
+    return Lowered(lowered, signatures, pipeline)
+
+
+def _with_checks(pipeline: Pipeline) -> Pipeline:
+    """Only in `lower-to-llvm` is it known where they go, and that what they add is lowered."""
+    steps = {step.name for step in pipeline}
+    if CHECK_ACCESSES in steps or not {_BEFORE_CHECKS, "convert-to-llvm"} <= steps:
+        return pipeline
+    if LOWER_TO_LLVM in pipeline:
+        pipeline = pipeline.insert_before(LOWER_TO_LLVM, "mp-check-tensor-sizes")
+    return pipeline.insert_after(_BEFORE_CHECKS, CHECK_ACCESSES)

@@ -7,65 +7,90 @@ import re
 import signal
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
 
 from .... import _native
 from ....engine.running.diagnostics import deliver, render
 from ....host import host_of
+from ....host.internals import scratch
 from ....host.jit import new_engine
+from ....ir.structure import top_level
 from ....ir.walk import op_counts
 from ....model.errors import listing
 from ...calling.printing import hand_over_streams
 from ...calling.storage import ALIGNMENT
 from ...errors import ExecutionError
 from ..lower import Signatures
-from .checks import check_instructions, check_symbols
+from .failures import error_for
 from .libraries import Libraries, in_process
+from .refusals import check_instructions, check_symbols
+from .shielding import has_only_parallel_loops, mark_library_calls, probe_the_stack
 from .symbols import Symbols, define_callbacks, set_apart, take_hooks
 from .weights import take_weights
 
-_BAD_ADDRESS = "it read or wrote out of bounds, or overflowed the stack"
-_TRAP = "it reached a trap, or an instruction that this processor does not have"
-_FAULTS = {
-    signal.SIGSEGV: _BAD_ADDRESS,
-    signal.SIGBUS: _BAD_ADDRESS,
-    signal.SIGFPE: "it divided an integer by zero, or the smallest one by -1",
-    signal.SIGILL: _TRAP,
-    signal.SIGTRAP: _TRAP,
-}
+# These take care of signals themselves, or hold no lock.
+_NEED_NO_MARK = re.compile(r"(?i).*(alloc|free)|memrefCopy|mlir_passes\..*|llvm\..*")
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a module is compiled."""
+
+    opt_level: int
+    libraries: Libraries
+    symbols: Mapping[str, Callable[..., Any]]
+    is_checked: bool
+    """Whether the code stays in its buffers, so that the heap is sound after any fault."""
+    hides_addresses: bool
+    """Whether the source had no way to see an address, other than as a memref."""
 
 
 class Program:
     """Machine code, and all that must live as long as it does. It refers to no IR."""
 
     def __init__(
-        self,
-        module: Any,
-        entries: Iterable[str],
-        signatures: Signatures,
-        opt_level: int,
-        libraries: Libraries,
-        symbols: Mapping[str, Callable[..., Any]],
+        self, module: Any, entries: Mapping[str, str], signatures: Signatures, options: Options
     ) -> None:
-        """Compiles `module`, which it changes, and runs its constructors."""
-        callbacks = define_callbacks(module, signatures, symbols)
+        """Compiles `module`, which it changes, and runs its constructors.
+
+        `entries` has the symbol of each function that is to be called, by the user's name for it.
+        """
+        libraries, built_in = options.libraries, options.libraries.built_in()
+        callbacks = define_callbacks(module, signatures, options.symbols)
         constructors, destructors = take_hooks(module, "ctors"), take_hooks(module, "dtors")
-        renamed = set_apart(module, in_process)
+        renamed = set_apart(module, lambda name: name in built_in or in_process(name))
         found = Symbols.of(module)
-        has_libraries = bool(libraries)
-        self._may_print = has_libraries or any(
+        self._may_print = bool(libraries) or any(
             re.search("(?i)print|put|verify", n) for n in found.declared
         )
-        self._may_keep_pointers = has_libraries or found.has_pointer_variable
+        is_shared_out = found.has_threads and has_only_parallel_loops(module)
+        lends = (
+            found.has_threads and not is_shared_out
+        ) or not found.with_pointers <= built_in.keys()
+        self._may_keep_pointers = found.has_pointer_variable or (lends and bool(libraries))
+        self._owns_its_heap = options.hides_addresses and not (
+            found.has_pointer_variable or found.has_threads or lends
+        )
+        self._is_checked = options.is_checked
 
-        given = {name: at for name, at in libraries.built_in().items() if name not in found.defined}
         # Translating OpenMP declares its runtime's functions.
-        needed = {*found.declared, "__kmpc_fork_call"} - given.keys()
-        check_symbols(module, {name for name in needed if not libraries.resolve(name)}, given)
+        needed = {*found.declared, "__kmpc_fork_call"} - built_in.keys()
+        check_symbols(module, {name for name in needed if not libraries.resolve(name)}, built_in)
+        unmarked = {name for name in built_in if _NEED_NO_MARK.fullmatch(name)}
+        unmarked.update(
+            name for name in found.numeric - built_in.keys() if not libraries.export(name)
+        )
+        mark_library_calls(module, found.declared - unmarked)
+        probe_the_stack(module)
         weights = take_weights(module)
-        given |= {name: values.ctypes.data for name, values in weights.items()}
-        engine = _translate(module, opt_level, libraries, given)
-        names = {name: renamed.get(name, name) for name in (*entries, *constructors, *destructors)}
+        given = {**built_in, **{name: values.ctypes.data for name, values in weights.items()}}
+        if is_shared_out and libraries.resolve("__kmpc_fork_call"):
+            given |= _native.openmp_symbols()
+        engine = _translate(module, options, given)
+        names = {**entries, **{name: name for name in (*constructors, *destructors)}}
+        names = {name: renamed.get(symbol, symbol) for name, symbol in names.items()}
         check_instructions(module, lambda: list(map(engine.raw_lookup, names.values())))
         self._entries = {name: engine.raw_lookup(symbol) for name, symbol in names.items()}
         if not all(self._entries.values()):
@@ -74,7 +99,7 @@ class Program:
                 "Name a library that has what is missing in shared_libs (--shared-libs)"
             )
         self._keep = engine, callbacks, weights, libraries
-        _native.catch_faults()
+        _native.look_for_openmp()
         for name in constructors:
             self.call(name)
         if destructors:  # A copy keeps the code alive for them.
@@ -86,30 +111,54 @@ class Program:
         """Returns a function's result, and the memory that it allocated and did not free."""
         if self._may_print:
             hand_over_streams()
-        result, allocations, failure = _native.call(self._entries[name], frame, slot, result_size)
-        if isinstance(failure, int):  # The heap may be damaged, so nothing is freed.
-            fault = signal.Signals(failure)
-            raise ExecutionError(f"@{name} crashed with {fault.name}: {_FAULTS[fault]}")
-        if isinstance(failure, BaseException):
-            for address in () if self._may_keep_pointers else allocations:
-                _native.free(address)
-            try:
-                raise failure
-            finally:
-                del failure  # Its traceback holds this frame.
-        return result, allocations
+        result, allocations, failure = _native.call(
+            self._entries[name], frame, slot, result_size, self._owns_its_heap and self._is_checked
+        )
+        if failure is None:
+            return result, allocations
+        may_be_damaged = failure in (signal.SIGSEGV, signal.SIGBUS) and not self._is_checked
+        for address in () if self._may_keep_pointers or may_be_damaged else allocations:
+            _native.free(address)
+        if isinstance(failure, int | str):
+            raise error_for(name, failure)
+        try:
+            raise cast(BaseException, failure)
+        finally:
+            del failure  # Its traceback holds this frame.
+
+    def free_leftovers(self, allocations: Iterable[int]) -> None:
+        """Frees what a call has neither freed nor returned, if nothing can refer to it."""
+        for address in allocations if self._owns_its_heap else ():
+            _native.free(address)
 
     def _call_each(self, names: Iterable[str]) -> None:
         for name in names:
             self.call(name)
 
 
-def _translate(module: Any, opt_level: int, libraries: Libraries, given: Mapping[str, int]) -> Any:
+def object_code(module: Any, options: Options) -> bytes:
+    """An object file for a lowered module as it stands, which needs nothing of this process."""
+    if top_level(module, "llvm.mlir.global_ctors"):
+        raise ExecutionError("cannot write the object file of a module that has constructors")
+    defined = Symbols.of(module).defined
+    given = {name: at for name, at in options.libraries.built_in().items() if name not in defined}
+    engine = _translate(module, options, given, keeps_object=True)
+    with scratch.folder() as folder:
+        path = Path(folder, "program.o")
+        engine.dump_to_object_file(str(path))
+        return path.read_bytes()
+
+
+def _translate(
+    module: Any, options: Options, given: Mapping[str, int], *, keeps_object: bool = False
+) -> Any:
     """An engine that has the module's LLVM IR. It compiles at the first look-up."""
-    host = host_of(module)
+    host, paths = host_of(module), options.libraries.paths
     capture = host.backend.capture(module.context, this_thread_only=True)
     try:
-        engine = new_engine(host, module, opt_level, libraries.paths, given)
+        engine = new_engine(
+            host, module, options.opt_level, paths, given, keeps_object=keeps_object
+        )
     except RuntimeError:
         left = sorted(name for name in op_counts(module) if not name.startswith(("llvm.", "omp.")))
         why = render(capture.take())
