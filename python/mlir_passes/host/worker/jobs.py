@@ -101,12 +101,15 @@ def messages_of(
                 yield message
         if caller in ready:
             raise EOFError
+        if has_ended := message[:1] in (RETURNED, RAISED):
+            kill_group(child)
+            yield message  # Taking a process down is slow, and the caller need not wait for it.
     finally:
         ours.close()
         kill_group(child)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    has_ended = message[:1] in (RETURNED, RAISED)
-    yield message if has_ended else RETURNED + dumps(Death(status if ready else None))
+    if not has_ended:
+        yield RETURNED + dumps(Death(status if ready else None))
 
 
 def _emit(parent: Connection, value: object) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import os
 import pickle
@@ -22,6 +23,9 @@ from .jobs import STARTED, Death, Emit, dumps, ending_of, fork, messages_of
 
 LOST = b"x"
 """The kind of the message that says how a worker itself has ended."""
+
+_tried: set[str] = set()
+"""The modules that the server has imported, or has failed to."""
 
 
 class Surroundings(NamedTuple):
@@ -59,7 +63,8 @@ class Surroundings(NamedTuple):
         with contextlib.suppress(ImportError):  # The worker will say so.
             load_host(self.package)
         for name in self.modules:
-            if name not in sys.modules:
+            if name not in _tried:
+                _tried.add(name)
                 with contextlib.suppress(ImportError):  # Some exist only in `sys.modules`.
                     importlib.import_module(name)
 
@@ -79,6 +84,7 @@ def main(descriptor: int) -> NoReturn:
                 os.dup2(descriptors[stream], stream)
                 os.close(descriptors[stream])
             (surroundings := caller.recv()).adopt()
+            gc.freeze()  # A collection in a fork would copy every page that holds an object.
             if fork() == 0:
                 requests.close()
                 _watch(caller, surroundings.load)
