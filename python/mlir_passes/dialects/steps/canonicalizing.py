@@ -14,7 +14,7 @@ from ...ir.structure import listed
 from ...model.ir import Operation
 from ...rewriting.greedy.driver import apply_patterns
 from ...rewriting.pattern import Pattern, pattern
-from .merging import gather_constants
+from .merging import PURE_DIALECT, gather_constants
 
 _CONSTANT_NAME = re.compile(r"[._](const|constant|literal)\b", re.IGNORECASE)
 
@@ -31,6 +31,7 @@ class Canonicalizer:
 
     def __call__(self, root: Operation) -> None:
         pure = [name for name, each in self._known.items() if each.is_pure]
+        pure.append(f"{PURE_DIALECT}*")
         backend = host_of(root).backend
         self.has_changed |= apply_patterns(root, self._patterns, pure=pure)
         # Patterns may compare values, so they get another turn once equal constants are one.

@@ -15,6 +15,9 @@ from ...ir.defined.traits import Commutative, ConstantLike, IsIsolatedFromAbove
 from ...ir.structure import is_used, listed, operations_of
 from ...model.ir import Operation
 
+PURE_DIALECT = "arith."
+"""All its operations are free of effects, on every host."""
+
 Known = Mapping[str, OperationDefinition]
 Scope = ChainMap[Hashable, Operation]
 
@@ -69,15 +72,14 @@ def _replace(op: Operation, earlier: Operation) -> None:
 def merge_equal(root: Operation, known: Known, *, removes_dead: bool) -> bool:
     """Replaces each pure operation by an equal one that encloses or precedes it, if there is one.
 
-    Returns whether there was any. MLIR does not look out of the regions of an unregistered
-    operation, so this also merges those of `arith`, which are all pure.
+    Returns whether there was any. It also merges those of `arith`, which they are often mixed
+    with, and for which MLIR does not look out of the regions of an unregistered operation.
     """
     pure = {name for name, each in known.items() if each.is_pure and not each.is_registered}
     commutative = {name for name in pure if Commutative in known[name].traits}
-    has_regions = any(each.regions for each in known.values())
     needless = []
     for op, scope, _ in _walk(root, known):
-        if (name := op.name) not in pure and not (has_regions and name.startswith("arith.")):
+        if (name := op.name) not in pure and not name.startswith(PURE_DIALECT):
             continue
         if removes_dead and not any(map(is_used, listed(op.results))):
             needless.append(op)

@@ -26,7 +26,7 @@ from ...model.steps.data import StepData, all_steps
 from ...model.steps.nesting import MODULE
 from .canonicalizing import Canonicalizer
 from .inlining import inline_calls
-from .merging import merge_equal
+from .merging import PURE_DIALECT, merge_equal
 from .stand_ins import standing_in
 
 _FRAME = {MODULE, "func.func", "func.return", "func.call"}
@@ -129,10 +129,18 @@ class DialectRun(Run):
         known = [self._known[name] for name in self._present() if name in self._known]
         return [each for each in known if each.is_pure and not each.is_registered]
 
-    def _is_mixed(self) -> bool:
-        """Whether MLIR could do more than Python, if it knew which operations are pure."""
+    def _others(self) -> set[str]:
+        """The operations for which MLIR's own passes may have work."""
         ours = {name for name, each in self._known.items() if not each.is_registered}
-        return bool(self._present() - ours - _FRAME) or any(each.regions for each in self._pure())
+        return self._present() - ours - _FRAME
+
+    def _needs_stand_ins(self) -> bool:
+        """Whether MLIR could merge or remove more than Python, if it knew what is pure."""
+        has_regions = any(each.regions for each in self._pure())
+        return has_regions or not all(name.startswith(PURE_DIALECT) for name in self._others())
+
+    def _natively(self, step: PlannedStep) -> None:
+        (self._with_stand_ins if self._needs_stand_ins() else self._now)(step)
 
     def _with_stand_ins(self, step: PlannedStep) -> None:
         """Pure operations with regions are first left for the pass to go into, and then hidden."""
@@ -147,20 +155,18 @@ class DialectRun(Run):
                 self._now(step)
 
     def _cse(self, step: PlannedStep) -> None:
-        is_mixed = self._is_mixed()
-
-        def merge() -> bool:
+        def merge(*, removes_dead: bool) -> bool:
             targets = self._targets(step)
-            merged = [merge_equal(each, self._known, removes_dead=not is_mixed) for each in targets]
+            merged = [merge_equal(each, self._known, removes_dead=removes_dead) for each in targets]
             return any(merged)
 
-        merge()
-        if not is_mixed:
-            self._now(step)
-            return
-        self._with_stand_ins(step)
-        while merge():
-            self._with_stand_ins(step)
+        merge(removes_dead=not self._needs_stand_ins())
+        while True:
+            before = self.host.backend.op_counts(self.root)
+            self._natively(step)
+            is_done = before == self.host.backend.op_counts(self.root)
+            if is_done or not merge(removes_dead=False):
+                return
 
     def _apply_patterns(self, step: PlannedStep) -> bool:
         body = Canonicalizer(dialects_in(self.root.context), self._present())
@@ -170,12 +176,12 @@ class DialectRun(Run):
     def _canonicalize(self, step: PlannedStep) -> None:
         """Python's patterns and MLIR's take turns, until one side has nothing to do."""
         self._apply_patterns(step)
-        if not self._is_mixed():
+        if not (self._others() or self._needs_stand_ins()):
             self._now(step)
             return
         states = {fingerprint(self.root)}
         for _ in range(10 + sum(self.host.backend.op_counts(self.root).values())):
-            self._with_stand_ins(step)
+            self._natively(step)
             if (state := fingerprint(self.root)) in states:
                 return
             if not self._apply_patterns(step):

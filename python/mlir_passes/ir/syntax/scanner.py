@@ -13,6 +13,7 @@ KEYWORD = r"[A-Za-z_][\w$.]*+"
 SUFFIX = r"[\w$.-]++"
 """What follows a `%`, a `!` or a `#`."""
 _VALUE = rf"%(?:\d++|{SUFFIX})"
+VALUE_USE = rf"{_VALUE}(?:#\d++)?"
 _SYMBOL = rf"@(?:{KEYWORD}|{STRING})"
 
 
@@ -33,7 +34,7 @@ _BUILTIN = rf"(?:dense|dense_resource|sparse|array|affine_map|affine_set|strided
 _WORD = r"(?:true|false|unit)(?![\w$.])"
 _STARTS_TYPE = rf"{_SCALAR_TYPE}|{_SHAPED_TYPE}|[!(]"
 
-VALUE = token(rf"{_VALUE}(?:#\d++)?")
+VALUE = token(VALUE_USE)
 # An operation that ends in optional parts must not take them from the next one.
 STARTS_VALUE = token(
     rf"(?!{_VALUE}(?::\d++)?(?:{GAP},{GAP}{_VALUE}(?::\d++)?)*+{GAP}={GAP}[\"A-Za-z_])%"

@@ -9,11 +9,12 @@ from typing import Any
 
 from ..defined.constraints import unwrapped
 from ..defined.records import DialectDefinition, Field, OperationDefinition
-from .edits import Edits
+from .edits import Edit, Edits
 from .elements import write_all
 from .parts import Generic, Parts, Piece
 from .scanner import COMMENT, GAP, STRING, Scanner, TextError
 from .spelling import Spelling, encoded
+from .templates import Templates
 
 _AFTER_KEY = re.compile(r"[ \t]*+(?:[=,]|\})")
 _HAS_PROPERTIES = re.compile(rf"[^)]*+\){GAP}<")
@@ -50,7 +51,7 @@ class Translation:
     ) -> Edits:
         """Goes through the text once. An operation's regions are skipped, and then gone into."""
         text, scanner, operations = self._text, self._scanner, self._operations
-        position = 0
+        position, templates = 0, Templates(text)
         replaced: list[tuple[int, int]] = []
         """A heap of the spans further on that belong to the operations around `position`."""
         while match := names.search(text, position):
@@ -59,7 +60,11 @@ class Translation:
                 continue
             position = scanner.position = match.end()
             definition = operations.get(match[0].strip('"'))
-            if definition and (pieces := translate(definition, match)) is not None:
+            if definition and (known := templates.recall(match)):
+                position = known[0]
+                edits.made.append(Edit(match.start(), *known, (match.start(), position)))
+            elif definition and (pieces := translate(definition, match)) is not None:
+                templates.learn(match, scanner.position, pieces)
                 first, *others = edits.replace(match.start(), scanner.position, pieces)
                 position = first.stop
                 for each in others:
