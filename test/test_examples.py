@@ -18,7 +18,7 @@ EXPECTED = {
             "network.mlir:8:8: error: this target has no divider\n  %2 = tosa.sigmoid",
         ],
     ),
-    "02_custom_dialect.py": (needs_default_host, ["value = -7.500000e-01", "matches NumPy"]),
+    "02_custom_dialect.py": (needs_default_host, ["fixed.const -7.500000e-01", "matches NumPy"]),
     "03_torch_mlir.py": (
         needs_host("torch_mlir"),
         ["stopped with 1 matmul", 'tagged: "npu"', "read back with 1 scan", "matches NumPy"],

@@ -17,9 +17,16 @@ from .elements import (
     Values,
 )
 
-# How a text may start: with a literal, or with one of these. An empty tuple is the end.
-_VALUE, _TYPE, _ATTRIBUTE = "a value", "a type", "an attribute"
 Start = tuple[str, ...]
+"""The first tokens of a text: literals, or kinds such as `<type>`. An empty tuple is the end."""
+
+
+def _kind(name: str) -> str:
+    return f"<{name}>"
+
+
+_VALUE, _TYPE = _kind("value"), _kind("type")
+_KINDS = {_kind(name): starts for name, starts in scanner.STARTS_ATTRIBUTE.items()}
 
 
 class FormatError(Exception):
@@ -45,7 +52,7 @@ def _token_of(element: Element) -> str:
     if isinstance(element, AttrDict) and element.has_keyword:
         return "attributes"
     if isinstance(element, Attribute):
-        return "" if element.is_implied else _ATTRIBUTE
+        return "" if element.is_implied else _kind(element.kind)
     if isinstance(element, Group):
         return _token_of(element.first)
     return "(" if isinstance(element, FunctionalType) else "{"
@@ -72,10 +79,10 @@ def _starts(elements: Sequence[Element], after: set[Start], anchor: Element | No
 
 def _overlap(first: str, second: str) -> bool:
     """Whether one token could be taken for the start of the other."""
-    if first == second or {first, second} == {_TYPE, _ATTRIBUTE}:
-        return True
-    for kind, starts in ((_TYPE, scanner.STARTS_TYPE), (_ATTRIBUTE, scanner.STARTS_ATTRIBUTE)):
-        if kind in (first, second) and starts.fullmatch(second if first == kind else first):
+    for one, other in ((first, second), (second, first)):
+        if one == other or (one == _kind("any") and other in _KINDS):
+            return True
+        if one in _KINDS and _KINDS[one].fullmatch(other):
             return True
     return False
 

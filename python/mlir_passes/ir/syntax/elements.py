@@ -17,6 +17,17 @@ from .parts import Parts, Piece, dictionary, function_type
 from .scanner import Scanner, TextError
 
 _DEFAULT_TYPE = re.compile(r"(-?\d+) : i64|(-?\d+\.\d*(?:[eE][-+]?\d+)?) : f64")
+_KINDS = {
+    "IntegerAttr": "number",
+    "FloatAttr": "number",
+    "StringAttr": "string",
+    "BoolAttr": "number",
+    "FlatSymbolRefAttr": "symbol",
+    "SymbolRefAttr": "symbol",
+    "ArrayAttr": "array",
+    "DictAttr": "dictionary",
+    "TypeAttr": "type",
+}
 _ATTRIBUTES = tokens.literal("attributes")
 
 
@@ -176,6 +187,14 @@ class Attribute(Element):
     is_implied: bool = False
     """Whether it is the unit attribute that anchors a group, whose presence says it all."""
 
+    @property
+    def kind(self) -> str:
+        """Its key in `STARTS_ATTRIBUTE`."""
+        name = str(self.of.constraint)
+        if re.fullmatch(r"Dense\w+Attr|unit", name):
+            return "builtin"
+        return "type" if re.fullmatch(r"\w*Type", name) else _KINDS.get(name, "any")
+
     def read(self, scanner: Scanner, parts: Parts) -> None:
         if self.is_implied:
             parts.attributes[self.of.name] = "unit"
@@ -209,7 +228,7 @@ class Attribute(Element):
         return (text,)
 
     def comes_next(self, scanner: Scanner) -> bool:
-        return scanner.sees(tokens.STARTS_ATTRIBUTE)
+        return scanner.sees(tokens.STARTS_ATTRIBUTE[self.kind])
 
     def is_present(self, parts: Parts) -> bool:
         return self.of.name in parts.attributes

@@ -40,10 +40,21 @@ STARTS_VALUE = token(
     rf"(?!{_VALUE}(?::\d++)?(?:{GAP},{GAP}{_VALUE}(?::\d++)?)*+{GAP}={GAP}[\"A-Za-z_])%"
 )
 STARTS_TYPE = token(_STARTS_TYPE)
-STARTS_ATTRIBUTE = token(
-    rf"{STRING}(?!{GAP}\((?:{GAP}[%)]))|{_NUMBER}|{_BUILTIN}|{_WORD}|[@\[{{]|distinct\["
-    rf"|\#{SUFFIX}(?!{GAP}=)|(?!!{SUFFIX}{GAP}=)(?:{_STARTS_TYPE})"
-)
+_ALIAS_USE = rf"\#{SUFFIX}(?!{GAP}=)"
+_STARTS = {
+    "number": rf"{_NUMBER}|(?:true|false)(?![\w$.])",
+    "string": rf"(?:(?<![\n\t])(?<!\s\s){STRING}|{STRING}(?!{GAP}\())",  # Not an operation's name.
+    "symbol": "@",
+    "array": r"\[",
+    "builtin": rf"{_BUILTIN}|unit(?![\w$.])|distinct\[",
+    "dictionary": r"\{(?!-\#)",
+    "type": rf"(?!!{SUFFIX}{GAP}=)(?:{_STARTS_TYPE})",
+}
+STARTS_ATTRIBUTE = {
+    kind: token(f"{_ALIAS_USE}|{pattern}")
+    for kind, pattern in {**_STARTS, "any": "|".join(_STARTS.values())}.items()
+}
+"""For each kind of attribute."""
 OPEN_BRACE = token(r"\{(?!-\#)")
 COMMA, COLON, ARROW, EQUALS, OPEN, CLOSE = map(literal, (",", ":", "->", "=", "(", ")"))
 
