@@ -14,7 +14,7 @@ from ..model.steps.nesting import MODULE
 from .deallocation.manual import has_buffers_to_free
 from .faults.avoiding import EARLY, LATE, roots_of
 from .faults.names import defines_library_names, has_renamed_wrappers
-from .gaps.narrow_floats import ROOTS as FLOAT_OPERATIONS
+from .gaps.floats.narrow import ROOTS as FLOAT_OPERATIONS
 from .gaps.outlining import has_many_nests
 from .gaps.sparse import has_sparse_tensors
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ir.attributes import attributes_of
-from ...ir.editing import create_like
-from ...ir.types import element_of, is_tensor, with_element
-from ...rewriting.pattern import pattern
-from ..building.float_formats import FORMATS
-from ..building.text import cast, constant, emit
-from ..refusal import refusal
+from ....ir.attributes import attributes_of
+from ....ir.editing import create_like
+from ....ir.types import element_of, is_tensor, with_element
+from ....rewriting.pattern import pattern
+from ...building.float_formats import FORMATS
+from ...building.text import cast, constant, emit
+from ...refusal import refusal
 
 _MODE = "roundingmode"
 _DOWNWARD, _UPWARD, _TOWARD_ZERO, _TIES_AWAY = 1, 2, 3, 4

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ir.types import element_of, is_tensor, with_element
-from ...rewriting.pattern import pattern
-from ..building.float_formats import FORMATS, NARROW
-from ..building.text import constant, emit, rewrite
-from .narrow_floats import in_wider_floats
+from ....ir.types import element_of, is_tensor, with_element
+from ....rewriting.pattern import pattern
+from ...building.float_formats import FORMATS, NARROW
+from ...building.text import constant, emit, rewrite
+from .narrow import in_wider_floats
 
 
 @pattern("math.expm1", "math.fpowi", "math.rsqrt")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from ...ir.editing import create_like
-from ...ir.types import element_of, with_element
-from ...rewriting.pattern import pattern
-from ..building.float_formats import FORMATS, extension, rounding
-from ..building.text import cast, emit, rewrite
+from ....ir.editing import create_like
+from ....ir.types import element_of, with_element
+from ....rewriting.pattern import pattern
+from ...building.float_formats import FORMATS, extension, rounding
+from ...building.text import cast, emit, rewrite
 from .rounding import PATTERNS as ROUNDING
 
 _EMULATED = {name for name in FORMATS if name not in ("f64", "f32", "f16")}

@@ -1,0 +1,1 @@
+"""Floats that LLVM lacks, rounding modes, and functions that MLIR computes inaccurately."""
