@@ -20,7 +20,7 @@ _STABLEHLO = (
     "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
     "func.func(stablehlo-canonicalize-dynamism,stablehlo-legalize-quant-to-math),"
     "func.func(chlo-legalize-to-stablehlo),mp-expand-stablehlo-ops,"
-    "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless"
+    "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless,reconcile-unrealized-casts"
 )
 _RECIPES = {
     "vhlo": "vhlo-legalize-to-stablehlo",
