@@ -14,6 +14,9 @@ from . import memrefs, vectors, views
 from .checker import Checker, Rule
 from .polynomials import Polynomial
 
+UNCHECKED = "mlir_passes.unchecked"
+"""The attribute of an operation that the lowering has made for a value which is never used."""
+
 _LOOPS = "scf.for", "scf.parallel", "scf.forall"
 
 
@@ -81,6 +84,8 @@ def apply_rules(module: Any, ops: list[Any], rules: Mapping[str, Rule]) -> None:
     """Adds the checks of these operations, which are in the order of the text."""
     checker = Checker(module)
     for op in ops:
+        if UNCHECKED in op.attributes:
+            continue
         parent = parent_of(op)
         checker.move_before(parent if parent.name == "vector.mask" else op)
         with op.location:

@@ -79,12 +79,14 @@ class Assertion:
 
     function: str
     location: str
+    has_numbers: bool
+    """Whether the comparison is still there, and was not folded."""
 
     def __call__(self, arguments: tuple[int, int, int]) -> NoReturn:
         message, *compared = arguments
         text = ctypes.string_at(message).decode(errors="backslashreplace").rstrip("\n")
         kind = next((kind for start, kind in _CHECKS.items() if text.startswith(start)), None)
-        for value in compared if kind else ():
+        for value in compared if kind and self.has_numbers else ():
             text = text.replace("?", str(value), 1)
         error = render([Diagnostic("error", self.location, text)])
         what = "a check" if kind else "an assertion"
@@ -99,13 +101,14 @@ def redirect_assertions(module: Any) -> list[Assertion]:
     constant, call = find(template, "llvm.mlir.constant", "llvm.call")
     for function in find(module, "llvm.func"):
         for puts, abort, condition in list(_assertions(function)):
-            assertions.append(Assertion(original_name(function), str(abort.location)))
+            sides = _compared(condition)
+            assertions.append(Assertion(original_name(function), str(abort.location), bool(sides)))
             before = ir.InsertionPoint(puts)
             address, failing = constant.clone(ip=before), call.clone(ip=before)
             address.attributes["value"] = ir.IntegerAttr.get(
                 address.result.type, id(assertions[-1])
             )
-            sides = _compared(condition) or [address.result] * 2
+            sides = sides or [address.result] * 2
             for position, operand in enumerate([address.result, puts.operands[0], *sides]):
                 failing.operands[position] = operand
             abort.erase()
