@@ -60,8 +60,8 @@ def pack(op: Op) -> Run:
         if padded != source.shape:
             if not tiling.has_padding:
                 raise Undefined(
-                    f"has no padding value, and tiles of {tiling.tiles(operands)} do not divide "
-                    f"the shape {list(source.shape)}"
+                    f"has no padding value, but its tiles cover the shape {list(padded)}, "
+                    f"and its source has {list(source.shape)}"
                 )
             spare = (padded[axis] - source.shape[axis] for axis in tiling.positions)
             if op.name == "linalg.pack" and any(map(operator.ge, spare, tiling.tiles(operands))):

@@ -43,6 +43,8 @@ def fold_of(op: Op, accesses: Sequence[Access]) -> Fold | None:
     *operations, end = body.operations
     makers = {result: each for each in operations for result in each.results}
     uses = [number for each in body.operations for number in each.operands]
+    if any(each.regions for each in operations):
+        return None
     if len(end.operands) != 1 or (last := makers.get(end.operands[0])) is None:
         return None
     total, kind = body.arguments[-1], _KINDS.get(last.name)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .....ir.structure import is_used, listed
 from ...core.memory import MemRef
 from ...core.operation import Op, Run, operation, returning, yields
 from ...core.types import Type
@@ -61,8 +62,8 @@ class _LoopNest:
         self._accesses = list(map(access_of, indexing_maps(op)))
         self._outputs = range(len(op.operands) - output_count(op), len(op.operands))
         self._has_memrefs = any(type.kind == "memref" for type in self._types)
-        used = {number for each in self._body.operations for number in each.operands}
-        self._is_read = [number in used for number in self._body.arguments] + [False]
+        arguments = listed(op.ir.regions[0].blocks[0].arguments)
+        self._is_read = [*map(is_used, arguments), False]  # An output may have no argument.
         self._loaded = [e.operands[0] for e in self._body.operations if e.name.endswith(".load")]
         self._has_indices = any(each.name == "linalg.index" for each in self._body.operations)
         self._axes = [

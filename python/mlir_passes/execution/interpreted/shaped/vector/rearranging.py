@@ -121,7 +121,7 @@ def shuffle(op: Op) -> Run:
     spare *= -1 in rows
 
     def move(*arrays: Array) -> Array:
-        return np.concatenate([np.atleast_1d(array) for array in arrays]).take(rows, 0)
+        return np.asarray(np.concatenate([np.atleast_1d(array) for array in arrays])[rows])
 
     return lambda a, b: rearranged(move, element, a, b, *spare)
 
