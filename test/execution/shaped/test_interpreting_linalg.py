@@ -204,6 +204,16 @@ def test_contract_and_a_matmul_with_its_own_maps():
         )
 
 
+@needs("linalg.scaled_contract")
+def test_a_scaled_contraction():
+    a, b, s, t, o = numbers(30, 40), numbers(20, 40), numbers(30, 5), numbers(20), numbers(30, 20)
+    results = "m, k", "m, k floordiv 8", "n, k", "n", "m, n"
+    maps = ", ".join(f"affine_map<(m, n, k) -> ({each})>" for each in results)
+    text = f"""%r = linalg.scaled_contract indexing_maps = [{maps}]
+      ins(%a, %s, %b, %t : $a, $s, $b, $t) outs(%o : $o) -> $o"""
+    check(text, o + (a * s.repeat(8, 1)) @ (b.T * t), a=a, s=s, b=b, t=t, o=o)
+
+
 @pytest.mark.parametrize("depth", [4, 3000])
 def test_poison_reaches_the_rows_and_columns_that_use_it(depth):
     a, b, o = numbers(3, depth), numbers(depth, 3), numbers(3, 3)

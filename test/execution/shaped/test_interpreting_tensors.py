@@ -149,6 +149,7 @@ def test_gather_and_scatter():
     check_undefined(scatter, "out of bounds", s=rows, a=a, p=places * 2)
 
 
+@needs(PACK or "linalg.pack")
 def test_pack_and_unpack():
     a, layout = (
         numbers(5, 6),
