@@ -78,6 +78,6 @@ def measure() -> Iterator[Row]:
     for kind in list(steps)[:2]:
         for size, slow, quick in list(zip(sizes, theirs, ours[kind], strict=True))[1:]:
             name = f"{kind}, {size:,} operations: xDSL's `TypeConversionPattern` / ours"
-            yield ratio(name, slow, quick, at_least=3)
+            yield ratio(name, slow, quick, at_least=6 if "pattern" in kind else 3)
     for kind, (_, small, large) in ours.items():
         yield ratio(f"{kind}: 100,000 operations / 10,000", large, small, at_most=15)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
@@ -27,24 +28,44 @@ def _program(operations: int) -> str:
     return "\n".join(lines)
 
 
-@mp.pattern("arith.addi", operands=["arith.divsi"])
-def _ours(op: Any) -> Any:
+def _to_or(op: Any) -> Any:
     return arith.ori(op.lhs, op.rhs)
 
 
-def _hosts(op: Any, rewriter: Any) -> bool:
+def _is_of_a_quotient(op: Any) -> bool:
     owner = op.lhs.owner
-    if isinstance(owner, ir.Block) or owner.name != "arith.divsi":
-        return True
+    return not isinstance(owner, ir.Block) and owner.name == "arith.divsi"
+
+
+def _some_to_or(op: Any) -> Any:
+    return arith.ori(op.lhs, op.rhs) if _is_of_a_quotient(op) else None
+
+
+def _host_to_or(op: Any, rewriter: Any) -> bool:
     with rewriter.ip, op.location:
         rewriter.replace_op(op, arith.OrIOp(op.lhs, op.rhs))
     return False
 
 
-def _host_pass(driver: Callable[[Any, Any], None]) -> Callable[[Any], None]:
+def _host_some_to_or(op: Any, rewriter: Any) -> bool:
+    return _host_to_or(op, rewriter) if _is_of_a_quotient(op) else True
+
+
+_FILTERED = mp.pattern("arith.addi", operands=["arith.divsi"])(_to_or)
+_INSIDE = mp.pattern("arith.addi")(_some_to_or)
+_EVERY = mp.pattern("arith.addi")(_to_or)
+# Our pattern, the host's, and the targets against the walk driver and the greedy driver.
+_CASES = {
+    "1% match, by `operands=`": (_FILTERED, _host_some_to_or, 0.4, 0.4),
+    "1% match, by a test in the function": (_INSIDE, _host_some_to_or, 1.5, 1),
+    "every root is rewritten": (_EVERY, _host_to_or, 1.5, 1),
+}
+
+
+def _host_pass(driver: Callable[[Any, Any], None], function: Any) -> Callable[[Any], None]:
     """As one of the host's passes, so that both sides verify the result."""
     patterns = rewrite.RewritePatternSet()
-    patterns.add(arith.AddIOp, _hosts)
+    patterns.add(arith.AddIOp, function)
     frozen, manager = patterns.freeze(), HostManager()
     manager.add(lambda op, pass_: driver(op, frozen))
     return lambda module: manager.run(module.operation)
@@ -67,30 +88,46 @@ def _xdsl_seconds(text: str) -> float:
         context.load_dialect(dialect)
     module = Parser(context, text).parse_module()
     copies = [module.clone(), module.clone(), module.clone(), module]
-    (seconds,) = compare(PatternRewriteWalker(Theirs()).rewrite_module, setup=copies.pop, rounds=3)
+    walker = PatternRewriteWalker(Theirs(), apply_recursively=False)
+    (seconds,) = compare(walker.rewrite_module, setup=copies.pop, rounds=3)
     return seconds
 
 
+def _seconds(case: str, side: str, fold: bool) -> tuple[float, int]:
+    """The time of one side, and a checksum of its result."""
+    ours, theirs, *_ = _CASES[case]
+    with ir.Context():
+        driver = (
+            rewrite.apply_patterns_and_fold_greedily if fold else rewrite.walk_and_apply_patterns
+        )
+        manager = mp.PassManager().add(mp.pattern_pass([ours], fold=fold))
+        run = manager.run if side == "ours" else _host_pass(driver, theirs)
+        text = _program(SIZE)
+        run(module := ir.Module.parse(text))
+        assert mp.op_counts(module)["arith.ori"] >= SIZE // 100
+        (seconds,) = compare(run, setup=lambda: ir.Module.parse(text), rounds=5)
+        return seconds, zlib.crc32(str(sorted(mp.op_counts(module).items())).encode())
+
+
 def _patterns() -> Iterator[Row]:
-    text = _program(SIZE)
-    for name, driver, fold in (
-        ("greedy driver / ours", rewrite.apply_patterns_and_fold_greedily, True),
-        ("walk driver / ours with `fold=False`", rewrite.walk_and_apply_patterns, False),
-    ):
-        runs = _host_pass(driver), mp.PassManager().add(mp.pattern_pass([_ours], fold=fold)).run
-        modules = [ir.Module.parse(text) for _ in runs]
-        for run, module in zip(runs, modules, strict=True):
-            run(module)
-        assert str(modules[0]) == str(modules[1])
-        assert mp.op_counts(modules[0])["arith.ori"] == SIZE // 100
-        times = compare(*runs, setup=lambda: ir.Module.parse(text), rounds=5)
-        what = "a pattern that matches 1,000 of 100,000 operations"
-        yield ratio(f"{what}: host's {name}", *times, at_least=3)
+    """Each side has a process of its own, so that the host's runs without our wrappers."""
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn) as ours, ProcessPoolExecutor(1, spawn) as hosts:
+        for case, (_, _, *targets) in _CASES.items():
+            for fold, target in zip((False, True), targets, strict=True):
+                mine, my_result = ours.submit(_seconds, case, "ours", fold).result()
+                theirs, their_result = hosts.submit(_seconds, case, "host", fold).result()
+                assert my_result == their_result
+                sides = "ours / greedy driver" if fold else "ours with `fold=False` / walk driver"
+                yield ratio(f"100,000 operations, {case}: {sides}", mine, theirs, at_most=target)
 
     small = _program(SIZE // 10)
-    (seconds,) = compare(runs[1], setup=lambda: ir.Module.parse(small))
-    name = "the same on 10,000 operations: xDSL's rewriter / ours with `fold=False`"
-    yield ratio(name, _xdsl_seconds(small), seconds)
+    theirs = _xdsl_seconds(small)
+    for case, (pattern, *_) in list(_CASES.items())[:2]:
+        run = mp.PassManager().add(mp.pattern_pass([pattern], fold=False)).run
+        (seconds,) = compare(run, setup=lambda: ir.Module.parse(small))
+        name = f"10,000 operations, {case}: xDSL's one walk / ours with `fold=False`"
+        yield ratio(name, theirs, seconds)
 
 
 def make_unsigned(divisions: list[Any]) -> None:
@@ -105,6 +142,14 @@ def find_and_rewrite(op: Any) -> None:
     make_unsigned(mp.find(op, "arith.divsi"))
 
 
+def _rewrite_all(op: Any) -> None:
+    for old in mp.find(op, "arith.*"):
+        with ir.InsertionPoint(old):
+            new = arith.ori(*old.operands, loc=old.location)
+        old.result.replace_all_uses_with(new)
+        old.erase()
+
+
 def _read(op: Any) -> None:
     for function in mp.find(op, "func.func"):
         for each in function.regions[0].blocks[0]:
@@ -113,7 +158,11 @@ def _read(op: Any) -> None:
 
 def _guard() -> Iterator[Row]:
     module = ir.Module.parse(arithmetic(SIZE))
-    for name, body, limit in ("rewriting 1% of", find_and_rewrite, 1.15), ("reading", _read, 1.05):
+    for name, body, limit in (
+        ("rewriting 1% of", find_and_rewrite, 1.15),
+        ("rewriting all of", _rewrite_all, 1.3),
+        ("reading", _read, 1.05),
+    ):
         manager = mp.PassManager().add(body)
 
         def unguarded(module: Any, manager: Any = manager) -> None:

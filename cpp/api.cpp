@@ -29,6 +29,10 @@ Api::Api(const std::string &path, nb::handle ir)
     raiseLookupError(path + " does not export " #name);
   MP_CAPI_FUNCTIONS(MP_LOOK_UP)
 #undef MP_LOOK_UP
+#define MP_LOOK_UP(name, result, parameters)                                   \
+  name = reinterpret_cast<decltype(name)>(dlsym(library, #name));
+  MP_NEWER_CAPI_FUNCTIONS(MP_LOOK_UP)
+#undef MP_LOOK_UP
 }
 
 void *Api::unwrap(nb::handle object, std::string_view kind) {

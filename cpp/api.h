@@ -18,6 +18,7 @@ using namespace capi;
 struct Functions {
 #define MP_DECLARE(name, result, parameters) result(*name) parameters = nullptr;
   MP_CAPI_FUNCTIONS(MP_DECLARE)
+  MP_NEWER_CAPI_FUNCTIONS(MP_DECLARE)
 #undef MP_DECLARE
 };
 
@@ -91,6 +92,8 @@ void initHook(nb::module_ &m);
 void initLinks(nb::module_ &m);
 void initManager(nb::module_ &m);
 void initNesting(nb::module_ &m);
+void initPlacer(nb::module_ &m);
 void initWalk(nb::module_ &m);
+void initWorklist(nb::module_ &m);
 
 } // namespace mp

@@ -152,6 +152,7 @@ struct MlirExternalPassCallbacks {
   X(mlirOperationGetRegion, MlirRegion, (MlirOperation, intptr_t))             \
   X(mlirOperationGetResult, MlirValue, (MlirOperation, intptr_t))              \
   X(mlirOperationGetSuccessor, MlirBlock, (MlirOperation, intptr_t))           \
+  X(mlirOperationMoveBefore, void, (MlirOperation, MlirOperation))             \
   X(mlirOperationSetOperand, void, (MlirOperation, intptr_t, MlirValue))       \
   X(mlirOperationSetSuccessor, void, (MlirOperation, intptr_t, MlirBlock))     \
   X(mlirOperationWalk, void,                                                   \
@@ -169,5 +170,10 @@ struct MlirExternalPassCallbacks {
   X(mlirTypeIDCreate, MlirTypeID, (const void *))                              \
   X(mlirValueGetFirstUse, MlirOpOperand, (MlirValue))                          \
   X(mlirValueGetType, MlirType, (MlirValue))                                   \
-  X(mlirValueIsAOpResult, bool, (MlirValue))
+  X(mlirValueIsAOpResult, bool, (MlirValue))                                   \
+  X(mlirValueReplaceAllUsesOfWith, void, (MlirValue, MlirValue))
+
+// Those that are null on a host before MLIR 22.
+#define MP_NEWER_CAPI_FUNCTIONS(X)                                             \
+  X(mlirOperationHashValue, size_t, (MlirOperation))
 // clang-format on

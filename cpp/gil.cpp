@@ -81,6 +81,16 @@ nb::object callPython(nb::handle function, nb::handle first,
   return nb::steal(result);
 }
 
+nb::object callPython(nb::handle function, PyObject *const *items,
+                      size_t positional, PyObject *keywords) {
+  PyObject *result = parkIfEnded([&] {
+    return PyObject_Vectorcall(function.ptr(), items, positional, keywords);
+  });
+  if (!result)
+    throw nb::python_error();
+  return nb::steal(result);
+}
+
 void initGil(nb::module_ &m) {
   m.def(
       "call_until_exit", [](nb::handle function) { callPython(function); },

@@ -40,6 +40,10 @@ nanobind::object callPython(nanobind::handle function,
                             nanobind::handle first = {},
                             nanobind::handle second = {});
 
+/// The same, with the arguments of a vector call.
+nanobind::object callPython(nanobind::handle function, PyObject *const *items,
+                            size_t positional, PyObject *keywords);
+
 void initGil(nanobind::module_ &m);
 
 } // namespace mp

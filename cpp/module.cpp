@@ -1,5 +1,7 @@
 #include "api.h"
 #include "gil.h"
+#include "guard/shortcuts.h"
+#include "guard/tracking.h"
 #include "ir/visitor.h"
 #include "runtime/call.h"
 
@@ -35,7 +37,11 @@ NB_MODULE(_native, m) {
   mp::initLinks(m);
   mp::initManager(m);
   mp::initNesting(m);
+  mp::initPlacer(m);
   mp::initRunner(m);
+  mp::initShortcuts(m);
+  mp::initTracking(m);
   mp::initVisitor(m);
   mp::initWalk(m);
+  mp::initWorklist(m);
 }

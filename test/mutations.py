@@ -287,7 +287,7 @@ def forget(m):
 
 
 REMOVALS = [erase, erase_with_users, detach, loop, walk, show, read, forget]
-"""For pairs in the host's driver, which may crash on a value that is used where it is not seen."""
+"""For pairs with no limit, whose pass should come to an end."""
 
 
 def run(seed, context):

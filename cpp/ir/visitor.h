@@ -10,7 +10,8 @@ namespace mp {
 class Visitor {
 public:
   Visitor(nanobind::object passBody, nanobind::object errorCounter,
-          nanobind::object onError, nanobind::object onException);
+          nanobind::object onError, nanobind::object onException,
+          nanobind::object onKept);
 
   /// Calls the body with the operation's location and context current.
   void operator()(nanobind::handle op);
@@ -24,7 +25,7 @@ public:
 private:
   void callAtLocation(nanobind::handle op);
 
-  nanobind::object body, counter, emitted, raised;
+  nanobind::object body, counter, emitted, raised, kept;
   nanobind::object locationName, errorCountName;
   nanobind::object enter, exit; // Those of the host's class Location.
   size_t errors = 0;

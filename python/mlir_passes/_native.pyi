@@ -70,14 +70,19 @@ def fingerprint(api: Api, op: object) -> int:
     """A 64-bit hash of the operation's bytecode."""
 
 def construct_through_init(cls: type) -> None:
-    """Makes a call of this class heed an `__init__` that was set later."""
+    """
+    Makes a call of this class heed an `__init__` that was set later.
+    Does nothing if the class is not laid out as expected.
+    """
 
-def hook(original: object, handler: object, min_arguments: int) -> Any:
+def hook(original: object, value_class: object, handler: object, shortcut: str, watcher: object, min_arguments: int, looks_around: bool) -> Any:
     """
-    A method that calls `original`. On a thread with a guard, and given
-    enough arguments, it calls handler(guard, original, ...) instead,
-    during which the thread has no guard.
+    A method that calls `original`. `hook` in
+    `mlir_passes.host.changing.mutators` says when it does otherwise.
     """
+
+def set_watching(on: bool) -> bool:
+    """Turns this thread's watchers on or off. Returns how they were."""
 
 def get_guard() -> Any:
     """This thread's guard, or None."""
@@ -111,25 +116,33 @@ class Links:
 
     def __init__(self, api: Api) -> None: ...
 
-    def homes(self, handle: object) -> list[int]: ...
+    def roots(self, handle: object, /) -> list[int]: ...
 
-    def is_under(self, op: object, root: object) -> bool: ...
+    def addresses(self, op: object, /) -> list[int]: ...
 
-    def block_of(self, op: object) -> int: ...
+    def all_but(self, op: object, skipped: set[int], /) -> list[Any]: ...
 
-    def owner_of(self, block: object) -> object: ...
+    def outline(self, arg: object, /) -> object: ...
 
-    def following(self, op: object) -> object: ...
+    def borrowed(self, op: object, /) -> Any: ...
 
-    def outside_uses(self, op: object) -> list[tuple[Any, int]]: ...
+    def shadowed(self, op: object, /) -> list[Any]: ...
 
-    def borrowed(self, op: object) -> list[tuple[Any, int]]: ...
+    def is_under(self, arg0: object, arg1: object, /) -> bool: ...
 
-    def lenders(self, op: object) -> list[Any]: ...
+    def block_of(self, arg: object, /) -> int: ...
 
-    def shadowed(self, op: object) -> list[Any]: ...
+    def owner_of(self, arg: object, /) -> object: ...
 
-    def disconnect(self, op: object, spare: object) -> None: ...
+    def following(self, arg: object, /) -> object: ...
+
+    def outside_uses(self, op: object, /) -> list[tuple[Any, int]]: ...
+
+    def captures(self, op: object, /) -> list[tuple[Any, int]]: ...
+
+    def producers(self, op: object, /) -> list[Any]: ...
+
+    def disconnect(self, arg0: object, arg1: object, /) -> None: ...
 
 class Manager:
     """Drives a host's PassManager."""
@@ -165,16 +178,71 @@ def visit_nested(api: Api, op: object, nesting: Sequence[str], is_isolated: obje
     returns False if a visit takes its own operation out of the IR.
     """
 
+class Placer:
+    """
+    Calls a function on the view of an operation in a block,
+    with its location and the point before it current.
+    """
+
+    def __init__(self, ir: object) -> None: ...
+
+    def call(self, function: object, op: object, operands: object = None) -> Any: ...
+
 def runner_symbols() -> dict[str, int]:
     """The addresses of the functions of MLIR's runner libraries."""
+
+class Shortcuts:
+    """Makes the changes that a guard plainly allows."""
+
+    def __init__(self, links: Links, ir: object, root: object, adopt: object) -> None: ...
+
+    def use_graveyard(self, block: object, end: object, owner: object) -> None:
+        """From now on, erased operations go before `end`."""
+
+    def replace(self, guard: object, op: object, new: object | None) -> bool:
+        """Replaces and erases `op` in a plain case, and says if it did."""
+
+    def forget_point(self) -> None:
+        """Lets go of the latest insertion point, whose operation may be freed."""
+
+    def erase_all(self, guard: object, ops: list[Any]) -> bool:
+        """Erases operations in a plain case, and says if it did."""
+
+def track(handles: list[Any], owner: object) -> None:
+    """Keeps `owner` for as long as one of these handles is in use."""
+
+def track_one(handle: object, owner: object | None) -> None:
+    """`track` for a handle that was not searched for."""
+
+def untrack(handle: object) -> None:
+    """Lets go of a handle at once."""
+
+def handles_at(addresses: Sequence[int]) -> list[Any]:
+    """The tracked handles of these operations that are valid and in use."""
+
+def note_freed(handle: object, address: int, results: Sequence[int], check: object) -> None:
+    """
+    While the handle is in use, hooked methods call check(value) for an
+    argument that is at the address of one of its results.
+    """
+
+def any_tracked() -> bool:
+    """Whether a tracked handle may be in use."""
+
+def sweep() -> None:
+    """Lets go of the handles that are no longer in use."""
+
+def untrack_all() -> None:
+    """Lets go of all handles."""
 
 class Visitor:
     """Calls a pass's body with its location current."""
 
-    def __init__(self, body: object, counter: object, on_error: object, on_exception: object) -> None:
+    def __init__(self, body: object, counter: object, on_error: object, on_exception: object, on_kept: object) -> None:
         """
         After a call that raised counter.error_count, calls on_error(op).
         Before an exception leaves, calls on_exception(op, exception).
+        After a call that kept the handle, calls on_kept(op).
         """
 
     def __call__(self, op: object) -> None: ...
@@ -183,17 +251,24 @@ class Visitor:
     def op(self) -> object:
         """The operation that the body is on, or None."""
 
-def shared(items: list[Any]) -> list[Any]:
-    """The items that something other than the list refers to."""
-
 def find(api: Api, op: object, patterns: Sequence[str]) -> list[Any]:
     """The operations under `op` that match a name, or a prefix and `*`."""
 
-def find_shapes(api: Api, op: object, shapes: Sequence[object]) -> list[Any]:
-    """
-    The operations under `op`, in post-order, that match a pair of
-    names and, for each operand, the name of its producer or None.
-    """
-
 def op_counts(api: Api, op: object) -> dict[str, int]:
     """The number of operations of each name under `op`."""
+
+class Worklist:
+    """See `mlir_passes.rewriting.greedy.worklist.Worklist`."""
+
+    def __init__(self, rewriter: object, root: object) -> None: ...
+
+    @property
+    def replaced(self) -> int: ...
+
+    def scan(self) -> None: ...
+
+    def next_round(self) -> bool: ...
+
+    def run_round(self, take: object, is_spent: object | None) -> bool: ...
+
+    def push(self, ops: list[Any], /) -> None: ...

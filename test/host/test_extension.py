@@ -21,6 +21,7 @@ CHECK = """
 #define SAME_FUNCTION(name, result, parameters) \\
   static_assert(std::is_same_v<decltype(name), result parameters>, #name);
 MP_CAPI_FUNCTIONS(SAME_FUNCTION)
+MP_NEWER_CAPI_FUNCTIONS(SAME_FUNCTION)
 
 #define SAME_FIELD(type, field) \\
   static_assert(sizeof(type) == sizeof(mp::capi::type) && \\

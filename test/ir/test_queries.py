@@ -149,8 +149,16 @@ def test_scalars(text, expected):
 
 
 def test_elements_that_numpy_lacks():
-    with pytest.raises(TypeError, match="NumPy has no type for elements of type i128"):
-        mp.constant(ir.Attribute.parse("dense<1> : tensor<2xi128>"))
+    with pytest.raises(TypeError, match="NumPy has no type for elements of type f80"):
+        mp.constant(ir.Attribute.parse("dense<1.0> : tensor<2xf80>"))
+
+
+@pytest.mark.parametrize("element", ["i65", "i128", "si200"])
+def test_wide_integers_are_pythons(element):
+    values = [-(2**64), 2**63 + 1, -1]
+    attribute = ir.Attribute.parse(f"dense<{values}> : tensor<3x{element}>")
+    assert mp.constant(attribute).tolist() == values
+    assert from_array(mp.constant(attribute), attribute.type) == attribute
 
 
 def test_constant_of_a_value(module):

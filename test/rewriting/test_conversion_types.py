@@ -327,7 +327,7 @@ def test_what_cannot_split_is_listed_by_kind_and_changes_nothing():
         ("1.0e9 : T", "f32", "f8E4M3FN", "f8E4M3FN cannot hold its value 1000000000.0"),
         ("dense<1.0e9> : tensor<2xT>", "f32", "f8E4M3FN", "cannot hold its value 1000000000.0"),
         ("1.0 : T", "f32", "!toy.t", "f32, which becomes !toy.t, so it needs a pattern"),
-        ("dense<1> : tensor<2xT>", "i8", "i128", "NumPy has no type for elements of type i128"),
+        ("dense<1.0> : tensor<2xT>", "f32", "f80", "NumPy has no type for elements of type f80"),
         ("sparse<[[0]], [1.0]> : tensor<2xT>", "f32", "f16", "so it needs a pattern"),
         ("dense<1.0> : vector<2xT>", "f32", "none", "vector<2xf32> cannot hold none"),
     ],

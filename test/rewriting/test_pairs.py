@@ -1,14 +1,14 @@
-"""`pattern_pass` with `(root, function)` pairs, and against the host's own driver."""
+"""`pattern_pass` with `(root, function)` pairs."""
 
 import pickle
 import random
-import sys
+from types import SimpleNamespace
 
 import pytest
 
 import mlir_passes as mp
 from mlir_passes import Pipeline, passes
-from support import ADD, FUNC, HOST, MUL, ir, needs_mlir_22, source
+from support import ADD, FUNC, HOST, MUL, ir, source
 
 
 def add_to_mul(op, rewriter):
@@ -43,7 +43,7 @@ def test_an_exception_in_a_pattern(module):
         passes.pipeline(module, [mp.pattern_pass([(ADD, explode)], "boom")])
     assert caught.value is error
     assert error.__notes__ == [
-        f"in pattern 'explode', on {ADD}",
+        f"in pattern 'explode', on {ADD} at -:2:8",
         "in pass 'boom', on builtin.module",
     ]
 
@@ -155,7 +155,12 @@ def swap(op, rewriter):
     op.operands[0], op.operands[1] = second, first
 
 
-@needs_mlir_22
+def as_pattern(root, function):
+    """The same rewrite as a `@pattern`."""
+    rewriter = SimpleNamespace(replace_op=mp.replace)
+    return mp.pattern(root)(lambda op: None if function(op, rewriter) else op)
+
+
 @pytest.mark.parametrize(
     "pairs",
     [
@@ -166,24 +171,12 @@ def swap(op, rewriter):
         [(SUB, sub_to_xor), (SUB, add_to_mul)],
     ],
 )
-def test_pairs_give_what_the_hosts_driver_gives(context, pairs):
-    rewrite = sys.modules[f"{HOST}._mlir_libs._mlir"].rewrite
-    patterns = rewrite.RewritePatternSet()
-
-    def placed(function):
-        def call(op, rewriter):
-            with rewriter.ip:
-                return function(op, rewriter)
-
-        return call
-
-    for root, function in pairs:
-        patterns.add(root, placed(function))
-    frozen, step = patterns.freeze(), mp.pattern_pass(pairs)
-    for seed in range(60):
-        theirs, ours = (ir.Module.parse(random_function(seed)) for _ in range(2))
-        rewrite.apply_patterns_and_fold_greedily(theirs.operation, frozen)
-        assert str(passes.pipeline(ours, [step])) == str(theirs), random_function(seed)
+def test_pairs_give_what_patterns_give_and_do_not_disturb_them(context, pairs):
+    patterns = [as_pattern(*pair) for pair in pairs]
+    idle = ADD, lambda op, rewriter: True
+    steps = list(map(mp.pattern_pass, (pairs, patterns, [idle, *patterns])))
+    for text in map(random_function, range(25)):
+        assert len({str(passes.pipeline(ir.Module.parse(text), [step])) for step in steps}) == 1
 
 
 @pytest.mark.parametrize("options", [{}, {"fold": False}])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..model.errors import quoted
@@ -90,6 +90,15 @@ class Bindings:
         """
         if self.is_before_22:
             self.context_class._clear_live_operations_inside(op.context, op)
+
+    def invalidate(self, handles: Iterable[Any]) -> None:
+        """Makes these handles raise. Before MLIR 22, only `invalidate_inside` can."""
+        for handle in () if self.is_before_22 else handles:
+            handle._set_invalid()
+
+    def context_of(self, value: Any) -> Any:
+        """The context of a value, which MLIR 19's own property fails to return."""
+        return value.type.context if self.is_before_22 else value.context
 
     def current_context(self) -> Any:
         """The context of the innermost `with` block, or `None`."""

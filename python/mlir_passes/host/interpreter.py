@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from .changing.freeing import Snapshot
 from .internals.capsules import address_of
 
 if TYPE_CHECKING:
@@ -36,9 +37,10 @@ def interpret(host: Host, payload: Operation, entry: Operation, schedule: Operat
         return ctypes.PYFUNCTYPE(result, *[handle] * len(pointers))((name, library))(*pointers)
 
     operations = [address_of(op) for op in (payload, entry, schedule)]
-    host.invalidate_inside(payload)
     options = call("mlirTransformOptionsCreate", handle)
     try:
-        return bool(call("mlirTransformApplyNamedSequence", ctypes.c_int8, *operations, options))
+        with Snapshot(host, payload):
+            applied = call("mlirTransformApplyNamedSequence", ctypes.c_int8, *operations, options)
+        return bool(applied)
     finally:
         call("mlirTransformOptionsDestroy", None, options)

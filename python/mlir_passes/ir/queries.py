@@ -8,6 +8,8 @@ from typing import Any
 from ..host import host_of
 from ..model.errors import quoted
 from .attributes import as_elements
+from .defined.table import definition_of
+from .defined.traits import ConstantLike
 from .walk import as_name, matches
 
 # The bindings cannot be asked whether an operation is a constant, but dialects name theirs alike.
@@ -28,10 +30,7 @@ def _ir_of(argument: Any, what: str, *classes: str) -> Any:
 
 
 def producer(value: Any, *names: Any) -> Any:
-    """The op view that defines `value`, if it has one of these names; otherwise `None`.
-
-    The names are those that `find` takes. With none, any operation will do.
-    """
+    """The op view that defines `value`, if it has one of these names, or if none is given."""
     ir = _ir_of(value, "a value", "Value")
     owner, wanted = value.owner, list(map(as_name, names))
     if isinstance(owner, ir.Block):
@@ -41,12 +40,7 @@ def producer(value: Any, *names: Any) -> Any:
 
 
 def constant(value: Any, *, splat: bool = False) -> Any:
-    """The Python number or read-only NumPy array that a value or an attribute stands for.
-
-    It is `None` if that is no constant, or if its data was elided. Signless integers are read as
-    signed, and `i1` as `bool`. With `splat`, it is a Python number for a scalar and for a tensor or
-    a vector whose elements are all the same, and `None` for anything else.
-    """
+    """The number or the array that a value or an attribute stands for, as `mp.constant` says."""
     ir = _ir_of(value, "a value or an attribute", "Value", "Attribute")
     found = _read(ir, value) if isinstance(value, ir.Attribute) else _read_value(ir, value)
     return _only_element(found) if splat and hasattr(found, "strides") else found
@@ -67,9 +61,14 @@ def _read_value(ir: Any, value: Any) -> Any:
     if view is None:
         return None
     op = view.operation
-    if len(op.operands) or len(op.results) != 1 or not _CONSTANT_NAME.search(op.name):
+    if len(op.operands) or len(op.results) != 1:
         return None
-    for name in ("value", "values"):
+    names = ["value", "values"]
+    if (definition := definition_of(op)) and ConstantLike in definition.traits:
+        names += [each.name for each in definition.attributes[:1]]
+    elif not _CONSTANT_NAME.search(op.name):
+        return None
+    for name in names:
         if name in op.attributes:
             attribute = op.attributes[name]
             if op.name == "complex.constant":

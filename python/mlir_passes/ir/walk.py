@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..host import host_of
-from ..host.changing.keeping import Found
+from ..host.changing.handles import owner_of, track
+from ..host.changing.mutators import get_guard
 from ..host.internals.dialect_modules import settle_dialects
 from ..model.errors import did_you_mean, is_called_by_user, quoted, warn
 from ..model.ir import Context
@@ -37,16 +38,15 @@ def find(op: Any, *names: str | type) -> list[Any]:
     An op view class stands for its name, `"arith.*"` for a dialect, and `"*"` for everything. The
     results are `ir.Operation`s; `.opview` gives the dialect's class.
 
-    They keep alive a module that nothing else holds, and a copy from an `Explorer` or a `Trace`.
-    Any other module must outlive them, as it must the host's own handles.
+    They keep their module alive, and raise once a pass has erased their operation.
     """
     if not names:
         raise TypeError("find() needs the name of an operation, or '*' for all")
     host = host_of(op)
     root, wanted = host.operation(op), [as_name(name) for name in names]
-    found = Found(host.backend.find(root, wanted))
-    found.keep(host, op)
-    if found:
+    found = host.backend.find(root, wanted)
+    track(found, owner_of(host, op))
+    if found and get_guard() is not None:
         settle_dialects(host.extension, wanted)
     # Our own passes ask for operations that only some versions of a dialect have.
     if (len(wanted) > 1 or not found) and is_called_by_user():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 
@@ -27,8 +27,24 @@ class Context(Protocol):
     def __exit__(self, kind: Any, error: Any, traceback: Any, /) -> None: ...
 
 
-class Operation(IR, Protocol):
-    """An `ir.Operation`. An op view is not one: its operands may hide any of these names."""
+class Value(Protocol):
+    """An `ir.Value`: a result of an operation, or an argument of a block."""
+
+    @property
+    def type(self) -> Any: ...
+    @property
+    def owner(self) -> Any: ...
+    @property
+    def uses(self) -> Iterable[Any]: ...
+
+    def get_name(self, *args: Any, **options: Any) -> str: ...
+    def set_type(self, type: Any, /) -> None: ...
+    def replace_all_uses_with(self, other: Any, /) -> None: ...
+    def replace_all_uses_except(self, other: Any, exceptions: Any, /) -> None: ...
+
+
+class OpView(IR, Protocol):
+    """What an op view of any dialect has, and an `ir.Operation` too."""
 
     name: str
     context: Context
@@ -36,6 +52,7 @@ class Operation(IR, Protocol):
     location: Any
     attributes: Any
     operands: Any
+    result: Any
     results: Any
     regions: Any
     successors: Any
@@ -44,7 +61,21 @@ class Operation(IR, Protocol):
     def verify(self) -> bool: ...
     def erase(self) -> None: ...
     def clone(self, ip: Any = None) -> Any: ...
+    def detach_from_parent(self) -> Any: ...
+    def move_after(self, other: Any, /) -> None: ...
+    def move_before(self, other: Any, /) -> None: ...
+    def is_before_in_block(self, other: Any, /) -> bool: ...
     def walk(self, callback: Callable[[Any], Any], order: Any = ..., /) -> None: ...
     def print(self, **options: Any) -> None: ...
     def get_asm(self, **options: Any) -> Any: ...
     def write_bytecode(self, file: Any, version: int | None = None, /) -> None: ...
+
+
+class Operation(OpView, Protocol):
+    """An `ir.Operation`. An op view is not one: its operands may hide any of these names."""
+
+    block: Any
+
+
+Replacement = Value | IR | Iterable[Value | IR | Iterable[Value]]
+"""A value, an operation that stands for its results, or a sequence of those."""

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import sys
 import types
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..ir.walk import as_name, matches
 from ..model.errors import quoted
-from ..model.ir import Operation
-from ..model.steps.actions import check_runs_when_called, name_of
+from ..model.ir import Operation, Replacement
+from ..model.steps.actions import check_runs_when_called, name_of, signature_of_callable
 
 
 @dataclass(frozen=True)
@@ -37,10 +36,16 @@ class Pattern:
         """All the operations that it names."""
         return [*self.roots, *filter(None, self.operands)]
 
+    def in_pass(self, pass_: object) -> Pattern:
+        """A pattern whose function has been given the pass, if it asks for `pass_`."""
+        if "pass_" not in signature_of_callable(self.function).parameters:
+            return self
+        return replace(self, function=functools.partial(self.function, pass_=pass_))
+
     def takes(self, count: int) -> bool:
         """Whether the function can be called with this many arguments."""
         try:
-            inspect.signature(self.function).bind(*[None] * count)
+            signature_of_callable(self.in_pass(None).function).bind(*[None] * count)
         except TypeError:
             return False
         return True
@@ -87,12 +92,13 @@ def _named_like(function: types.FunctionType) -> object:
 
 def pattern(
     *roots: str | type, operands: Sequence[str | type | None] = (), benefit: int = 1
-) -> Callable[[Callable[..., Any]], Pattern]:
+) -> Callable[[Callable[..., Replacement | None]], Pattern]:
     """Makes a function a pattern, for `pattern_pass` or `conversion_pass`.
 
     The function gets the op view, with the insertion point before it and its location current. It
     returns what `replace` takes, or `op` after changing it in place, or `None` if it does not
-    apply; or it erases `op`. What it built before returning `None` is removed.
+    apply; or it erases `op`. What it built before returning `None` is removed. A keyword
+    parameter `pass_` gets the pass, for its analyses and `config`.
 
     Args:
         roots: The operations to try it on, as `find` takes them.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..engine.guard import Changes, Guard, located
+from ..engine.guard import located
 from ..host import Host, host_of
-from ..host.changing.links import address, enclosing, links_of, source_of
+from ..host.changing.handles import watch
+from ..host.changing.links import enclosing, links_of, source_of
 from ..host.changing.mutators import get_guard
 from ..model.errors import quoted
-from ..model.ir import IR, Operation
+from ..model.ir import IR, Operation, Replacement
 
 
 def as_values(host: Host, new: Any) -> list[Any]:
@@ -28,7 +29,7 @@ def as_values(host: Host, new: Any) -> list[Any]:
     return [value for each in new for value in as_values(host, each)]
 
 
-def replace(op: IR, new: Any) -> None:
+def replace(op: IR, new: Replacement) -> None:
     """Replaces the uses of `op`'s results, and erases it. A mistake raises before anything changes.
 
     Args:
@@ -36,36 +37,34 @@ def replace(op: IR, new: Any) -> None:
         new: A value, an operation that stands for its results, or a sequence of values.
     """
     host = host_of(op)
-    old = host.operation(op)
-    for result, value in zip(old.results, replacements(host, old, new), strict=True):
-        result.replace_all_uses_with(value)
-    old.erase()
-
-
-def replacements(host: Host, old: Operation, new: Any) -> list[Any]:
-    """The values that `new` stands for. Raises unless they can replace the results of `old`."""
+    old, guard = host.operation(op), get_guard()
+    if guard is None:
+        watch(host)
+    elif guard.host is host and guard.shortcuts and guard.shortcuts.replace(guard, old, new):
+        return
     values = as_values(host, new)
     if len(values) != len(old.results):
         raise ValueError(
             f"cannot replace the {len(old.results)} result(s) of {located(old)} "
             f"by {len(values)} value(s)"
         )
-    is_op = isinstance(new, (host.ir.Operation, host.ir.OpView))
-    check_sources(host, old, [new.operation] if is_op else [source_of(host, v) for v in values])
-    return values
+    check_sources(host, old, [source_of(host, value) for value in values])
+    for result, value in zip(old.results, values, strict=True):
+        result.replace_all_uses_with(value)
+    old.erase()
 
 
 def check_sources(host: Host, old: Operation, sources: list[Operation]) -> None:
     """Raises unless these operations, which define what replaces `old`, outlast it in its IR."""
     links = links_of(host)
-    home = links.homes(old)[0]
+    root = links.roots(old)[0]
     for source in sources:
         if source == old or (len(old.regions) and old in enclosing(source)):
             raise ValueError(
                 f"cannot replace {located(old)} by itself, or by what it holds; "
                 "build a new operation, or change this one in place"
             )
-        if links.homes(source)[0] != home:
+        if links.roots(source)[0] != root:
             raise _apart(old, source)
 
 
@@ -78,18 +77,3 @@ def _apart(old: Any, source: Any) -> ValueError:
         f"{what}, which was never inserted, or is in another module; "
         "build it inside `with ir.InsertionPoint(op):`"
     )
-
-
-def take_back(guard: Guard, changes: Changes) -> bool:
-    """Erases what a pattern has built, unless it has changed the rest of the IR too."""
-    if not changes.any:
-        return True
-    if not set(map(address, changes.built)).issuperset(
-        map(address, changes.rewired + changes.displaced)
-    ):
-        return False
-    try:
-        guard.erase(*filter(guard.is_live, changes.built))
-    except RuntimeError:  # An older operation has been given one of their results.
-        return False
-    return True

@@ -9,7 +9,7 @@ from ...display import formats
 from ...display.tables import Row, Table
 from ...engine.planning.plan import check_pipeline
 from ...host import catalogue
-from ...host.changing.keeping import handed_out
+from ...host.changing.handles import handed_out
 from ...model.editing.step_list import StepList, anchor_as_nest
 from ...model.errors import PipelineError, quoted, warn
 from ...model.ir import IR

@@ -10,7 +10,7 @@ from html import escape
 from typing import Any
 
 from ...display import formats
-from ...host.changing.keeping import handed_out
+from ...host.changing.handles import handed_out
 from ...model.errors import PassFailure, user_traceback
 from ...trials.snapshot import Snapshot
 from ..diff import Diff, difference

@@ -6,9 +6,8 @@ from collections.abc import Collection
 from typing import Any
 
 from ...host import Host
-from ...host.changing.handles import shared
+from ...host.changing.handles import handles_at, track
 from ...host.changing.links import address, links_of
-from ...host.changing.mutators import invalidate
 
 
 class Graveyard:
@@ -18,7 +17,7 @@ class Graveyard:
     invalid, so the host prints its contents generically and runs no verifier on them.
     """
 
-    def __init__(self, host: Host, context: Any) -> None:
+    def __init__(self, host: Host, context: Any, shortcuts: Any) -> None:
         ir, self._host, self._links = host.ir, host, links_of(host)
         self._location = ir.Location.unknown(context)
         self._module = ir.Module.create(self._location)
@@ -27,7 +26,8 @@ class Graveyard:
         self.block = self._module.body
         self.add_dummy(ir.NoneType.get(context))
         self._end = self.new_marker()
-        self._handles: list[Any] = []
+        if shortcuts:
+            shortcuts.use_graveyard(self.block, self._end, self._module)
 
     def add_dummy(self, type_: Any) -> Any:
         """Adds a value that counts as erased."""
@@ -49,16 +49,19 @@ class Graveyard:
             self._host.ir.InsertionPoint(self._end).insert(op)
         else:
             op.move_before(self._end)
-        self._handles.append(op)
+        track([op], self._module)
 
-    def close(self, spared: Collection[int]) -> list[Any]:
-        """Invalidates the handles, as erasing does, but for these `id`s. Returns those in use.
+    def close(self, spared: Collection[int]) -> None:
+        """Invalidates the handles of what was erased, but for these `id`s, as the host would.
 
-        The memory goes when this object does.
+        The memory goes with this object and the last handle of anything in it.
         """
-        invalidate(self._host, self.op, (op for op in self._handles if id(op) not in spared))
-        handles, self._handles = self._handles, []
-        return shared(handles)
+        handles = handles_at(self._links.addresses(self.op)[1:])
+        track(handles, self._module)
+        block = address(self.block)
+        buried = [op for op in handles if self._links.block_of(op) == block]
+        self._host.invalidate_inside(self.op)
+        self._host.invalidate(op for op in buried if id(op) not in spared)
 
 
 def placeholder(ir: Any, types: list[Any], location: Any, where: Any, operands: Any = None) -> Any:

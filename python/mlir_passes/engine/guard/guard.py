@@ -2,49 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from ...host import Host
-from ...host.changing.keeping import Remains
+from ...host.changing.handles import handles_at, owner_of, untrack
 from ...host.changing.links import Use, address, enclosing, is_among, links_of
 from ...host.changing.mutators import call_with_guard
+from .detached import Detached
 from .graveyard import Graveyard
 from .loops import Cursor
-from .loose import Loose
 from .symbols import Table
 from .wording import calling_line, located
 
 
-@dataclass
-class Changes:
-    """What the host's methods did while someone watched. Each list holds `ir.Operation`s."""
+class Listener:
+    """Is told what the host's methods do. Each list holds `ir.Operation`s."""
 
-    built: list[Any] = field(default_factory=list)
-    """Created or cloned, wherever that was."""
-    rewired: list[Any] = field(default_factory=list)
-    """Given another operand, by replacing the uses of a value."""
-    displaced: list[Any] = field(default_factory=list)
-    """Erased, detached or moved, or robbed of a block."""
-    released: list[Any] = field(default_factory=list)
-    """Relieved of a user, which was erased."""
-    shortened: list[Any] = field(default_factory=list)
-    """Robbed of the last operation of a block."""
-
-    @property
-    def any(self) -> bool:
-        """Whether anything was seen to happen."""
-        return bool(self.built or self.rewired or self.displaced)
+    def __init__(self) -> None:
+        self.built: list[Any] = []
+        """Created or cloned, wherever that was."""
+        self.modified: list[Any] = []
+        """Erased, detached or moved, or given another operand, or robbed of a block."""
+        self.released: list[Any] = []
+        """Relieved of a user, which was erased."""
 
 
 class Guard:
     """Keeps the IR of one context sound while one thread runs a pass on `root`.
 
     Whatever leaves the IR is kept: an erased operation in the graveyard, and one that a handle owns
-    among the loose. So every handle stays readable, and a mistake can be refused when it is made,
+    in `detached`. So every handle stays readable, and a mistake can be refused when it is made,
     or be undone and reported at the end. Its own calls of the host are made with the hooks off.
     """
 
@@ -57,24 +46,26 @@ class Guard:
         self.name = name
         self.visitor: Any = None
         """Its `op` is the operation under `root` that a nested pass is on."""
-        self.changes: Changes | None = None
+        self.shortcuts: Any = None
+        """The extension's, which makes the plain changes without a handler."""
+        self.listener: Listener | None = None
         self.cursors: list[Cursor] = []
-        self.loose: dict[int, Loose] = {}
+        self.detached: dict[int, Detached] = {}
         self.tables: dict[int, Table] = {}
-        self.has_displaced = False
-        """Whether any operation has left its place."""
-        self.is_tangled = False
-        """Whether `root` may have links that the graveyard and the loose do not show."""
+        self.may_have_strays = False
+        """Whether `root` may have links that the graveyard and `detached` do not show."""
         self.opened: Graveyard | None = None
         """The graveyard, once there is one."""
-        self.remains = Remains()
-        self._home = 0
 
-    @property
-    def home(self) -> int:
+    @cached_property
+    def outermost(self) -> int:
         """The address of the outermost operation around `root`."""
-        self._home = self._home or self.links.homes(self.root)[0]
-        return self._home
+        return self.links.roots(self.root)[0]
+
+    @cached_property
+    def owner(self) -> object:
+        """What keeps that alive."""
+        return call_with_guard(None, owner_of, self.host, self.root)
 
     @property
     def running(self) -> Any:
@@ -83,8 +74,8 @@ class Guard:
 
     @property
     def graveyard(self) -> Graveyard:
-        """Made when it is first needed."""
-        self.opened = self.opened or Graveyard(self.host, self.context)
+        """The graveyard, which is made when it is first needed."""
+        self.opened = self.opened or Graveyard(self.host, self.context, self.shortcuts)
         return self.opened
 
     def error(self, what: str, advice: str) -> RuntimeError:
@@ -94,50 +85,59 @@ class Guard:
     def is_erased(self, handle: Any) -> bool:
         """Whether an operation, a value or a block, or anything around it, was erased."""
         graveyard = self.opened
-        return graveyard is not None and self.links.homes(handle)[0] == graveyard.address
+        return graveyard is not None and self.links.roots(handle)[0] == graveyard.address
 
     def is_live(self, handle: Any) -> bool:
         """Whether it is in the same IR as `root`."""
-        return self.links.homes(handle)[0] == self.home
+        return self.links.roots(handle)[0] == self.outermost
 
-    def is_dropped(self, home: int) -> bool:
+    def is_dropped(self, root: int) -> bool:
         """Whether this outermost operation is one that only the guard keeps."""
-        if (loose := self.loose.get(home)) is None:
-            return False
-        if self.remains.handles:
-            self.remains.handles.pop(id(loose.owner), None)
-        return loose.is_dropped
+        self.forget_point()
+        return root in self.detached and self.detached[root].is_dropped
 
-    def is_used_in(self, op: Any, home: int) -> bool:
+    def forget_point(self) -> None:
+        """Has the shortcuts let go of the latest insertion point, and so of its operation."""
+        if self.shortcuts:
+            self.shortcuts.forget_point()
+
+    def is_used_in(self, op: Any, root: int) -> bool:
         """Whether a result of `op` is used in the IR under this outermost operation."""
         uses = (use for result in op.results for use in result.uses)
-        return any(self.links.homes(use.owner)[0] == home for use in uses)
+        return any(self.links.roots(use.owner)[0] == root for use in uses)
 
-    def is_knotted(self, op: Any) -> bool:
+    def handles_in(self, op: Any) -> list[Any]:
+        """The handles in use that we have given out, of `op` or of what it holds."""
+        return handles_at(self.links.addresses(op))
+
+    def has_inner_uses(self, op: Any) -> bool:
         """Whether freeing `op` by itself may meet a use: of its results, or between its regions."""
         users = (use.owner.operation for result in op.results for use in result.uses)
         return len(op.regions) > 1 or any(op in enclosing(user) for user in users)
 
     def hold(self, owner: Any, how: Literal["built", "detached", "module"]) -> None:
         """Keeps a module or a detached operation alive."""
-        self.loose[address(owner.operation)] = Loose(owner, how, calling_line(self.host.package))
+        untrack(owner.operation)
+        self.detached[address(owner.operation)] = Detached(
+            owner, how, calling_line(self.host.package)
+        )
 
     def owning_handle(self, op: Any) -> Any:
         """The handle that owns `op` if that is in no block, and otherwise `None`."""
         if self.links.block_of(op):
             return None
-        if address(op) not in self.loose:
+        if address(op) not in self.detached:
             try:
                 op.parent  # noqa: B018
             except ValueError:  # It was detached before the pass began.
                 self.hold(op, "detached")
-        loose = self.loose.get(address(op))
-        if loose is None or loose.how == "module":
+        detached = self.detached.get(address(op))
+        if detached is None or detached.how == "module":
             raise self.error(
                 f"cannot erase or move {located(op)}, which an ir.Module or another handle owns",
                 "use its contents, or a clone",
             )
-        return loose.owner
+        return detached.owner
 
     def check_movable(self, op: Any, *, within_ir: bool = False) -> None:
         """Refuses to take away what the pass runs on. A nested one is found out after a move."""
@@ -150,20 +150,17 @@ class Guard:
 
     def note(self, handle: Any) -> None:
         """Notes a value, a block or an operation that is getting a new link."""
-        for home in self.links.homes(handle):
-            if home != self.home and home not in self.loose:
-                self.is_tangled = True
+        for root in self.links.roots(handle):
+            if root != self.outermost and root not in self.detached:
+                self.may_have_strays = True
 
     def leaving(self, op: Any) -> None:
         """`op` is about to leave its place."""
-        self.has_displaced = True
         for cursor in self.cursors:
             cursor.look_ahead()
             cursor.leaving(op)
-        if self.changes:
-            self.changes.displaced.append(op)
-            if self.links.block_of(op) and self.links.following(op) is None:
-                self.changes.shortened.append(op.parent)
+        if self.listener:
+            self.listener.modified.append(op)
 
     def erase(self, *ops: Any) -> None:
         """Buries operations, which may use each other. If anything else does, nothing changes."""
@@ -171,13 +168,15 @@ class Guard:
 
     def erase_all(self, ops: list[Any]) -> None:
         """`erase`, for when the hooks are off."""
+        if ops and self.shortcuts and self.graveyard and self.shortcuts.erase_all(self, ops):
+            return
         going = [op for op in ops if not self.is_erased(op)]
-        self.check_erasable(going)
+        self._check_erasable(going)
         for op in going:
             if len(going) == 1 or not self.is_erased(op):
                 self.bury(op)
 
-    def check_erasable(self, ops: list[Any]) -> None:
+    def _check_erasable(self, ops: list[Any]) -> None:
         """Refuses operations that the pass runs on, or that anything but themselves uses."""
         going: set[int] = set()
         for op in ops:
@@ -198,27 +197,15 @@ class Guard:
     def real_uses(self, uses: Callable[[], list[Use]]) -> list[Use]:
         """Ends the uses by what the pass has dropped, as freeing it would have. Gives the rest."""
         # No user's handle may be alive here: it could be the one whose references are counted.
-        for home in {self.links.homes(user)[0] for user, _ in uses()} if self.loose else ():
-            if self.is_dropped(home):
-                self.graveyard.disconnect(self.loose[home].op)
+        for root in {self.links.roots(user)[0] for user, _ in uses()} if self.detached else ():
+            if self.is_dropped(root):
+                self.graveyard.disconnect(self.detached[root].op)
         return uses()
 
     def bury(self, op: Any) -> None:
         """Moves an operation to the graveyard, unchecked."""
         self.leaving(op)
-        if self.changes:
-            self.changes.released += self.links.lenders(op)
-        loose = self.loose.pop(address(op), None) if self.loose else None
-        self.graveyard.bury(loose.op if loose else op, is_detached=loose is not None)
-
-    @contextmanager
-    def watch(self) -> Iterator[Changes]:
-        """Records what the host's methods do in the block. An outer watcher sees it too."""
-        outer, self.changes = self.changes, Changes()
-        try:
-            yield self.changes
-        finally:
-            inner, self.changes = self.changes, outer
-            if outer:
-                for name, ops in vars(inner).items():
-                    getattr(outer, name).extend(ops)
+        if self.listener:
+            self.listener.released += self.links.producers(op)
+        detached = self.detached.pop(address(op), None) if self.detached else None
+        self.graveyard.bury(detached.op if detached else op, is_detached=detached is not None)

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import functools
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ...host import Host, host_of
-from ...host.changing.mutators import call_with_guard, get_guard, hook, hooked, set_guard
+from ...host.changing.mutators import call_with_guard, get_guard, set_guard, shortcuts_for
 from .closing import close, settle
 from .guard import Guard
-from .handlers import HANDLERS, building
+from .handlers import building, install
 
 _T = TypeVar("_T")
+_lock = threading.Lock()
+_install = functools.cache(install)
 
 
 def _new_guard(host: Host, root: Any, name: str) -> Guard:
-    if host not in hooked:
-        hook(host, HANDLERS, building.__file__)
-    return Guard(host, root, name)
+    with _lock:
+        _install(host)
+    guard = Guard(host, root, name)
+    guard.shortcuts = shortcuts_for(host, root, building.adopt)
+    return guard
 
 
 def guarded(host: Host, root: Any, name: str, run: Callable[[], bool], visitor: Any = None) -> None:

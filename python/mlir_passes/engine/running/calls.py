@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol, TypeVar
 
 from ...host import Host
-from ...host.backends.base import Capture, is_valid, visitor
+from ...host.backends.base import Capture, Visitor, is_valid
+from ...host.changing.handles import owner_of, track
 from ...host.changing.links import enclosing
 from ...host.internals.capsules import address_of
 from ...ir.structure import parent_of
@@ -159,6 +160,7 @@ class Call:
         self.active = False
         self.op: Any = None
         """The operation that a reentrant pass is on."""
+        self._root: Any = None
 
     def fail(self, op: Operation) -> None:
         """Notes that the pass failed on `op`."""
@@ -170,7 +172,7 @@ class Call:
         capture = self.host.backend.capture(root.context)
         # Ctrl-C can arrive after any call, so none stands between the state and its `try`.
         try:
-            self.active = True
+            self.active, self._root = True, root
             _CALL.set(self)
             if (
                 nesting
@@ -181,7 +183,7 @@ class Call:
             else:
                 intact = self._visit(root, nesting, capture)
         finally:
-            self.active, self.op = False, None
+            self.active, self.op, self._root = False, None, None
             _CALL.set(self.outer)
             self.diagnostics += capture.close()
         if not intact:
@@ -235,7 +237,12 @@ class Call:
         def raised(op: Operation, error: BaseException) -> None:
             add_note(error, f"in pass {self.label()!r}, on {describe(op)}")
 
-        return visitor(reentrant if self.action.reentrant else body, capture, self.fail, raised)
+        def kept(op: Operation) -> None:
+            if op is not self._root and is_valid(op):
+                track([op], owner_of(self.host, self._root))
+
+        each = reentrant if self.action.reentrant else body
+        return Visitor(each, capture.counter, self.fail, raised, kept)
 
     def _run_in_parallel(self, root: Operation, nesting: tuple[str, ...], threads: int) -> bool:
         backend, targets = self.host.backend, list[Any]()
@@ -249,6 +256,7 @@ class Call:
             finally:
                 emitted[position] = capture.close()
 
+        track(targets, owner_of(self.host, root))  # The threads' guards look the owner up.
         try:
             in_parallel(backend, visit, len(targets), threads)
         finally:

@@ -29,7 +29,7 @@ def verifier_errors(host: Host, root: Operation) -> list[Diagnostic]:
 def remember_failure(host: Host, root: Operation) -> None:
     """Has the next run on this IR verify it first."""
     if is_valid(root):
-        left_by_failures[links_of(host).homes(root)[0]] = None
+        left_by_failures[links_of(host).roots(root)[0]] = None
         for oldest in list(left_by_failures)[:-_MOST_REMEMBERED]:
             left_by_failures.pop(oldest, None)
 
@@ -37,10 +37,10 @@ def remember_failure(host: Host, root: Operation) -> None:
 def errors_left_by_failure(host: Host, root: Operation) -> list[Diagnostic]:
     """What is wrong with `root`, if the last run on its IR failed."""
     links = links_of(host)
-    home = links.homes(root)[0]
-    if home not in left_by_failures:
+    outermost = links.roots(root)[0]
+    if outermost not in left_by_failures:
         return []
     errors = verifier_errors(host, root)
     if not (errors or links.block_of(root)):
-        left_by_failures.pop(home, None)
+        left_by_failures.pop(outermost, None)
     return errors

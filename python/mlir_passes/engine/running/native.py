@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ...host.backends.base import NativeManager, is_valid
+from ...host.changing.freeing import Snapshot
+from ...host.changing.handles import sweep
+from ...host.changing.mutators import set_watching
 from ...host.host import Host
 from ...host.internals.record_folder import record_folder
 from ...model.diagnostic import Diagnostic
@@ -86,7 +89,12 @@ class NativeRun:
         host, root, steps, calls = self.host, self.root, self.steps, self.calls
         context = root.context
 
+        snapshot = None
+
         def callback(slot: int, op: Operation) -> bool:
+            nonlocal snapshot
+            if snapshot:
+                snapshot.invalidate_freed()
             self.reached = slot
             if only_verify:
                 return True
@@ -98,8 +106,8 @@ class NativeRun:
             finally:
                 capture.outrank()  # The pass may have left a handler attached.
                 self.diagnostics += calls[slot].diagnostics
-                if slot + 1 < len(steps) and is_valid(root):
-                    host.invalidate_inside(root)
+                if slot + 1 < len(steps) and slot + 1 not in calls and is_valid(root):
+                    snapshot = Snapshot(host, root)
 
         # Reports are printed when a manager is destroyed, so one that reports is never kept.
         cache = None if settings.features else settings.cache
@@ -108,19 +116,25 @@ class NativeRun:
         folder = record_folder() if records else None
         key = cache is not None and (root.name, folder, *map(_IDENTITY, steps))
         native, succeeded = None, False
+        sweep()  # What only forgotten handles keep may still use the values of this IR.
         try:
             with host.backend.exclusive(context):
                 native = (cache and cache.pop(key, None)) or self._build(settings, folder)
-                if has_native:
-                    host.invalidate_inside(root)
+                if has_native and 0 not in calls:
+                    snapshot = Snapshot(host, root)
                 if calls and not only_verify:
                     # Loading one inside the run, as parsing may, aborts a host with assertions.
                     context.load_all_available_dialects()
                 capture = host.backend.capture(context)
+                was_watching = True
                 try:
+                    was_watching = set_watching(False)
                     succeeded = native.run(root, callback)
                 finally:
+                    set_watching(was_watching)
                     self.diagnostics += capture.close()
+                    if snapshot:
+                        snapshot.invalidate_freed()
         finally:
             if native and succeeded and cache is not None and len(cache) < 256:
                 cache[key] = native

@@ -24,9 +24,7 @@ Callback = Callable[[int, Any], bool]
 """Runs the Python pass in a slot on an operation, and returns whether it succeeded."""
 
 any_variable_set = _native.any_variable_set
-
-Shape = tuple[Sequence[str], Sequence[str | None]]
-"""The names that an operation may have, and by position those of its operands' producers."""
+Visitor = _native.Visitor
 
 
 class ErrorCounter(Protocol):
@@ -196,29 +194,12 @@ class Backend(ABC):
         """The operations under `op` that match a name, or a prefix and `*`, in pre-order."""
 
     @abstractmethod
-    def find_shapes(self, op: Operation, shapes: Sequence[Shape]) -> list[Any]:
-        """The operations under `op` that may have one of these shapes, in post-order."""
-
-    @abstractmethod
     def op_counts(self, op: Operation) -> dict[str, int]:
         """The number of operations of each name under `op`."""
 
     @abstractmethod
     def fingerprint(self, op: Operation) -> int:
         """A hash of the bytecode."""
-
-
-def visitor(
-    body: Callable[[Any], object],
-    capture: Capture,
-    on_error: Callable[[Any], None],
-    on_exception: Callable[[Any, BaseException], None],
-) -> Callable[[Any], None]:
-    """Wraps a pass's body, to call it with its operation's location and context current.
-
-    `on_error(op)` follows a call that emitted an error, and `on_exception` one that raised.
-    """
-    return _native.Visitor(body, capture.counter, on_error, on_exception)
 
 
 def is_valid(op: Operation) -> bool:

@@ -10,7 +10,7 @@ from ... import _native
 from ...model.diagnostic import Diagnostic
 from ...model.ir import Context, Operation
 from ..bindings import Bindings
-from .base import Backend, Callback, NativeManager, Shape
+from .base import Backend, Callback, NativeManager
 from .own_run import run_own
 
 
@@ -105,9 +105,6 @@ class CApiBackend(Backend):
 
     def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:
         return _native.find(self.api, op, patterns)
-
-    def find_shapes(self, op: Operation, shapes: Sequence[Shape]) -> list[Any]:
-        return _native.find_shapes(self.api, op, shapes)
 
     def op_counts(self, op: Operation) -> dict[str, int]:
         return _native.op_counts(self.api, op)

@@ -13,7 +13,7 @@ from ... import _native
 from ...model.diagnostic import Diagnostic, copy_of
 from ...model.ir import Context, Operation
 from ..bindings import Bindings
-from .base import Backend, Callback, NativeManager, Shape, is_valid
+from .base import Backend, Callback, NativeManager, is_valid
 from .own_run import run_own
 
 
@@ -134,9 +134,17 @@ def _survivors(block: Any, selected: Callable[[Any], bool]) -> Iterator[Any]:
             yield child
 
 
-def _named(ops: list[Any], patterns: Sequence[str]) -> list[Any]:
-    prefixes = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
-    return [op for op in ops if op.name in patterns or op.name.startswith(prefixes)]
+def walked(host: Bindings, op: Operation, order: Any) -> list[Any]:
+    """`op` and the operations under it."""
+    found: list[Any] = []
+    advance = host.ir.WalkResult.ADVANCE
+
+    def collect(inner: Any) -> Any:
+        found.append(inner)
+        return advance
+
+    op.walk(collect, order)
+    return found
 
 
 class PortableBackend(Backend):
@@ -179,27 +187,13 @@ class PortableBackend(Backend):
     def is_threaded(self, context: Context) -> bool:
         return not hasattr(context, "get_num_threads") or bool(context.get_num_threads() > 1)
 
-    def _under(self, op: Operation, *, is_post_order: bool = False) -> list[Any]:
-        found: list[Any] = []
-        advance = self.host.ir.WalkResult.ADVANCE
-
-        def collect(inner: Any) -> Any:
-            found.append(inner)
-            return advance
-
-        order = self.host.ir.WalkOrder
-        op.walk(collect, order.POST_ORDER if is_post_order else order.PRE_ORDER)
-        return found[:-1] if is_post_order else found[1:]
-
     def find(self, op: Operation, patterns: Sequence[str]) -> list[Any]:
-        return _named(self._under(op), patterns)
-
-    def find_shapes(self, op: Operation, shapes: Sequence[Shape]) -> list[Any]:
-        roots = [root for roots, _ in shapes for root in roots]
-        return _named(self._under(op, is_post_order=True), roots)
+        prefixes = tuple(pattern[:-1] for pattern in patterns if pattern.endswith("*"))
+        under = walked(self.host, op, self.host.ir.WalkOrder.PRE_ORDER)[1:]
+        return [each for each in under if each.name in patterns or each.name.startswith(prefixes)]
 
     def op_counts(self, op: Operation) -> dict[str, int]:
-        return Counter(inner.name for inner in self._under(op))
+        return Counter(inner.name for inner in self.find(op, ["*"]))
 
     def fingerprint(self, op: Operation) -> int:
         digest = hashlib.sha1(usedforsecurity=False)

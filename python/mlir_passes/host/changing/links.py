@@ -17,6 +17,9 @@ operands. A value may be of a vendor's class, whose `==` builds a comparison."""
 Use = tuple[Any, int]
 """An operation and the position of an operand. Its successors are numbered after its operands."""
 
+Outline = tuple[tuple[int, ...], list[int], list[int]]
+"""A key for an operation's name and types, and the addresses of its operands and its results."""
+
 _MOST_POSITIONS = 1000
 
 
@@ -43,7 +46,7 @@ class Links:
         self._ir = host.ir
         self._positions: dict[int, int] = {}
 
-    def homes(self, handle: Any) -> list[int]:
+    def roots(self, handle: Any) -> list[int]:
         """The address of the outermost operation around a value, a block or an operation.
 
         For an operation, those of its operands and successors follow, if they are others.
@@ -55,6 +58,18 @@ class Links:
         else:
             ops = [handle.operation, *self._sources(handle.operation)]
         return list(dict.fromkeys(address([*enclosing(op)][-1]) for op in ops))
+
+    def addresses(self, op: Any) -> list[int]:
+        """Those of `op` and of the operations under it, in pre-order."""
+        return list(self._inside(op))
+
+    def all_but(self, op: Any, skipped: set[int]) -> list[Any]:
+        """`op` and the operations under it, in pre-order, without those at these addresses."""
+        return [each for at, each in self._inside(op).items() if at not in skipped]
+
+    def outline(self, op: Any) -> Outline | None:
+        """What `op` is, in numbers. It is `None` if it has regions, or if that saves no time."""
+        return None
 
     def is_under(self, op: Any, root: Any) -> bool:
         """Whether `op` is strictly inside `root`."""
@@ -97,7 +112,7 @@ class Links:
         uses = [(use.owner.operation, use.operand_number) for v in values for use in v.uses]
         return [use for use in uses if address(use[0]) not in inside]
 
-    def borrowed(self, op: Any) -> list[Use]:
+    def captures(self, op: Any) -> list[Use]:
         """The uses, by `op` or inside it, of values and blocks that are outside it."""
         inside = self._inside(op)
         return [
@@ -107,9 +122,11 @@ class Links:
             if address(source) not in inside
         ]
 
-    def lenders(self, op: Any) -> list[Any]:
+    borrowed = captures
+
+    def producers(self, op: Any) -> list[Any]:
         """The operations outside `op` whose results it uses, or what is inside it."""
-        uses = self.borrowed(op)
+        uses = self.captures(op)
         owners = [user.operands[at].owner for user, at in uses if at < len(user.operands)]
         return [owner.operation for owner in owners if not isinstance(owner, self._ir.Block)]
 
@@ -121,8 +138,8 @@ class Links:
         return [child for name, child in symbols if first[name] is not child]
 
     def disconnect(self, op: Any, spare: Any) -> None:
-        """Points what `op` has borrowed at the block `spare`, and at new arguments of it."""
-        for user, position in self.borrowed(op):
+        """Points what `op` captures at the block `spare`, and at new arguments of it."""
+        for user, position in self.captures(op):
             operands = user.operands
             if position < len(operands):
                 operands[position] = spare.add_argument(operands[position].type, user.location)

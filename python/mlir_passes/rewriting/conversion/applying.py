@@ -7,15 +7,16 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ...engine.guard import check_links, position
+from ...engine.guard import check_links
 from ...host.changing.links import address
 from ...ir.queries import producer
 from ...ir.walk import find, matches
-from ...model.errors import add_note, listing
+from ...model.errors import listing
 from ...model.ir import Operation
 from ..pattern import Pattern
-from ..replace import take_back
+from ..rewriter import Rewriter
 from .attributes import Attributes
+from .plain import PlainCases
 from .returned import Group, check_types, groups_of
 from .types import Unconvertible
 from .values import Values, arguments_of
@@ -39,28 +40,30 @@ class Applying:
 
     def __init__(
         self,
+        rewriter: Rewriter,
         values: Values,
         attributes: Attributes,
-        patterns: Sequence[Pattern],
+        roots: Sequence[str],
         illegal: Sequence[str],
     ) -> None:
         self._guard = values.guard
         self._values = values
         self._attributes = attributes
-        self._patterns = sorted(patterns, key=lambda pattern: -pattern.benefit)
-        self._roots = [root for pattern in patterns for root in pattern.roots]
+        self._rewriter = rewriter
+        self._plain = PlainCases(rewriter, values)
+        self._roots = roots
         self._illegal = illegal
         self._retypes_constants = not matches("arith.constant", [*self._roots, *illegal])
         self._by_name: dict[str, tuple[list[Pattern], bool]] = {}
-        self._pending: list[tuple[Operation, _Origin]] = []
+        self._pending: list[tuple[Operation, int, _Origin]] = []
         self._seen: set[int] = set()
 
     def run(self, root: Operation) -> None:
         """Afterwards `values` knows what replaces what, and which new operations are finished."""
         self._push(find(root, *self._roots), _Origin())
         while self._pending:
-            op, origin = self._pending.pop()
-            if self._values.is_finished(op) or not self._guard.links.is_under(op, root):
+            op, at, origin = self._pending.pop()
+            if at in self._values.finished or not self._guard.links.is_under(op, root):
                 continue
             for pattern in self._candidates(op.name, origin):
                 try:
@@ -70,18 +73,19 @@ class Applying:
                     self._values.refuse(op, error)
                     break
                 except BaseException as error:
-                    add_note(error, f"in pattern {pattern.name!r}, on {op.name}{position(op)}")
+                    self._rewriter.blame(error, pattern, op)
                     raise
 
     def _push(self, ops: Sequence[Operation], origin: _Origin) -> None:
-        self._pending += [(op, origin) for op in reversed(ops) if address(op) not in self._seen]
-        self._seen.update(map(address, ops))
+        for op in reversed(ops):
+            if (at := address(op)) not in self._seen:
+                self._seen.add(at)
+                self._pending.append((op, at, origin))
 
     def _rules(self, name: str) -> tuple[list[Pattern], bool]:
         """The patterns that are rooted at an operation, and whether it is illegal."""
         if name not in self._by_name:
-            patterns = [pattern for pattern in self._patterns if matches(name, pattern.roots)]
-            self._by_name[name] = patterns, matches(name, self._illegal)
+            self._by_name[name] = self._rewriter.patterns_of(name), matches(name, self._illegal)
         return self._by_name[name]
 
     def _candidates(self, name: str, origin: _Origin) -> list[Pattern]:
@@ -100,21 +104,28 @@ class Applying:
                 f"the patterns {names} keep building illegal operations: {op.name} is the "
                 f"product of {MAX_DEPTH} applications in a row"
             )
-        if len(guard.links.homes(op)) > 1:  # An earlier pattern has detached what it uses.
-            check_links(guard)
-        operands = list(map(self._operand, op.operands))
+        if guard.detached and len(guard.links.roots(op)) > 1:
+            check_links(guard)  # An earlier pattern has detached what it uses.
+        rewriter, outline = self._rewriter, None if origin.depth else guard.links.outline(op)
+        operands: list[Any] = list(map(values.known.get, outline[1])) if outline else [None]
+        if None in operands:
+            operands = list(map(self._operand, op.operands))
+        old_arguments = () if outline else set(map(address, arguments_of(op)))
+        rewriter.clear()
+        returned = rewriter.call(
+            pattern.function, op, [v[0] if len(v) == 1 else v for v in operands]
+        )
+        if outline and self._plain.repeat(pattern, op, outline, returned):
+            return True
+
         wanted = list(map(values.types_of, op.results))
-        old_arguments = set(map(address, arguments_of(op) if len(op.regions) else ()))
         # A function or a global has its types in attributes, which a pattern gets unconverted.
         is_final = bool(wanted or operands)
-        with guard.watch() as changes, ir.InsertionPoint(op), op.location:
-            returned = pattern.function(op.opview, [v[0] if len(v) == 1 else v for v in operands])
-
-        is_erased = bool(changes.displaced) and guard.is_erased(op)
-        if returned is None and not is_erased and take_back(guard, changes):
+        is_erased = rewriter.has_erased(op)
+        if returned is None and not is_erased and rewriter.take_back():
             return False
         is_itself = isinstance(returned, (ir.OpView, ir.Operation)) and returned.operation == op
-        built, groups = list(filter(guard.is_live, changes.built)), None
+        built, groups = list(filter(guard.is_live, rewriter.built)), None
         if not (returned is None or is_erased or is_itself):
             groups = groups_of(guard.host, pattern.name, op, returned, wanted)
             if [tuple([value.type for value in group]) for group in groups] != wanted:
@@ -131,6 +142,8 @@ class Applying:
         if groups is not None:
             check_types(values, pattern.name, op, groups, wanted)
             values.replace(op, map(values.flatten, groups))
+            if outline:
+                self._plain.learn()
         return True
 
     def _operand(self, value: Any) -> Group:
@@ -157,7 +170,7 @@ class Applying:
         built: list[Operation],
         origin: _Origin,
         new_types: Iterable[Any],
-        old_arguments: set[int],
+        old_arguments: Container[int],
         *,
         is_final: bool,
     ) -> None:

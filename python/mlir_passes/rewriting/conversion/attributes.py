@@ -141,7 +141,8 @@ def _dense(value: Any, type: Any, resource: str | None) -> Any:
         is_integer = integer_width(element) is not None
         if is_integer and old.size:
             are_whole = old.dtype.kind in "biu" or bool((old % 1 == 0).all())
-            _check_integers(old.min().item(), old.max().item(), are_whole, element)
+            least, most = np.array([old.min(), old.max()]).tolist()
+            _check_integers(least, most, are_whole, element)
         new = old.astype(dtype)
         if not is_integer and (lost := np.isnan(new) != np.isnan(old)).any():
             raise Unconvertible(f"{element} cannot hold its value {old[lost][0]}")

@@ -47,14 +47,12 @@ class Retyping:
         for op in find(root, *illegal) if illegal else ():
             if not is_finished(op):
                 values.refuse(op, f"it is illegal, and {_lack(op, tried)}")
-        for op in [root, *find(root, "*")]:
-            if not is_finished(op):
-                try:
-                    self._plan_op(op, with_results=op is not root)
-                except Unconvertible as error:
-                    values.refuse(op, error)
-        for op in values.replaced:
-            self._split += [each for each in op.results if len(values.types_of(each)) != 1]
+        for op in values.guard.links.all_but(root, values.finished):
+            try:
+                self._plan_op(op, with_results=op != root)
+            except Unconvertible as error:
+                values.refuse(op, error)
+        self._split += values.split
         for value in self._split:
             for use in value.uses:
                 op = use.owner.operation

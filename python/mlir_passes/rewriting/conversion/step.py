@@ -14,13 +14,15 @@ from ...engine.running.calls import ExternalPass
 from ...host import Host
 from ...host.changing.links import address
 from ...host.internals.dialect_modules import settle_dialects
+from ...ir.defined.table import pure_names
 from ...ir.walk import as_name, find, op_counts
 from ...model.errors import pipeline_error, quoted
 from ...model.ir import Context, Operation
 from ...model.step import Step
 from ...model.steps.actions import name_of
+from ..dead_code import remove_unused
 from ..pattern import Pattern
-from ..replace import take_back
+from ..rewriter import Rewriter
 from .applying import Applying
 from .attributes import Attributes
 from .retyping import Retyping
@@ -45,20 +47,22 @@ class Conversion(PassBody):
             retyping = Retyping(values, attributes)
             roots = [root for pattern in self.patterns for root in pattern.roots]
             # Until `apply`, the new operations only stand beside the old ones.
-            with guard.watch() as changes:
+            with Rewriter(guard) as whole:
                 try:
                     if self.patterns:
-                        Applying(values, attributes, self.patterns, self.illegal).run(op)
+                        with Rewriter(guard, self.patterns, pass_) as rewriter:
+                            Applying(rewriter, values, attributes, roots, self.illegal).run(op)
                         check_links(guard)
                     retyping.plan(op, self.illegal, roots)
                 except Exception:
-                    take_back(guard, changes)
+                    whole.take_back()
                     raise
-            if values.refused:
-                _report(op, values.refused, pass_)
-                take_back(guard, changes)
-            else:
-                retyping.apply()
+                if values.refused:
+                    _report(op, values.refused, pass_)
+                    whole.take_back()
+                    return
+            retyping.apply()
+            remove_unused(guard, op, pure_names(op.context))
 
     def check(self, host: Host, context: Context, root: Operation | None) -> None:
         """Refuses an operation that the context does not know."""

@@ -37,9 +37,15 @@ class Values:
         self.replaced: list[Any] = []
         self.refused: dict[int, str] = {}
         """Why each operation cannot be converted, by its address."""
-        self._finished: set[int] = set()
+        self.finished: set[int] = set()
+        self.split: list[Any] = []
+        """The results of replaced operations that became several values, or none."""
+        self.known: dict[int, tuple[Any, ...]] = {}
+        """Earlier answers of `converted`, by address, until one of the new values is replaced."""
+        self._in_known: set[int] = set()
         self._final: set[int] = set()
         self._assigned: list[Any] = []
+        self._plain: list[tuple[Operation, Any, int]] = []
         self._new: dict[int, tuple[Any, ...]] = {}
         self._stand_ins: dict[int, Operation] = {}
 
@@ -49,11 +55,11 @@ class Values:
 
     def finish(self, *ops: Operation) -> None:
         """These operations need no more converting: they are new, or about to be erased."""
-        self._finished.update(map(address, ops))
+        self.finished.update(map(address, ops))
 
     def is_finished(self, op: Operation) -> bool:
         """Whether `finish` has been given it."""
-        return bool(self._finished) and address(op) in self._finished
+        return bool(self.finished) and address(op) in self.finished
 
     def keep(self, values: Iterable[Any]) -> None:
         """These values are converted already, whatever `types` says of their type."""
@@ -75,7 +81,9 @@ class Values:
         if (new := self._new.get(key)) is not None:
             return tuple(map(self._latest, new))
         if (cast := self._stand_ins.get(key)) is not None:
-            return tuple(cast.results)
+            self.known[key] = tuple(cast.results)
+            self._in_known.update(map(address, self.known[key]))
+            return self.known[key]
         types = self.change(value)
         if types is None:
             return (value,)
@@ -92,6 +100,10 @@ class Values:
     def assign(self, old: Any, new: Iterable[Any]) -> None:
         """Has converted values take the place of `old`."""
         self._assigned.append(old)
+        self.known.pop(address(old), None)
+        if address(old) in self._in_known:
+            self.known.clear()
+            self._in_known.clear()
         self._new[address(old)] = new = tuple(new)
         if (cast := self._stand_ins.get(address(old))) is not None:
             for stand_in, value in zip(cast.results, new, strict=True):
@@ -101,10 +113,23 @@ class Values:
         """Assigns each result of `op`, which `commit` erases with all that it holds."""
         for result, group in zip(op.results, groups, strict=True):
             self.assign(result, group)
+            if len(self.types_of(result)) != 1:
+                self.split.append(result)
         self.replaced.append(op)
         self.finish(op)
         if len(op.regions):
             self.finish(*find(op, "*"))
+
+    def replace_plainly(self, op: Operation, result: int, new: Any, new_address: int) -> None:
+        """`replace` for an operation without regions, given the address of its one result."""
+        if result in self._stand_ins or result in self._in_known:
+            self.replace(op, [[new]])
+            return
+        self._new[result] = self.known[result] = (new,)
+        self._in_known.add(new_address)
+        self._plain.append((op, new, new_address))
+        self.replaced.append(op)
+        self.finished.add(address(op))
 
     def replace_flat(self, op: Operation, flat: Iterable[Any]) -> None:
         """`replace`, with the values for all results in one list."""
@@ -121,6 +146,8 @@ class Values:
         for old in self._assigned:
             if len(new := self._new[address(old)]) == 1:
                 old.replace_all_uses_with(self._latest(new[0]))
+        for op, value, at in self._plain:
+            op.result.replace_all_uses_with(self._latest(value) if at in self._new else value)
         self.guard.erase(*casts, *self.replaced)
 
     def _latest(self, value: Any) -> Any:

@@ -12,14 +12,15 @@ from ...engine.planning.checks import check_operations
 from ...engine.replay.references import home_of
 from ...engine.running.calls import ExternalPass
 from ...host import Host
+from ...ir.defined.table import pure_names
 from ...ir.walk import as_name
 from ...model.errors import pipeline_error, quoted
 from ...model.ir import Context, Operation
 from ...model.step import Step
 from ...model.steps.actions import check_runs_when_called, name_of
 from ..pattern import Pattern
-from .driver import Driver
-from .pairs import Pair
+from .driver import apply_patterns
+from .pairs import Pair, as_pattern
 
 
 @dataclass(frozen=True)
@@ -33,18 +34,15 @@ class Patterns(PassBody):
     max_rewrites: int | None = None
 
     def __call__(self, op: Operation, pass_: ExternalPass) -> None:
-        with guard_of(op, self.name) as guard:
-            limit = self.max_rewrites
-            Driver(guard, op, self.patterns, fold=self.fold, pure=self.pure, limit=limit).run()
+        patterns = list(map(as_pattern, self.patterns))
+        pure = (*self.pure, *pure_names(op.context)) if self.fold else self.pure
+        options: dict[str, Any] = {"fold": self.fold, "pure": pure, "pass_": pass_}
+        with guard_of(op, self.name):
+            apply_patterns(op, patterns, max_rewrites=self.max_rewrites, **options)
 
     def check(self, host: Host, context: Context, root: Operation | None) -> None:
         """Refuses an operation that the context does not know."""
-        names = [*self.pure]
-        for each in self.patterns:
-            if isinstance(each, Pattern):
-                names += each.names
-            else:
-                names.append(each[0])
+        names = [*self.pure, *(name for each in self.patterns for name in as_pattern(each).names)]
         check_operations(host, context, root, names, f"pass {self.name!r} has a pattern for")
 
 

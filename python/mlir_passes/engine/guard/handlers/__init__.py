@@ -7,6 +7,8 @@ host's names. What is of the wrong type, or of another context, it leaves to the
 from collections.abc import Callable
 from typing import Any
 
+from ....host import Host
+from ....host.changing.mutators import hide_from_locations, hook
 from . import building, moving, reading, tables, traversing, values
 
 HANDLERS: dict[str, Callable[..., Any]] = {
@@ -61,3 +63,29 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "OperationList.__iter__": traversing.loop,
     "PassManager.run": traversing.run_native,
 }
+
+_SHORTCUTS: dict[object, str] = {
+    building.build: "build",
+    moving.erase: "erase",
+    moving.point_at: "point_at",
+    values.replace_uses: "replace_uses",
+}
+_LOOKING = [
+    "_OperationBase.parent",
+    "Operation.parent",
+    "Block.arguments",
+    "Block.operations",
+    "Block.owner",
+    "Block.region",
+]
+"""With the handlers that have no shortcut, all that leads from an operation to distant IR."""
+
+
+def install(host: Host) -> None:
+    """Hooks the host's methods. Call it once."""
+    for path, handler in HANDLERS.items():
+        shortcut = _SHORTCUTS.get(handler, "")
+        hook(host, path, handler=handler, shortcut=shortcut, looks_around=not shortcut)
+    for path in _LOOKING:
+        hook(host, path, looks_around=True)
+    hide_from_locations(host, building.__file__)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
+from ....host.changing.handles import track
 from ....host.changing.links import address
-from ....host.changing.mutators import call_with_guard, current_insertion_point
+from ....host.changing.mutators import call_with_guard
 from ..guard import Guard
 from .checks import Method, check_insertion_point, check_not_erased, check_usable, guarded_op
 
 
 def build(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:
     """Any call that makes an operation and inserts it at `ip`, or else at the current point."""
-    if guard.has_displaced and (point := _insertion_point(guard, args, kwargs)):
+    if point := _insertion_point(guard, args, kwargs):
         check_insertion_point(guard, point)
     for cursor in guard.cursors:
         cursor.look_ahead()
     made = original(*args, **kwargs)
-    _adopt(guard, args[0] if made is None else made)
+    adopt(guard, args[0] if made is None else made)
     return made
 
 
@@ -26,28 +28,32 @@ def _insertion_point(guard: Guard, args: tuple[Any, ...], kwargs: dict[str, Any]
     if "ip" not in kwargs:
         point = next((each for each in args if each is False or isinstance(each, kind)), None)
     if point is None:
-        return current_insertion_point(guard.host)
+        with suppress(ValueError):
+            return kind.current
     return point if isinstance(point, kind) else None
 
 
-def _adopt(guard: Guard, made: Any) -> None:
+def adopt(guard: Guard, made: Any) -> None:
+    """Checks and notes an operation that has just been made."""
     op = made.operation
     if op.context is not guard.context:
         return
-    homes = guard.links.homes(op)
-    if homes != [guard.home]:
-        if homes[0] == address(op):
+    roots = guard.links.roots(op)
+    if roots != [guard.outermost]:
+        if roots[0] == address(op):
             guard.hold(op, "built")
-        if guard.opened and guard.opened.address in homes:
+        if guard.opened and guard.opened.address in roots:
             used = [*op.operands, *op.successors]
             guard.bury(op)
             for each in used:
                 check_usable(guard, each)
         guard.note(op)
     if len(op.successors):
-        guard.is_tangled = True
-    if guard.changes:
-        guard.changes.built.append(op)
+        guard.may_have_strays = True
+    if roots[0] == guard.outermost:
+        track([op], guard.owner)
+    if guard.listener:
+        guard.listener.built.append(op)
 
 
 def clone(guard: Guard, original: Method, op: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -56,7 +62,7 @@ def clone(guard: Guard, original: Method, op: Any, /, *args: Any, **kwargs: Any)
         check_not_erased(guard, source, "clone")
         guard.note(source)
         point = _insertion_point(guard, args, kwargs)
-        if point and point.ref_operation is None and guard.is_knotted(source):
+        if point and point.ref_operation is None and guard.has_inner_uses(source):
             # The host may refuse the end of a block, and would then free the copy.
             copy = build(guard, original, op, ip=False)
             call_with_guard(guard, point.insert, copy)
@@ -67,7 +73,7 @@ def clone(guard: Guard, original: Method, op: Any, /, *args: Any, **kwargs: Any)
 def parse(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:
     """A parsed operation is detached."""
     made = original(*args, **kwargs)
-    _adopt(guard, made)
+    adopt(guard, made)
     return made
 
 

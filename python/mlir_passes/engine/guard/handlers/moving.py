@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ....host.changing.handles import track
 from ....host.changing.links import address, enclosing
 from ..guard import Guard
 from ..wording import located
@@ -47,11 +48,12 @@ def place(guard: Guard, op: Any, parent: Any, put: Callable[[Any, bool], object]
     owner = guard.owning_handle(op)
     guard.note(op)
     guard.note(parent)
-    guard.is_tangled |= bool(len(op.successors))
+    guard.may_have_strays |= bool(len(op.successors))
     guard.leaving(op)
     put(owner or op, owner is not None)
     if owner:
-        del guard.loose[address(op)]
+        del guard.detached[address(op)]
+        track([owner], guard.owner)
 
 
 def move(guard: Guard, original: Method, handle: Any, /, other: Any) -> None:
@@ -110,9 +112,9 @@ def move_block(guard: Guard, original: Method, block: Any, /, region: Any) -> No
         for cursor in guard.cursors:
             cursor.look_ahead()
             cursor.block_leaving(block)
-        guard.is_tangled = True
-        if guard.changes:
-            guard.changes.displaced.append(source)
+        guard.may_have_strays = True
+        if guard.listener:
+            guard.listener.modified.append(source)
     original(block, region)
 
 

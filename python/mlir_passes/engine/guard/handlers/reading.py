@@ -10,14 +10,14 @@ from .checks import Method
 
 def verify(guard: Guard, original: Method, subject: Any, /, *args: Any, **kwargs: Any) -> Any:
     """The verifier crashes on an operand from an operation in no block, so each is lent one."""
-    if not guard.loose:
+    if not guard.detached:
         return original(subject, *args, **kwargs)
-    home, lent = guard.links.homes(getattr(subject, "operation", subject))[0], []
+    root, lent = guard.links.roots(getattr(subject, "operation", subject))[0], []
     try:
-        for loose in guard.loose.values():
-            if guard.is_used_in(loose.op, home):
-                guard.ir.InsertionPoint(guard.graveyard.block).insert(loose.op)
-                lent.append(loose.op)
+        for detached in guard.detached.values():
+            if guard.is_used_in(detached.op, root):
+                guard.ir.InsertionPoint(guard.graveyard.block).insert(detached.op)
+                lent.append(detached.op)
         return original(subject, *args, **kwargs)
     finally:
         for op in lent:

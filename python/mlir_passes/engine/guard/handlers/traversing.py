@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from ....host.changing.handles import run_own_manager
 from ....host.changing.mutators import call_with_guard
 from ..closing import settle
 from ..guard import Guard
@@ -69,4 +70,4 @@ def walk_tables(
 def run_native(guard: Guard, original: Method, /, *args: Any, **kwargs: Any) -> Any:
     """The host's own `PassManager.run`."""
     settle(guard)
-    return original(*args, **kwargs)
+    return run_own_manager(original, *args, **kwargs)

@@ -6,20 +6,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....host.changing.links import address
-from ....host.changing.mutators import context_of
 from ..guard import Guard
 from ..wording import located
 from .checks import Method, check_not_erased, check_usable, guarded_op
 
 
 def _is_guarded(guard: Guard, value: Any) -> bool:
-    return isinstance(value, guard.ir.Value) and context_of(guard.host, value) is guard.context
+    return isinstance(value, guard.ir.Value) and guard.host.context_of(value) is guard.context
 
 
 def _check_link(guard: Guard, old: Any, new: Any) -> None:
     """Before what uses the value `old` is made to use `new`."""
-    homes = guard.links.homes
-    if not homes(old) == homes(new) == [guard.home]:
+    roots = guard.links.roots
+    if not roots(old) == roots(new) == [guard.outermost]:
         check_usable(guard, new)
         guard.note(old)
         guard.note(new)
@@ -34,8 +33,8 @@ def replace_uses(
         # MLIR never finishes the first. The second has no users but erased ones.
         if address(old) == address(with_) or guard.is_erased(old):
             return
-        if guard.changes:
-            guard.changes.rewired += [use.owner.operation for use in old.uses]
+        if guard.listener:
+            guard.listener.modified += [use.owner.operation for use in old.uses]
     original(old, with_, *args, **kwargs)
 
 
@@ -66,7 +65,7 @@ def set_successor(guard: Guard, original: Method, blocks: Any, /, index: Any, bl
     if isinstance(block, guard.ir.Block) and guarded_op(guard, blocks[index].owner):
         _check_holder_alive(guard, blocks[index])
         check_usable(guard, block)
-        guard.is_tangled = True
+        guard.may_have_strays = True
     original(blocks, index, block)
 
 
@@ -101,13 +100,13 @@ def erase_argument(guard: Guard, original: Method, block: Any, /, index: Any) ->
 
 def uses(guard: Guard, original: Method, value: Any, /) -> Any:
     """Leaves out the uses by what the pass has dropped, which the host would have freed."""
-    if not guard.loose or not _is_guarded(guard, value):
+    if not guard.detached or not _is_guarded(guard, value):
         return original(value)
-    return _real_uses(guard, original(value), guard.links.homes(value)[0])
+    return _real_uses(guard, original(value), guard.links.roots(value)[0])
 
 
-def _real_uses(guard: Guard, uses: Iterator[Any], own_home: int) -> Iterator[Any]:
+def _real_uses(guard: Guard, uses: Iterator[Any], own_root: int) -> Iterator[Any]:
     for use in uses:
-        home = guard.links.homes(use.owner)[0]
-        if home == own_home or not guard.is_dropped(home):
+        root = guard.links.roots(use.owner)[0]
+        if root == own_root or not guard.is_dropped(root):
             yield use

@@ -4,8 +4,14 @@
 // Some of these methods run each time that a loop yields an operation. A Python
 // wrapper would slow every reader of the IR, inside a pass and out.
 
-#include "api.h"
+#include "guard/hook.h"
 
+#include "gil.h"
+#include "guard/shortcuts.h"
+#include "guard/tracking.h"
+#include "ir/handle.h"
+
+#include <nanobind/stl/string.h>
 #include <structmember.h>
 
 #include <algorithm>
@@ -16,38 +22,78 @@
 using namespace nanobind::literals;
 
 namespace mp {
+
+thread_local size_t looksAround = 0;
+
 namespace {
 
 thread_local PyObject *threadGuard = nullptr;
+thread_local bool isWatching = true; // Whether to call watchers.
 
 struct Hook {
   PyObject base;
   vectorcallfunc vectorcall;
-  PyObject *original, *handler, *methodType;
+  PyObject *original, *handler, *watcher, *valueClass, *methodType;
+  Shortcuts::Method shortcut;
   size_t minArguments;
+  bool looksAround;
 };
 
 Hook &asHook(PyObject *self) { return *reinterpret_cast<Hook *>(self); }
 
-// The interpreter may end a daemon thread inside either call, so nothing here
-// owns a Python object through a destructor.
+/// Calls `function(*first, *given)` with the hooks off.
+nb::object callBefore(PyObject *function, std::vector<PyObject *> first,
+                      const Arguments &given) {
+  size_t positional = first.size() + given.positional;
+  first.insert(first.end(), given.items, given.items + given.count);
+  HooksOff off;
+  return callPython(function, first.data(), positional, given.keywords);
+}
+
+/// Returns no object if the call is left to the original.
+nb::object intercept(const Hook &hook, const Arguments &given) {
+  if (anyFreed())
+    for (size_t i = 0; i < given.count; ++i)
+      checkNotFreed(given.items[i], hook.valueClass);
+  if (!threadGuard)
+    return hook.watcher && isWatching
+               ? callBefore(hook.watcher, {hook.original}, given)
+               : nb::object();
+  if (!hook.handler)
+    return {};
+  nb::object guard = nb::borrow(threadGuard);
+  if (hook.shortcut)
+    if (nb::object shortcuts = nb::getattr(guard, MP_NAME("shortcuts"));
+        !shortcuts.is_none())
+      if (nb::object result = (nb::cast<Shortcuts &>(shortcuts).*
+                               hook.shortcut)(guard, hook.original, given))
+        return result;
+  return callBefore(hook.handler, {guard.ptr(), hook.original}, given);
+}
+
 PyObject *call(PyObject *self, PyObject *const *args, size_t flaggedCount,
                PyObject *keywords) {
   Hook &hook = asHook(self);
   auto positional = static_cast<size_t>(PyVectorcall_NARGS(flaggedCount));
   size_t count =
       positional + (keywords ? static_cast<size_t>(PyTuple_Size(keywords)) : 0);
-  if (count < hook.minArguments || !threadGuard)
-    return PyObject_Vectorcall(hook.original, args, flaggedCount, keywords);
-
-  auto all = std::make_unique<PyObject *[]>(count + 2);
-  PyObject *guard = all[0] = std::exchange(threadGuard, nullptr);
-  all[1] = hook.original;
-  std::copy_n(args, count, &all[2]);
-  PyObject *result =
-      PyObject_Vectorcall(hook.handler, all.get(), positional + 2, keywords);
-  Py_XDECREF(std::exchange(threadGuard, guard));
-  return result;
+  looksAround += hook.looksAround;
+  if (count >= hook.minArguments) {
+    try {
+      if (nb::object result =
+              intercept(hook, {args, positional, count, keywords}))
+        return result.release().ptr();
+    } catch (nb::python_error &error) {
+      error.restore();
+      return nullptr;
+    } catch (const std::exception &error) {
+      PyErr_SetString(PyExc_TypeError, error.what());
+      return nullptr;
+    }
+  }
+  // The interpreter may end a daemon thread in here, where nothing owns a
+  // Python object through a destructor.
+  return PyObject_Vectorcall(hook.original, args, flaggedCount, keywords);
 }
 
 PyObject *bind(PyObject *self, PyObject *instance, PyObject *) {
@@ -66,6 +112,8 @@ int traverse(PyObject *self, visitproc visit, void *arg) {
   Py_VISIT(Py_TYPE(self));
   Py_VISIT(asHook(self).original);
   Py_VISIT(asHook(self).handler);
+  Py_VISIT(asHook(self).watcher);
+  Py_VISIT(asHook(self).valueClass);
   return 0;
 }
 
@@ -74,6 +122,8 @@ void destroy(PyObject *self) {
   PyObject_GC_UnTrack(self);
   Py_XDECREF(asHook(self).original);
   Py_XDECREF(asHook(self).handler);
+  Py_XDECREF(asHook(self).watcher);
+  Py_XDECREF(asHook(self).valueClass);
   Py_XDECREF(asHook(self).methodType);
   PyObject_GC_Del(self);
   Py_DECREF(type);
@@ -107,8 +157,13 @@ nb::object makeHookType() {
   return type;
 }
 
-nb::object makeHook(nb::object original, nb::object handler,
-                    size_t minArguments) {
+PyObject *releaseUnlessNone(nb::object object) {
+  return object.is_none() ? nullptr : object.release().ptr();
+}
+
+nb::object makeHook(nb::object original, nb::object valueClass,
+                    nb::object handler, const std::string &shortcut,
+                    nb::object watcher, size_t minArguments, bool looks) {
   static nb::handle type = makeHookType().release();
   nb::object method = nb::module_::import_("types").attr("MethodType");
   nb::object self = nb::steal(
@@ -118,7 +173,11 @@ nb::object makeHook(nb::object original, nb::object handler,
   Hook &hook = asHook(self.ptr());
   hook.vectorcall = call;
   hook.original = original.release().ptr();
-  hook.handler = handler.release().ptr();
+  hook.valueClass = valueClass.release().ptr();
+  hook.handler = releaseUnlessNone(std::move(handler));
+  hook.shortcut = Shortcuts::named(shortcut);
+  hook.watcher = releaseUnlessNone(std::move(watcher));
+  hook.looksAround = looks;
   hook.methodType = method.release().ptr();
   hook.minArguments = minArguments;
   return self;
@@ -142,22 +201,37 @@ void constructThroughInit(nb::type_object cls) {
     return;
   TypeHead head;
   std::memcpy(&head, meta, sizeof(head));
-  if (head.basicSize == nb::cast<Py_ssize_t>(cls.type().attr("__basicsize__")))
-    std::memset(reinterpret_cast<char *>(cls.ptr()) + head.vectorcallOffset, 0,
-                sizeof(vectorcallfunc));
+  if (head.basicSize != nb::cast<Py_ssize_t>(cls.type().attr("__basicsize__")))
+    return;
+  std::memset(reinterpret_cast<char *>(cls.ptr()) + head.vectorcallOffset, 0,
+              sizeof(vectorcallfunc));
 }
 
 } // namespace
 
+HooksOff::HooksOff()
+    : guard(std::exchange(threadGuard, nullptr)),
+      wasWatching(std::exchange(isWatching, false)) {}
+
+HooksOff::~HooksOff() {
+  isWatching = wasWatching;
+  Py_XDECREF(std::exchange(threadGuard, guard));
+}
+
 void initHook(nb::module_ &m) {
   m.def("construct_through_init", &constructThroughInit, "cls"_a,
-        "Makes a call of this class heed an `__init__` that was set later.");
-  m.def("hook", &makeHook, "original"_a, "handler"_a, "min_arguments"_a,
-        nb::sig("def hook(original: object, handler: object, min_arguments: "
-                "int) -> typing.Any"),
-        "A method that calls `original`. On a thread with a guard, and given\n"
-        "enough arguments, it calls handler(guard, original, ...) instead,\n"
-        "during which the thread has no guard.");
+        "Makes a call of this class heed an `__init__` that was set later.\n"
+        "Does nothing if the class is not laid out as expected.");
+  m.def("hook", &makeHook, "original"_a, "value_class"_a, "handler"_a.none(),
+        "shortcut"_a, "watcher"_a.none(), "min_arguments"_a, "looks_around"_a,
+        nb::sig("def hook(original: object, value_class: object, handler: "
+                "object, shortcut: str, watcher: object, min_arguments: int, "
+                "looks_around: bool) -> typing.Any"),
+        "A method that calls `original`. `hook` in\n"
+        "`mlir_passes.host.changing.mutators` says when it does otherwise.");
+  m.def(
+      "set_watching", [](bool on) { return std::exchange(isWatching, on); },
+      "on"_a, "Turns this thread's watchers on or off. Returns how they were.");
   m.def(
       "get_guard",
       [] { return nb::borrow(threadGuard ? threadGuard : Py_None); },

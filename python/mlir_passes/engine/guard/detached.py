@@ -9,7 +9,7 @@ from ...host.changing.handles import is_last_reference
 
 
 @dataclass
-class Loose:
+class Detached:
     """An operation that is in no block, or a module, which the guard keeps from being freed."""
 
     owner: Any

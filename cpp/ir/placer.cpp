@@ -1,0 +1,54 @@
+#include "ir/placer.h"
+
+#include "guard/hook.h"
+#include "ir/handle.h"
+
+using namespace nanobind::literals;
+
+namespace mp {
+
+static nb::object getterOf(nb::handle ir, const char *property) {
+  return ir.attr("Operation").attr(property).attr("fget");
+}
+
+Placer::Placer(nb::handle ir)
+    : pointClass(ir.attr("InsertionPoint")), getView(getterOf(ir, "opview")),
+      getLocation(getterOf(ir, "location")), points(pointClass),
+      locations(ir.attr("Location")) {}
+
+nb::object Placer::pointBefore(nb::handle op) const {
+  HooksOff off;
+  return callPython(pointClass, op);
+}
+
+nb::object Placer::call(nb::handle function, nb::handle op, nb::handle point,
+                        nb::handle extra) const {
+  PyObject *self = op.ptr();
+  nb::object view = callPython(getView, &self, 1, nullptr);
+  PyObject *arguments[] = {view.ptr(), extra.ptr()};
+  return points.with(point, [&] {
+    return locations.with(callPython(getLocation, &self, 1, nullptr), [&] {
+      return callPython(function, arguments, extra ? 2 : 1, nullptr);
+    });
+  });
+}
+
+void initPlacer(nb::module_ &m) {
+  nb::class_<Placer>(
+      m, "Placer",
+      "Calls a function on the view of an operation in a block,\n"
+      "with its location and the point before it current.")
+      .def(nb::init<nb::handle>(), "ir"_a)
+      .def(
+          "call",
+          [](const Placer &self, nb::handle function, nb::handle op,
+             nb::handle operands) {
+            return self.call(function, op, self.pointBefore(op),
+                             operands.is_none() ? nb::handle() : operands);
+          },
+          "function"_a, "op"_a, "operands"_a = nb::none(),
+          nb::sig("def call(self, function: object, op: object, operands: "
+                  "object = None) -> typing.Any"));
+}
+
+} // namespace mp
