@@ -84,6 +84,11 @@ class TestPlaces:
         text = update(RUN.replace("sed", "sed -e s/@f/@new/") + G + F)
         assert text.index("@g") < text.index("LABEL: func.func @new") < text.index("\nfunc.func @g")
 
+    @pytest.mark.parametrize("call", ["call", "func.call", "spirv.FunctionCall"])
+    def test_a_call_is_not_the_place_of_its_callee(self, update, call):
+        caller = f"func.func @caller() {{\n  {call} @g() : () -> ()\n  return\n}}\n"
+        assert caller in update(RUN + caller + G)
+
     @pytest.mark.parametrize("where", ["@below", "@+1"])
     def test_an_expectation_stays_with_its_line(self, update, where):
         case = f"// expected-remark {where} {{{{here}}}}\n{F}"

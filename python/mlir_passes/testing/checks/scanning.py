@@ -25,6 +25,7 @@ _SYMBOL = re.compile(
     rf"\s*+(?P<op>[A-Za-z_][\w$.]*+)\s[^@%=/]*+@(?P<name>[\w$.-]++|{_STRING})(?P<call>\()?", re.A
 )
 _GENERIC_SYMBOL = re.compile(rf'\s*+"(?P<op>[\w$.]++)".*?\bsym_name = (?P<name>{_STRING})', re.A)
+_USES_A_SYMBOL = re.compile(r"(?:call|launch_func|instance)$", re.IGNORECASE)
 _PLAIN_MODULE = "module {"
 
 
@@ -91,7 +92,7 @@ class _Region:
 def symbol_of(text: str) -> Symbol | None:
     """The symbol that the line `text` seems to define."""
     match = _SYMBOL.match(text) or _GENERIC_SYMBOL.match(text)
-    if match is None or re.search(r"(?:^|[._])(?:call|launch_func|instance)$", match["op"]):
+    if match is None or _USES_A_SYMBOL.search(match["op"]):
         return None
     is_function = "func" in match["op"] or (match[0].endswith("(") and "global" not in match["op"])
     return Symbol(match["name"].strip('"'), match.end(), is_function)
