@@ -164,7 +164,7 @@ class Compiled(Native):
         known = conventions.signatures.known
         self._program = compile_module(module, signatures=known, isolation=search)
         self._has_state = has_state
-        self.trusted = [step.name for step in getattr(self._program, "pipeline", ())]
+        self.trusted = [step.name for step in self._program.pipeline]
 
     def run(self, call: Call, seconds: float | None) -> Ending:
         """Calls it on copies of the arguments."""
