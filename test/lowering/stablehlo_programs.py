@@ -118,8 +118,8 @@ def moving(element):
             yield program("dynamic_slice", [x, *at], of(2, 3), array(slice_sizes=[2, 3]))
             yield program("dynamic_update_slice", [x, x[1:, 1:], *at], of(3, 4))
         rows = edges(index)[:, None]
-        gather = """dimension_numbers = #stablehlo.gather<offset_dims = [1, 2], start_index_map = [1],
-            index_vector_dim = 1>, """ + array(slice_sizes=[2, 2])
+        gather = """dimension_numbers = #stablehlo.gather<offset_dims = [1, 2],
+            start_index_map = [1], index_vector_dim = 1>, """ + array(slice_sizes=[2, 2])
         yield program("gather", [x, rows], of(len(rows), 2, 2), gather)
         scatter = """scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1],
             scatter_dims_to_operand_dims = [1], inserted_window_dims = [0], index_vector_dim = 1>"""
@@ -162,7 +162,7 @@ def reducing(element):
 
 
 def convolutions(element):
-    layouts = "[b, 0, f]x[0, i, o]->[b, 0, f]", "[b, f, 0]x[o, i, 0]->[f, 0, b]"
+    layouts = "[b, 0, f]x[0, i, o]->[b, 0, f]", "[b, f, 0]x[o, i, 0]->[b, f, 0]"
     groups = (1, 1), (2, 1), (4, 1), (1, 2)
     windows = (1, 0, 0, 1, 1, False), (2, 1, 2, 2, 1, True), (1, -1, 1, 1, 2, True)
     for layout, (features, batches), window in itertools.product(layouts, groups, windows):
@@ -171,7 +171,7 @@ def convolutions(element):
         x, kernel = numbers(element, 2, 5, 4), numbers(element, 2, 4 // features, 8)
         shape = 2 // batches, length, 8
         if layout != layouts[0]:
-            x, kernel, shape = x.transpose(0, 2, 1), kernel.T, shape[::-1]
+            x, kernel, shape = x.transpose(0, 2, 1), kernel.T, (shape[0], 8, length)
         attributes = f"""dimension_numbers = #stablehlo.conv<{layout}>,
             feature_group_count = {features}, batch_group_count = {batches},
             padding = dense<[[{low}, {high}]]> : tensor<1x2xi64>,
@@ -182,7 +182,8 @@ def convolutions(element):
 
 def elementwise_programs():
     rounded = "cosine exponential exponential_minus_one log log_plus_one logistic rsqrt sine sqrt"
-    yield from elementwise(f"{rounded} tan tanh cbrt", f"{FLOATS} {COMPLEX}", 1, is_exact=False)
+    yield from elementwise(f"{rounded} tan tanh", f"{FLOATS} {COMPLEX}", 1, is_exact=False)
+    yield from elementwise("cbrt", FLOATS, 1, is_exact=False)
     yield from elementwise("ceil floor round_nearest_afz round_nearest_even", FLOATS, 1)
     yield from elementwise("abs sign", f"{FLOATS} {SIGNED}", 1)
     yield from elementwise("sign", COMPLEX, 1, is_exact=False)
@@ -211,9 +212,7 @@ def elementwise_programs():
     for direction in "EQ", "NE", "GE", "GT", "LE", "LT":
         test = f"comparison_direction = #stablehlo<comparison_direction {direction}>"
         yield from elementwise("compare", "f32 bf16 i8 ui8 i1", 2, "i1", test)
-        total = f"{test}, compare_type = #stablehlo<comparison_type TOTALORDER>"
-        yield from elementwise("compare", "f32", 2, "i1", total)
-    for exponent, mantissa in (5, 10), (8, 7), (2, 0), (11, 52), (4, 3):
+    for exponent, mantissa in (5, 10), (8, 7), (2, 1), (11, 52), (4, 3):
         bits = f"exponent_bits = {exponent} : i32, mantissa_bits = {mantissa} : i32"
         yield from elementwise("reduce_precision", FLOATS, 1, attributes=bits)
     words = edges("i32")

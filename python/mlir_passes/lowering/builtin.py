@@ -47,7 +47,7 @@ _PASSES = {
     "gaps.sparse": ["mp-sparse-tensors-to-loops"],
     "gaps.stack": ["mp-bound-the-stack"],
     "gaps.tensors": ["mp-expand-tensor-ops"],
-    "gaps.tosa": ["mp-prepare-tosa", "mp-drop-tosa-shapes"],
+    "gaps.tosa": ["mp-prepare-tosa", "mp-finish-tosa"],
     "gaps.vectors": ["mp-expand-vector-ops", "mp-unroll-vector-rows"],
     "stablehlo": ["mp-expand-stablehlo-ops"],
 }

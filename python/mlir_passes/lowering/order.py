@@ -17,6 +17,7 @@ from .faults.names import defines_library_names, has_renamed_wrappers
 from .gaps.floats.narrow import ROOTS as FLOAT_OPERATIONS
 from .gaps.outlining import has_many_nests
 from .gaps.sparse import has_sparse_tensors
+from .gaps.tosa import is_left_by_tosa
 
 
 class Row(NamedTuple):
@@ -39,7 +40,7 @@ BUFFERIZE = Row(
 
 STAGES = {
     "tosa": (
-        Row("mp-prepare-tosa", "tosa.cond_if tosa.while_loop tosa.variable tosa.negate"),
+        Row("mp-prepare-tosa", _TOSA, in_place=True),
         Row("func.func(tosa-optional-decompositions)", _TOSA),
         Row("func.func(tosa-infer-shapes)", _TOSA, in_place=True),
         Row("func.func(tosa-make-broadcastable)", _TOSA),
@@ -48,7 +49,7 @@ STAGES = {
         Row("func.func(tosa-to-linalg)", _TOSA),
         Row("tosa-to-arith{include-apply-rescale=true}", _TOSA),
         Row("tosa-to-tensor", _TOSA),
-        Row("mp-drop-tosa-shapes", _TOSA),
+        Row("mp-finish-tosa", is_left_by_tosa, in_place=True),
     ),
     "tensors": (
         Row("mp-shape-ops-to-arith", "shape.*"),

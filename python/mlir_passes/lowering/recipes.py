@@ -11,6 +11,7 @@ from ..host.discovery import load_host
 from ..ir.walk import find, op_counts
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
+from .building.text import FOLD
 from .goal import Goal, dialect_of
 from .order import STAGES, in_stages
 from .route import Attempt, foreign, has_passes, run_keeping_changes
@@ -20,7 +21,7 @@ _STABLEHLO = (
     "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
     "func.func(stablehlo-canonicalize-dynamism,stablehlo-legalize-quant-to-math),"
     "func.func(chlo-legalize-to-stablehlo),mp-expand-stablehlo-ops,"
-    "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless,reconcile-unrealized-casts"
+    f"stablehlo-legalize-to-linalg,stablehlo-convert-to-signless,{FOLD}"
 )
 _RECIPES = {
     "vhlo": "vhlo-legalize-to-stablehlo",

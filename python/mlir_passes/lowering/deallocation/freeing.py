@@ -14,6 +14,7 @@ from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.loops import allocated
 from ..building.text import emit, rewrite, run
+from ..checks.accesses import UNCHECKED
 from .aliases import Aliases, Contract
 from .manual import BUFFER_RESULTS, has_buffers_to_free, may_be_copied
 from .owners import Owners
@@ -32,7 +33,9 @@ def empty_for_poison(op: Any) -> Any:
     text = text.replace("memref.alloc", "memref.alloca")
     text += f" %result = memref.cast %empty : {empty} to {unranked}"
     value = emit(text, unranked, poison=op.result)
-    return ir.Operation.create("memref.cast", [kind], [value]) if kind.has_rank else value
+    if not kind.has_rank:
+        return value
+    return ir.Operation.create("memref.cast", [kind], [value], {UNCHECKED: ir.UnitAttr.get()})
 
 
 def _lift_branches(function: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...ir.types import element_of, is_tensor, with_element
 from ...rewriting.pattern import pattern
-from ..building.text import constant, emit
+from ..building.text import constant, emit, joined
 
 
 def _corrected_quotient(op: Any, signs: str, step: str) -> Any:
@@ -59,4 +59,23 @@ def extremum_of_zeros(op: Any) -> Any:
     return None if is_tensor(kind) else emit(text, kind, a=a, b=b)
 
 
+@pattern("complex.sin", "complex.cos")
+def complex_sine(op: Any) -> Any:
+    """Uses `sinh` and `cosh`. MLIR's difference of exponentials loses a small imaginary part."""
+    z, kind = op.operands[0], op.results[0].type
+    part = kind.element_type
+    real, imaginary = ("%sin", "%cos") if op.operation.name == "complex.sin" else ("%cos", "%minus")
+    text = f"""
+        %x = complex.re %z : {kind}
+        %y = complex.im %z : {kind}
+        {joined(f"%# = math.# %x : {part}", ("sin", "cos"), " ")}
+        {joined(f"%# = math.# %y : {part}", ("sinh", "cosh"), " ")}
+        %minus = arith.negf %sin : {part}
+        %real = arith.mulf {real}, %cosh : {part}
+        %imaginary = arith.mulf {imaginary}, %sinh : {part}
+        %result = complex.create %real, %imaginary : {kind}"""
+    return emit(text, kind, z=z)
+
+
 DIVISIONS = ceiling_division, floor_division
+FLOATS = extremum_of_zeros, complex_sine

@@ -9,7 +9,12 @@ from ..building.text import rewrite
 from . import arithmetic, bufferization, control_flow, padding, vectors
 
 EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.DIVISIONS, *vectors.PATTERNS)
-LATE = (*control_flow.PATTERNS, *arithmetic.DIVISIONS, arithmetic.extremum_of_zeros)
+LATE = (
+    *control_flow.PATTERNS,
+    *arithmetic.DIVISIONS,
+    arithmetic.extremum_of_zeros,
+    arithmetic.complex_sine,
+)
 
 
 def roots_of(patterns: tuple[Pattern, ...]) -> str:

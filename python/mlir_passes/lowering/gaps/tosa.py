@@ -5,16 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
+from ...ir.attributes import attribute
+from ...ir.editing import create_like
+from ...ir.queries import constant
 from ...ir.structure import is_used
+from ...ir.types import with_element
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
+from ..building.float_formats import NARROW
 from ..building.loops import read
 from ..building.text import emit, rewrite, run
+from ..faults import tosa as faults
 
 
 @pattern("tosa.negate")
 def wide_negation(op: Any) -> Any:
-    """`0 - x`. MLIR looks for a wider integer to compute in, and there is none."""
+    """Computes `0 - x`. MLIR looks for a wider integer to compute in, and there is none."""
     ir = host_of(op).ir
     x, kind = op.operands[0], op.results[0].type
     if not isinstance(x.type, ir.RankedTensorType) or str(x.type.element_type) != "i64":
@@ -26,8 +32,34 @@ def wide_negation(op: Any) -> Any:
     return emit(text, kind, x=x)
 
 
+_SUMS = "matmul matmul_t conv2d conv3d depthwise_conv2d transpose_conv2d fully_connected"
+_IN_STEPS = *_SUMS.split(), "reduce_sum", "reduce_product", "sigmoid"
+
+
+def _cast(tensor: Any, element: object) -> Any:
+    """A constant stays one, since a zero point has to be."""
+    ir, kind = host_of(tensor).ir, with_element(tensor.type, element)
+    if constant(tensor, splat=True) == 0:
+        return emit(f"%result = arith.constant dense<0.0> : {kind}", kind, x=tensor)
+    return ir.Operation.create("tosa.cast", [kind], [tensor]).result
+
+
+@pattern(*(f"tosa.{name}" for name in _IN_STEPS))
+def round_once(op: Any) -> Any:
+    """Sums narrow floats in `f32`, unless the operation names another accumulator."""
+    kind = op.results[0].type
+    accumulator = attribute(op, "acc_type")
+    if str(kind.element_type) not in NARROW or str(accumulator) not in ("None", "f32"):
+        return None
+    operands = [_cast(each, "f32") for each in op.operands]
+    return _cast(create_like(op, operands, [with_element(kind, "f32")]).result, kind.element_type)
+
+
 def prepare_tosa(op: Any) -> None:
-    """Makes variables globals, gives conditions the rank 0 that MLIR expects, and negates `i64`."""
+    """Rewrites what MLIR's conversion lacks, or would get wrong.
+
+    Variables become globals, conditions get the rank 0, and narrow floats are summed in `f32`.
+    """
     ir = host_of(op).ir
     uses = [*find(op, "tosa.cond_if")]
     for loop in find(op, "tosa.while_loop"):
@@ -43,11 +75,18 @@ def prepare_tosa(op: Any) -> None:
                 use.operands[0] = emit(text, "tensor<i1>", condition=condition)
     if find(op, "tosa.variable"):
         run(op, "tosa-to-mlprogram")
-    rewrite(op, wide_negation)
+    rewrite(op, wide_negation, round_once)
+    rewrite(op, *faults.PATTERNS)
 
 
-def drop_tosa_shapes(op: Any) -> None:
-    """Removes the operations on TOSA's shapes, which its conversions have read and left unused."""
+def is_left_by_tosa(op: Any) -> bool:
+    """Whether the conversion of TOSA may have left something for `mp-finish-tosa`."""
+    return bool(find(op, "tosa.*", "linalg.fill", "builtin.unrealized_conversion_cast"))
+
+
+def finish_tosa(op: Any) -> None:
+    """Completes `mp-prepare-tosa`, and removes the shapes that the conversions leave unused."""
+    faults.finish_workarounds(op)
     for each in reversed(find(op, "tosa.*")):
         if each.name.endswith("_shape") and not is_used(each.result):
             each.erase()

@@ -15,7 +15,7 @@ def _named(name: str, values: Iterable[Any]) -> dict[str, Any]:
 
 @pattern("stablehlo.while")
 def loop(op: Any) -> Any:
-    """`scf.while`."""
+    """Makes it an `scf.while`."""
     if not op.results:
         return None
     names = "start", "tested", "old", "new", "end"
@@ -37,7 +37,7 @@ def loop(op: Any) -> Any:
 
 @pattern("stablehlo.if", "stablehlo.case")
 def branch(op: Any) -> Any:
-    """A chain of `scf.if`s. An index that is out of range takes the last branch."""
+    """Makes it a chain of `scf.if`s. An index that is out of range takes the last branch."""
     if not op.results:
         return None
     which, last = op.operands[0], len(op.regions) - 1

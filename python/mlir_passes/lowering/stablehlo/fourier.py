@@ -7,9 +7,9 @@ from typing import Any
 
 from ...host import host_of
 from ...rewriting.pattern import pattern
+from ..building.elements import converted
 from ..building.loops import STEPS, empty, generic, nest, read
 from ..building.text import emit
-from .elements import converted
 
 _COMPLEX = "complex<f64>"
 

@@ -6,9 +6,9 @@ import re
 from typing import Any, NamedTuple
 
 from ...rewriting.pattern import pattern
+from ..building.elements import box, boxed, converted, extents
 from ..building.loops import STEPS, allocated, generic, nest, read, read_index, sizes
 from ..building.text import emit, emit_all, inlined, joined
-from .elements import box, boxed, converted, extents
 
 _GATHER = (
     "offset_dims collapsed_slice_dims operand_batching_dims start_indices_batching_dims "

@@ -6,59 +6,38 @@ from typing import Any
 
 from ...host import host_of
 from ...rewriting.pattern import pattern
+from ..building.elements import converted
 from ..building.loops import empty, generic, read, size
 from ..building.text import emit
-from .elements import converted
 
 
 @pattern("stablehlo.optimization_barrier")
 def barrier(op: Any) -> Any:
-    """Its operands."""
+    """Passes its operands on."""
     return list(op.operands)
 
 
 @pattern("stablehlo.get_tuple_element", operands=["stablehlo.tuple"])
 def tuple_element(op: Any) -> Any:
-    """What the tuple was made of."""
+    """Takes the value that the tuple was made of."""
     return op.operands[0].owner.operands[op.attributes["index"].value]
 
 
 @pattern("stablehlo.tuple")
 def unused_tuple(op: Any) -> Any:
-    """Goes."""
+    """Erases a tuple that nothing uses."""
     if not any(op.results[0].uses):
         op.erase()
 
 
 @pattern("stablehlo.get_dimension_size")
 def dimension_size(op: Any) -> Any:
-    """`tensor.dim`."""
+    """Reads the size with `tensor.dim`."""
     x = op.operands[0]
     text = f"""{size("size", "x", x.type, op.attributes["dimension"].value)}
         %narrow = arith.index_cast %size : index to i32
         %result = tensor.from_elements %narrow : tensor<i32>"""
     return emit(text, "tensor<i32>", x=x)
-
-
-@pattern("stablehlo.dot", "stablehlo.dot_general", "stablehlo.convolution")
-def widening_product(op: Any) -> Any:
-    """Converts narrower integers first. Linalg would extend the unsigned ones with a sign."""
-    wide = op.results[0].type.element_type
-    for position, factor in enumerate(op.operands):
-        narrow = factor.type.element_type
-        if narrow != wide and (str(narrow).startswith("ui") or str(narrow) == "i1"):
-            op.operands[position] = converted(factor, wide)
-            return op
-    return None
-
-
-@pattern("stablehlo.add")
-def boolean_sum(op: Any) -> Any:
-    """A logical or. It would become an exclusive one."""
-    kind = op.results[0].type
-    if str(kind.element_type) != "i1":
-        return None
-    return host_of(op).ir.Operation.create("stablehlo.or", [kind], list(op.operands))
 
 
 @pattern("stablehlo.reduce", "stablehlo.reduce_window")
@@ -73,7 +52,7 @@ def widening_reduction(op: Any) -> Any:
 
 @pattern("stablehlo.reduce")
 def empty_reduction(op: Any) -> Any:
-    """Its initial values."""
+    """Gives the initial values, if there is nothing to reduce."""
     if 0 not in op.operands[0].type.shape or not op.results[0].type.has_static_shape:
         return None
     text = "%result = stablehlo.broadcast_in_dim %start, dims = [] : ({}) -> {}"
@@ -83,7 +62,7 @@ def empty_reduction(op: Any) -> Any:
 
 @pattern("stablehlo.reduce")
 def reduction_of_no_dimension(op: Any) -> Any:
-    """Gives it one of size 1."""
+    """Gives it a dimension of size 1 to reduce."""
     if len(op.attributes["dimensions"]):
         return None
     ir = host_of(op).ir
@@ -99,7 +78,7 @@ def reduction_of_no_dimension(op: Any) -> Any:
 
 @pattern("stablehlo.batch_norm_inference")
 def batch_norm(op: Any) -> Any:
-    """`(x - mean) / sqrt(variance + epsilon) * scale + offset`."""
+    """Computes `(x - mean) / sqrt(variance + epsilon) * scale + offset`."""
     values = dict(zip(("x", "scale", "offset", "mean", "variance"), op.operands, strict=True))
     kind, feature = op.results[0].type, [f"%i{op.attributes['feature_index'].value}"]
     element = kind.element_type
@@ -124,9 +103,7 @@ PATTERNS = (
     tuple_element,
     unused_tuple,
     dimension_size,
-    widening_product,
     widening_reduction,
-    boolean_sum,
     empty_reduction,
     reduction_of_no_dimension,
     batch_norm,

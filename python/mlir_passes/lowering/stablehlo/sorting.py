@@ -7,9 +7,9 @@ from typing import Any
 
 from ...host import host_of
 from ...rewriting.pattern import pattern
+from ..building.elements import box, boxed
 from ..building.loops import STEPS, empty, generic, nest, read, sizes
 from ..building.text import emit_all, inlined
-from .elements import box, boxed
 
 
 def _merge_step(at: Sequence[str], order: Any, goes_first: str) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 from ...ir.queries import constant
 from ...rewriting.pattern import pattern
+from ..building.elements import box, boxed, converted
 from ..building.loops import STEPS, empty, generic, nest, sizes
 from ..building.text import emit_all, inlined, joined
-from .elements import box, boxed, converted
 
 
 def _places(op: Any, rank: int) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from ...host import host_of
-from ..building.loops import read, read_index
+from .loops import read, read_index
 
 
 def converted(tensor: Any, element: object) -> Any:
@@ -41,3 +42,9 @@ def extents(shape: Any, rank: int) -> tuple[str, Any]:
         for d in range(rank)
     )
     return text, shape
+
+
+def convolution_layouts(op: Any) -> list[list[str]]:
+    """The letters or numbers of the dimensions of the input, of the kernel and of the result."""
+    found = re.findall(r"\[(.*?)\]", str(op.attributes["dimension_numbers"]))
+    return [each.split(", ") for each in found]
