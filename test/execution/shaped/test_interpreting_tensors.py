@@ -276,7 +276,9 @@ def test_globals_of_ml_program_last_from_call_to_call(context):
     }""")
     )
     assert [program.count().tolist() for _ in range(2)] == [[11, 12], [12, 14]]
-    assert program.exchange(i32([0, 0])).tolist() == [12, 14]
+    zeros = i32([0, 0])
+    assert program.exchange(zeros).tolist() == [12, 14]
+    zeros += 100
     assert program.count().tolist() == [1, 2]
     with pytest.raises(mp.UndefinedBehavior, match="never written"):
         program.never_set()

@@ -1,5 +1,6 @@
 """The meaning of `vector`."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from snippets import (
@@ -155,6 +156,12 @@ def test_reductions_start_from_their_accumulator_and_round_each_step():
         a=a,
         s=V[:3],
     )
+
+
+def test_the_maximum_of_floats_that_have_no_infinity():
+    v = np.array([-3, -2], ml_dtypes.float8_e4m3fn)
+    types = {"v": "vector<2xf8E4M3FN>", "r": "f8E4M3FN"}
+    gives("%r = vector.reduction <maximumf>, %v : $v into $r", v[1], types, v=v)
 
 
 def test_scan():

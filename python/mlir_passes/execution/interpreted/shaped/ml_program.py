@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ....ir.attributes import as_elements, attribute
 from ....ir.symbols import name_of
 from ..core.operation import Op, Run, operation, read_constant, returning, yields
-from ..core.values import Value, poison_of
+from ..core.values import Value, is_array, poison_of, rearranged
 from ..errors import Undefined, Unsupported
 
 yields("ml_program.return", "ml_program.output")
@@ -43,10 +45,12 @@ def global_load(op: Op) -> Run:
 
 @operation("ml_program.global_store", "ml_program.global_store_graph")
 def global_store(op: Op) -> Run:
-    symbol = op.symbol("global")
+    symbol, element = op.symbol("global"), op.operand_types[0].element
 
     def run(value: Value, *tokens: Value) -> Value:
-        op.runtime.globals[symbol] = value
+        # A tensor may be the caller's own array, which can change before the next call.
+        kept = rearranged(np.copy, element, value) if is_array(value) else value
+        op.runtime.globals[symbol] = kept
         return _TOKEN
 
     return run

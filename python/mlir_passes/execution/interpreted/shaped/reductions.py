@@ -58,8 +58,14 @@ def identity(kind: str, element: Element) -> Value:
         half = (1 << element.width) >> 1
         numbers = {"mul": 1, "and": -1, "minui": -1, "minsi": half - 1, "maxsi": -half}
         return element.wrap(numbers.get(kind, 0))
-    reals = {"add": -0.0, "mul": 1.0, "maximumf": -np.inf, "minimumf": np.inf}
-    return element.wrap(reals.get(kind, np.nan))
+    if kind in ("add", "mul"):
+        return element.wrap(-0.0 if kind == "add" else 1.0)
+    # Some narrow floats have no NaN, or no infinity.
+    if "num" in kind and np.isnan(nan := element.wrap(np.nan)):
+        return nan
+    facts, is_maximum = floats.facts_of(element), kind.startswith("max")
+    infinity = element.wrap(-np.inf if is_maximum else np.inf)
+    return infinity if np.isinf(infinity) else element.wrap(facts.min if is_maximum else facts.max)
 
 
 def _wrapping(array: Array) -> Array:

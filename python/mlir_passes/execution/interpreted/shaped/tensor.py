@@ -173,7 +173,9 @@ def concat(op: Op) -> Run:
 def pad(op: Op) -> Run:
     body, element = op.regions[0], op.type.element
     lows, highs = op.mixed("static_low", op.segments[1]), op.mixed("static_high", op.segments[2])
-    is_uniform = len(body.operations) == 1 and body.operations[0].operands[0] not in body.arguments
+    is_uniform = body.is_elementwise and not any(
+        set(each.operands) & set(body.arguments) for each in body.operations
+    )
 
     def run(*operands: Value) -> Value:
         source, low, high = operands[0], lows(operands), highs(operands)
@@ -185,13 +187,13 @@ def pad(op: Op) -> Run:
         kept = [range(max(-a, 0), n + min(b, 0)) for a, n, b in zip(low, sizes, high, strict=True)]
         inside = tuple(slice(max(a, 0), max(a, 0) + len(k)) for a, k in zip(low, kept, strict=True))
         source = part(source, tuple(slice(k.start, k.start + len(k)) for k in kept), element)
+        if source.shape == shape + op.type.lanes:
+            return source
         if is_uniform:
             padding = broadcast(body.run([0] * len(shape))[0], shape + op.type.lanes, element)
             return replaced(padding, inside, source, element)
         is_padding = np.ones(shape, bool)
         is_padding[inside] = False
-        if not is_padding.any():
-            return source
         places = np.nonzero(is_padding)
         whole = replaced(np.zeros(shape + op.type.lanes, element.dtype), inside, source, element)
         return replaced(whole, places, generated(body, places, places[0].shape, op.type), element)

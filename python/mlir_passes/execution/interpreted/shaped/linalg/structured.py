@@ -119,8 +119,9 @@ class _LoopNest:
 
     def _on_arrays(self, operands: Sequence[Value], sizes: Shape) -> list[Value]:
         op, accesses, types, body = self._op, self._accesses, self._types, self._body
-        many = len(self._outputs) > 1
-        values = [each.read(copy=many) if isinstance(each, MemRef) else each for each in operands]
+        # A result may be a view of an operand, and must not change with a later write.
+        copy = len(self._outputs) > 1 or bool(op.results)
+        values = [each.read(copy=copy) if isinstance(each, MemRef) else each for each in operands]
         views = [
             access.view(value, sizes, type.element)
             if _is_shaped(type) and (is_read or self._axes)
