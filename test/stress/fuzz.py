@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the project's own parsers, with atheris. Needs no MLIR.
+"""Coverage-guided fuzzing of the project's own parsers, with atheris.
 
     python test/stress/fuzz.py [SECONDS] [--target NAME]
 
@@ -15,6 +15,7 @@ from pathlib import Path
 import atheris
 
 FOLDER = Path(__file__).parent.parent.parent / "build" / "fuzz"
+sys.path.append(str(Path(__file__).parent.parent))
 
 
 def fuzz(name, seconds):

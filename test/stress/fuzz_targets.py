@@ -13,6 +13,7 @@ from mlir_passes.model.syntax.options import format_option, parse_options, split
 from mlir_passes.model.syntax.text import MAX_DEPTH, parse_elements
 from mlir_passes.testing.expected import read_expectations
 from mlir_passes.testing.split import split
+from stress.fuzz_syntax import SEEDS, custom_syntax, random_format
 
 
 class Color(enum.Enum):
@@ -126,5 +127,7 @@ TARGETS = {
         "// -----\na\n// -----\nb // ----\n// -----0\n// -----",
         'aaa\naaaab{-# external_resources: { g: { k: "\\0A", h: "0xab" } } #-} // "\n',
     ],
+    custom_syntax: SEEDS,
+    random_format: ["a", "b"],
 }
 """Each target, with its seeds."""

@@ -19,15 +19,13 @@ _SETTINGS = ("assembly_format", "storage")
 
 
 def infer_result(
-    function: Callable[..., Any] | None = None,
-    *,
-    kw_only: Literal[True] = True,
-    default: None = None,
+    function: Callable[..., Any] | None = None, *, init: Literal[False] = False
 ) -> Any:
     """A result whose type the builder and the parser work out.
 
     It follows from the result's `TypeVar`, or from `function`. That gets the operands' types and
     the attributes by the names of its parameters, and raises `ValueError` if they do not fit.
+    `init` only tells a type checker that the builder does not need this field.
     """
     if not (function is None or callable(function)):
         raise TypeError(f"infer_result takes a function, got {quoted(function)}")

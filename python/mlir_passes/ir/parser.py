@@ -12,7 +12,7 @@ from ..host.opt_tool import parser
 from ..host.unregistered import admits_dialects, as_the_user_allows
 from ..model.diagnostic import Diagnostic, copy_of, file_positions
 from .defined.records import DialectDefinition
-from .defined.table import dialects_in, prepare_dialects
+from .defined.table import dialects_in, operations_in, prepare_dialects
 from .defined.verifier import unknown_operation, verifier_errors
 from .syntax.edits import Edits, Lines
 from .syntax.scanner import TextError
@@ -69,6 +69,8 @@ class Parser(parser.Parser):
         """MLIR would say of a misspelled operation that its dialect is missing."""
         match = _UNKNOWN_CUSTOM_OP.match(diagnostic.message)
         if not (match and match[1].partition(".")[0] in dialects_in(self._context)):
+            return diagnostic
+        if match[1] in operations_in(self._context):
             return diagnostic
         problem = unknown_operation(self._context, match[1])
         return replace(diagnostic, message=f"'{match[1]}' {problem}", notes=())

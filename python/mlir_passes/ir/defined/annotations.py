@@ -30,7 +30,9 @@ class Result:
 
 
 class Region:
-    """A region."""
+    """A region. `Region[Any]` is the same, for a strict type checker."""
+
+    __class_getitem__ = classmethod(types.GenericAlias)  # type: ignore[var-annotated]
 
 
 @functools.cache

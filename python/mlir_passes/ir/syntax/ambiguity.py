@@ -26,6 +26,7 @@ def _kind(name: str) -> str:
 
 
 _VALUE, _TYPE = _kind("value"), _kind("type")
+_MAY_HAVE_TYPE = ("number", "string", "any")
 _KINDS = {_kind(name): starts for name, starts in scanner.STARTS_ATTRIBUTE.items()}
 
 
@@ -90,6 +91,9 @@ def _overlap(first: str, second: str) -> bool:
 def check_ambiguity(elements: Sequence[Element]) -> None:
     """Raises `FormatError`. Notes which attributes a colon follows."""
     _check(elements, {()}, None)
+    _check_colons(elements)
+    if any(start[:1] in ((",",), ("=",)) for start in _starts(elements, {()}, None)):
+        raise FormatError("cannot start with `,` or `=`, which follow the key of a dictionary")
     texts = [each.text for each in flattened(elements) if isinstance(each, Literal)]
     if texts.count("{") != texts.count("}"):
         raise FormatError("must close each `{` with a `}`")
@@ -121,23 +125,28 @@ def _check(elements: Sequence[Element], end: set[Start], anchor: Element | None)
                 "put the list in brackets",
                 each.span,
             )
-        if isinstance(each, Attribute) and not each.is_implied:
-            _check_colon(each, rest, after)
+        if isinstance(each, Attribute) and each.kind in _MAY_HAVE_TYPE and not each.is_implied:
+            each.is_before_colon = any(start[:1] == (":",) for start in after)
 
 
-def _check_colon(attribute: Attribute, rest: Sequence[Element], after: set[Start]) -> None:
-    """`1 : i8` is one attribute, unless the colon is the format's."""
-    attribute.is_before_colon = any(start[:1] == (":",) for start in after)
-    if not attribute.is_before_colon:
-        return
-    following = [each for each in rest if _token_of(each)]
-    dictionaries = [each for each in following[:1] if _token_of(each) == "{"]
-    following = following[len(dictionaries) :]
-    is_plain = bool(following) and isinstance(following[0], Literal) and following[0].text == ":"
-    colons = [each for each in flattened(following) if _token_of(each) == ":"]
-    if not is_plain or len(colons) > 1:
-        raise FormatError(
-            "is ambiguous: the `:` after this attribute could be taken for the start of its type; "
-            "put the attribute in brackets",
-            attribute.span,
-        )
+def _groups(elements: Iterable[Element]) -> Iterator[Group]:
+    for each in elements:
+        if isinstance(each, Group):
+            yield from (each, *_groups([*each.then, *each.otherwise]))
+
+
+def _check_colons(elements: Sequence[Element]) -> None:
+    """Whose colon it is in `1 : i8` shows only if the format has a fixed number of them."""
+    optional = [
+        group.span
+        for group in _groups(elements)
+        if any(start[:1] == (":",) for start in _starts([group], {()}, None))
+    ]
+    for each in flattened(elements):
+        is_in_doubt = isinstance(each, Attribute) and each.is_before_colon
+        if is_in_doubt and any(span > each.span for span in optional):
+            raise FormatError(
+                "is ambiguous: an optional `:` after this attribute could be taken for the start "
+                "of its type; put the attribute in brackets",
+                each.span,
+            )

@@ -83,7 +83,7 @@ class Edits:
 
     def _search(self, edit: Edit, inside: int) -> int:
         """New text is made of the old one's tokens, so this looks for the one at `inside`."""
-        tokens = (each for each in _TOKEN.finditer(edit.text) if each.end() > inside)
+        tokens = (each for each in _TOKEN.finditer(edit.text) if each.end() >= inside)
         if (token := next(tokens, None)) is not None:
             for span in ((edit.start, edit.stop), edit.whole):
                 for each in _TOKEN.finditer(self.source, *span):

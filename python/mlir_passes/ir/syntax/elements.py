@@ -183,7 +183,7 @@ class Attribute(Element):
 
     of: Field
     is_before_colon: bool = False
-    """Whether a `:` of the format follows. A number then has its own only if there are two."""
+    """Whether a `:` of the format may follow, so that it has a type only if one is left over."""
     is_implied: bool = False
     """Whether it is the unit attribute that anchors a group, whose presence says it all."""
 
@@ -200,21 +200,18 @@ class Attribute(Element):
             parts.attributes[self.of.name] = "unit"
         elif self.of.count == "single" or self.comes_next(scanner):
             text, has_type = scanner.attribute()
-            if has_type or (has_type is None and self._own_type_follows(scanner)):
+            if has_type or (has_type is None and self._takes_type(scanner, parts)):
                 scanner.expect(tokens.COLON, "':' and the attribute's type")
                 text += f" : {scanner.type()}"
             parts.attributes[self.of.name] = text
 
-    def _own_type_follows(self, scanner: Scanner) -> bool:
-        start = scanner.position
-        follows = bool(scanner.take(tokens.COLON))
-        if follows and self.is_before_colon:
-            follows = scanner.sees(tokens.STARTS_TYPE) and bool(scanner.type())
-            if follows and scanner.sees(tokens.OPEN_BRACE):
-                scanner.region()
-            follows = follows and scanner.sees(tokens.COLON)
-        scanner.position = start
-        return follows
+    def _takes_type(self, scanner: Scanner, parts: Parts) -> bool:
+        if not self.is_before_colon:
+            return scanner.sees(tokens.COLON)
+        if self.of.name in parts.untyped or not scanner.sees(tokens.COLON):
+            return False
+        parts.guessed.append(self.of.name)
+        return True
 
     def write(self, parts: Parts) -> Sequence[Piece]:
         text = parts.attributes.get(self.of.name)

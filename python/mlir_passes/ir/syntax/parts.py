@@ -38,6 +38,10 @@ class Parts:
     types: dict[str, Sequence[str]] = field(default_factory=dict)
     attributes: dict[str, str] = field(default_factory=dict)
     regions: dict[str, Span] = field(default_factory=dict)
+    guessed: list[str] = field(default_factory=list)
+    """The attributes that took a `: type` which may have been the format's."""
+    untyped: frozenset[str] = frozenset()
+    """Those for which that guess has been wrong."""
 
     def has_blocks(self, region: str) -> bool:
         """Whether a region is there, and not empty."""

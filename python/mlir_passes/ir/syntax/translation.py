@@ -10,7 +10,7 @@ from typing import Any
 from ..defined.constraints import unwrapped
 from ..defined.records import DialectDefinition, Field, OperationDefinition
 from .edits import Edit, Edits
-from .elements import write_all
+from .elements import Element, write_all
 from .parts import Generic, Parts, Piece
 from .scanner import COMMENT, GAP, STRING, Scanner, TextError
 from .spelling import Spelling, encoded
@@ -79,13 +79,28 @@ class Translation:
         try:
             if definition.syntax is None:
                 raise TextError("has no assembly_format; write its generic form", name.start())
-            parts = Parts(self._text)
-            for element in definition.syntax.elements:
-                element.read(self._scanner, parts)
+            parts = self._read(definition.syntax.elements, frozenset())
             self._complete(definition, parts, name.start())
         except TextError as error:
             raise TextError(f"custom op '{definition.name}' {error}", error.offset) from None
         return Generic.of(parts, definition).write(definition.name)
+
+    def _read(self, elements: Sequence[Element], untyped: frozenset[str]) -> Parts:
+        """In `1 : i8`, the type is the attribute's unless the format then lacks its own."""
+        parts, start = Parts(self._text, untyped=untyped), self._scanner.position
+        try:
+            for element in elements:
+                element.read(self._scanner, parts)
+        except TextError as error:
+            errors = [error]
+            for name in reversed(parts.guessed):
+                self._scanner.position = start
+                try:
+                    return self._read(elements, untyped | {name})
+                except TextError as other:
+                    errors.insert(0, other)
+            raise max(errors, key=lambda each: each.offset) from None
+        return parts
 
     def _is_key(self, name: re.Match[str]) -> bool:
         """Whether the name is that of an attribute in a dictionary, as in `{toy.print}`."""
