@@ -83,7 +83,7 @@ def test_a_wrong_call_of_a_builder(t, block):
 def test_types_and_attributes(t):
     module = mp.parse('%0:2 = t.input {a = #t.tag<"x", 1 : i8>} : !t.box<!t.bits<4>>, !t.token')
     (op,) = mp.find(module, t.Input)
-    box, token = op.results.types
+    box, token = op.operation.results.types
     assert isinstance(box, t.Box) and not isinstance(box, t.Bits) and isinstance(token, t.Token)
     assert box.element == t.Bits.get(width=4) and box.element.width == 4
     assert isinstance(op.attributes["a"], t.Tag) and op.attributes["a"].number.type == integer(8)
@@ -188,6 +188,19 @@ def test_loading():
         assert mp.find(passes.pipeline(ir.Module.parse(generic, before), "cse"), module.Plain)
     with pytest.raises(ir.MLIRError, match="unregistered dialect"):
         mp.parse(generic, before)
+
+
+def test_a_pass_may_use_a_dialect_that_its_context_has_not_loaded():
+    def build(op):
+        with ir.InsertionPoint(op.regions[0].blocks[0]):
+            module.Plain(1)
+        assert mp.parse("module {}") and mp.parse("%0 = t.input : !t.token")
+
+    early, late = (ir.Module.parse("", support.new_context()) for _ in range(2))
+    with pytest.raises(RuntimeError, match="define or import it before the run"):
+        passes.pipeline(early, lambda op: sample().Plain(1))
+    module = sample()
+    assert mp.op_counts(passes.pipeline(late, build)) == {"t.plain": 1}
 
 
 @on_one_host

@@ -7,7 +7,7 @@ import pytest
 import mlir_passes as mp
 from defined import after, body, needs_func
 from mlir_passes import passes
-from support import ir, needs_passes
+from support import HOST, ir, needs_passes
 
 INPUTS = "%a, %b = t.input : i8, i8\n"
 
@@ -157,6 +157,8 @@ def test_the_same_as_for_a_dialect_in_cpp(t, pipeline):
     ours = after(pipeline, TWINS.replace("ADD", "t.add").replace("MAX", "t.max"))
     theirs = after(pipeline, TWINS.replace("ADD", "arith.addi").replace("MAX", "arith.maxsi"))
     text = mp.to_text(ours).replace("t.add", "arith.addi").replace("t.max", "arith.maxsi")
+    if "inline" in pipeline and "@callee" in str(theirs):
+        pytest.skip(f"{HOST} inlines no function of its own")
     if "canonicalize" in pipeline or "inline" in pipeline:  # Constants come in any order.
         assert mp.op_counts(mp.parse(text)) == mp.op_counts(theirs)
     else:

@@ -70,6 +70,17 @@ def test_unregistered_dialects_are_the_users_choice(t, context):
     assert "unregistered" in error_of(foreign) and mp.parse(VALUES)
 
 
+def test_what_the_hosts_parser_lets_through(t):
+    t.Sample.load()
+    for text, message in [
+        ('"t.inptu"() : () -> ()', "did you mean 't.input'"),
+        ('%0 = "t.input"() : () -> !t.tokne', "has !t.tokne, which no dialect defines"),
+        ('%0 = "t.input"() : () -> !t.bits<1, 2>', "whose parameters are wrong"),
+    ]:
+        with pytest.raises(mp.PassFailure, match=rf"(?s)or was given it.*{message}"):
+            passes.pipeline(ir.Module.parse(text), "cse")
+
+
 @needs_func
 def test_among_registered_operations(t):
     assert "1:18: 't.input' op ends a block of 'func.func', but is no terminator" in error_of(

@@ -153,7 +153,8 @@ def _check(definition: OperationDefinition) -> None:
             raise TypeError(f"{name}.{hook} must be a method of ({', '.join(takes)})") from None
     for member in vars(view):
         known = [*_HOOKS, "assembly_format"]
-        advice = member not in known and did_you_mean(member, known, cutoff=0.88)
+        is_meant = any(each in member for each in known)
+        advice = not is_meant and did_you_mean(member, known, cutoff=0.88)
         if advice and all(each.name != member for each in definition.fields):
             raise TypeError(f"{name} has {member!r}, which nothing would use; {advice}")
 

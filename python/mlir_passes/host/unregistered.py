@@ -6,17 +6,15 @@ and attributes are opaque. So that is what its operations are underneath.
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import sys
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from .backends.context_lock import lock_of
 from .host import Host
 from .internals.dialect_modules import settle_dialects
-
-_FLAG = "allow_unregistered_dialects"
 
 
 def admit_dialects(context: Any) -> None:
@@ -24,33 +22,30 @@ def admit_dialects(context: Any) -> None:
 
     `allow_unregistered_dialects` goes on saying what the user wants, which our verifier enforces.
     """
-    if not admits_dialects(context):
-        wanted = context.allow_unregistered_dialects
-        context.allow_unregistered_dialects = True
-        context.__class__ = _admitting(context.__class__)
-        context.allow_unregistered_dialects = wanted
+    if admits_dialects(context):
+        return
+    if (lock := lock_of(context))._is_owned():  # MLIR would abort.
+        raise RuntimeError(
+            "a dialect cannot be loaded while a pass runs; define or import it before the run"
+        )
+    with lock:
+        if not admits_dialects(context):
+            wanted = context.allow_unregistered_dialects
+            context.allow_unregistered_dialects = True
+            context.__class__ = _admitting(context.__class__)
+            context.allow_unregistered_dialects = wanted
 
 
 def admits_dialects(context: Any) -> bool:
     """Whether `admit_dialects` has been called on it."""
-    return hasattr(type(context), "_hosts_flag")
+    return hasattr(type(context), "_admits_dialects")
 
 
 @functools.cache
 def _admitting(base: Any) -> type:
     # The plain attribute hides the host's property, so that a value lands in the instance.
-    members = {_FLAG: False, "_hosts_flag": getattr(base, _FLAG), "__module__": base.__module__}
-    return type(base.__name__, (base,), members)
-
-
-@contextlib.contextmanager
-def as_the_user_allows(context: Any) -> Iterator[None]:
-    """In this block MLIR itself refuses what is unregistered, unless the user has allowed it."""
-    try:
-        context._hosts_flag = bool(context.allow_unregistered_dialects)
-        yield
-    finally:
-        context._hosts_flag = True
+    members = {"allow_unregistered_dialects": False, "_admits_dialects": True}
+    return type(base.__name__, (base,), {**members, "__module__": base.__module__})
 
 
 def register_views(host: Host, views: Iterable[Any]) -> None:

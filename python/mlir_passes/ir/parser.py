@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ..host.opt_tool import parser
-from ..host.unregistered import admits_dialects, as_the_user_allows
+from ..host.unregistered import admits_dialects
 from ..model.diagnostic import Diagnostic, copy_of, file_positions
 from .defined.records import DialectDefinition
 from .defined.table import dialects_in, operations_in, prepare_dialects
@@ -90,11 +90,8 @@ class Parser(parser.Parser):
 
     def _read(self, data: bytes, on_disk: bool, implicit_module: bool) -> Any | None:
         dialects = prepare_dialects(self._context)
-        if not any(name.encode() in data for name in dialects):
-            if not admits_dialects(self._context):
-                return super()._read(data, on_disk, implicit_module)
-            with as_the_user_allows(self._context):
-                return super()._read(data, on_disk, implicit_module)
+        if not (dialects or admits_dialects(self._context)):
+            return super()._read(data, on_disk, implicit_module)
         generic = data if data.startswith(BYTECODE_MAGIC) else self._translated(data, dialects)
         if generic is None:
             return None
@@ -119,7 +116,8 @@ class Parser(parser.Parser):
         try:
             places.stages.append(Spelling(text, self._context, dialects).edits(text))
             text = places.stages[-1].result
-            places.stages.append(Translation(text, self._context, dialects).to_generic())
+            if any(f"{name}." in text for name in dialects):
+                places.stages.append(Translation(text, self._context, dialects).to_generic())
         except TextError as error:
             self._location(self._name, *places.of_offset(error.offset)).emit_error(str(error))
             return None

@@ -17,7 +17,7 @@ from ...host.changing.links import address
 from ...ir.changes import fingerprint
 from ...ir.defined.records import OperationDefinition
 from ...ir.defined.table import dialects_in, operations_in
-from ...ir.defined.verifier import verifier_errors
+from ...ir.defined.verifier import unknown_operation, verifier_errors
 from ...ir.structure import ancestors
 from ...model.errors import warn
 from ...model.ir import Operation
@@ -61,8 +61,17 @@ class DialectRun(Run):
             self._names = {self.root.name, *self.host.backend.op_counts(self.root)}
         return self._names
 
+    def _is_ours(self) -> bool:
+        """Whether the IR holds an operation of a Python dialect, or what is meant to be one."""
+        context = self.root.context
+        return any(
+            name in self._known
+            or (not context.is_registered_operation(name) and unknown_operation(context, name))
+            for name in self._present()
+        )
+
     def queue(self, step: Fusable, *, alone: bool = False) -> None:
-        if step.action is None and self._present().isdisjoint(self._known):
+        if step.action is None and not self._is_ours():
             super().queue(step, alone=alone)
             return
         with self._by_itself(step):

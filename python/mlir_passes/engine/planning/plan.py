@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ...host.discovery import host_of
+from ...host.discovery import defined_dialects, host_of, load_defined_dialects
 from ...host.host import Host
 from ...model.editing.index import Index
 from ...model.editing.step_list import StepList
@@ -58,6 +58,8 @@ def check_steps(
     strict: bool = False,
 ) -> Plan:
     """The plan for all the steps of a `refreshed` pipeline, or of a `span` of it, on `parent`."""
+    if defined_dialects and any(step.action for step in pipeline.steps):
+        load_defined_dialects(context)  # A Python pass may need them, and cannot load them.
     span = range(len(pipeline.steps)) if span is None else span
     plan: Plan | None = pipeline.plans.get(key := (host, parent, span))
     holds = plan and all(map(context.is_registered_operation, plan.anchors))

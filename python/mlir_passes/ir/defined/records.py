@@ -43,6 +43,8 @@ class Field:
 
     def read(self, attribute: Any) -> Any:
         """What the accessor of an attribute gives."""
+        if self.python_type is int and (digits := str(attribute).partition(" ")[0])[-1].isdigit():
+            return int(digits)  # The host's `value` may wrap, or abort.
         if self.python_type is not None:
             return attribute.maybe_downcast().value
         ir = host_of(attribute).ir

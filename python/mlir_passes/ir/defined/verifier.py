@@ -135,6 +135,7 @@ def _check_fields(
         if field.name not in given and field.count == "single":
             raise ValueError(f"requires attribute {field.name!r}")
         for value in given.get(field.name, ()):
+            _check_opaque(value, context)
             if not field.constraint.accepts(value, bound):
                 raise ValueError(mismatch(field, value, bound))
     for field in definition.results.fields:
@@ -145,6 +146,20 @@ def _check_fields(
                     f"result {field.name!r} is inferred to be '{', '.join(map(str, expected))}', "
                     f"but got '{', '.join(map(str, actual))}'"
                 )
+
+
+def _check_opaque(value: Any, context: Any) -> None:
+    """Checks a type or an attribute of a Python dialect, which the host's parsers take as it is."""
+    ir = host_of(value).ir
+    if not isinstance(value, ir.OpaqueType | ir.OpaqueAttr):
+        return
+    if hasattr(value, "params"):
+        try:
+            value.get(*value.params, context=context)
+        except (TypeError, ir.MLIRError):
+            raise ValueError(f"has {value}, whose parameters are wrong") from None
+    elif value.dialect_namespace in dialects_in(context) or not context.allow_unregistered_dialects:
+        raise ValueError(f"has {value}, which no dialect defines")
 
 
 def _split(

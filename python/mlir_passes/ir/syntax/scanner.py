@@ -87,8 +87,8 @@ class Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self.position = 0
-        self._ends: dict[int, int] = {}
-        """Those of the braces seen so far, so that nested regions are searched only once."""
+        self._ends: dict[int, int | None] = {}
+        """Those of the brackets seen so far, so that nested regions are searched only once."""
 
     def fail(self, expected: str) -> NoReturn:
         """Raises an error at the next token, or at the end of this line if that is on another."""
@@ -120,18 +120,19 @@ class Scanner:
     def skip_brackets(self) -> None:
         """Moves from an opening bracket to just after the one that closes it."""
         start, opener = self.position, self.text[self.position]
-        if start in self._ends:
-            self.position = self._ends[start]
-            return
-        closer, opened = _CLOSERS[opener], []
-        for match in _BRACKETS[opener].finditer(self.text, start):
-            if match[0] == opener:
-                opened.append(match.start())
-            elif match[0] == closer:
-                self._ends[opened.pop()] = self.position = match.end()
-                if not opened:
-                    return
-        raise TextError(f"this '{opener}' is never closed", start)
+        if start not in self._ends:
+            opened = []
+            for match in _BRACKETS[opener].finditer(self.text, start):
+                if match[0] == opener:
+                    opened.append(match.start())
+                    self._ends[match.start()] = None
+                elif match[0] == _CLOSERS[opener]:
+                    self._ends[opened.pop()] = match.end()
+                    if not opened:
+                        break
+        if (end := self._ends[start]) is None:
+            raise TextError(f"this '{opener}' is never closed", start)
+        self.position = end
 
     def _skip_any_brackets(self, openers: str) -> bool:
         found = self.text.startswith(tuple(openers), self.position)
@@ -142,12 +143,13 @@ class Scanner:
     def separated(self, read: Callable[[], str], starts: re.Pattern[str]) -> list[str]:
         """Items with commas between them. A comma that no item follows is left."""
         items = []
-        while self.sees(starts):
+        # What decides on the first value looks at all of them, so it is not asked again.
+        goes_on, has_item = VALUE if starts is STARTS_VALUE else starts, self.sees(starts)
+        while has_item:
             items.append(read())
             end = self.position
-            if not (self.take(COMMA) and self.sees(starts)):
+            if not (has_item := bool(self.take(COMMA)) and self.sees(goes_on)):
                 self.position = end
-                break
         return items
 
     def value(self) -> str:

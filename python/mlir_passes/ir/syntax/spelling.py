@@ -20,7 +20,7 @@ MAX_NESTING = 50
 MAX_SIZE = 2**24
 """Of the text that aliases may stand for, which can double with each line."""
 
-_SYMBOL = re.compile(rf"{STRING}|{COMMENT}|([!#][A-Za-z_][\w$.-]*+)", re.ASCII)
+_SYMBOL = re.compile(rf"{STRING}|{COMMENT}|([!#][A-Za-z_][\w$-]*+(?:\.[\w$.-]*+|(?=<)))", re.ASCII)
 _ALIAS = re.compile(rf"{STRING}|{COMMENT}|([!#][A-Za-z_][\w$-]*+)(?![.<])", re.ASCII)
 _DEFINITION = re.compile(rf"{STRING}|{COMMENT}|([!#]{SUFFIX}){GAP}=", re.ASCII)
 _RESOURCE = re.compile(r"dense_resource<[^<>]*>")
@@ -47,6 +47,7 @@ class Spelling:
         self._definitions: dict[str, int] | None = None
         self._expanded: dict[str, str] = {}
         self._spelled: dict[str, str] = {}
+        self._registered: set[str] = set()
 
     def expand(self, piece: str, depth: int = 0) -> str:
         """A piece of the text without aliases. Raises `ValueError` if they go too far."""
@@ -89,15 +90,12 @@ class Spelling:
             if not match[1] or match.start() < position:
                 continue
             start, scanner.position = match.span()
-            namespace, dot, _ = match[1][1:].partition(".")
-            has_parameters = text.startswith("<", scanner.position)
-            if not (dot or has_parameters):
-                continue  # An alias.
+            namespace = match[1][1:].partition(".")[0]
             dialect = self._dialects.get(namespace)
             if dialect is None or dialect.is_registered:
                 self._check_dialect(namespace, start)
                 continue
-            if has_parameters:
+            if text.startswith("<", scanner.position):
                 scanner.skip_brackets()
             position = scanner.position
             if (written := text[start:position]) not in self._spelled:
@@ -110,7 +108,7 @@ class Spelling:
         return edits
 
     def _check_dialect(self, namespace: str, offset: int) -> None:
-        if namespace in self._spelled or self.context.allow_unregistered_dialects:
+        if namespace in self._registered or self.context.allow_unregistered_dialects:
             return
         try:
             self.context.get_dialect_descriptor(namespace)
@@ -120,7 +118,7 @@ class Spelling:
             raise TextError(
                 f"the dialect {namespace!r} is unregistered; {advice}", offset
             ) from None
-        self._spelled[namespace] = namespace
+        self._registered.add(namespace)
 
     def _spell(self, dialect: DialectDefinition, name: str, written: str, depth: int) -> str:
         what, table = (

@@ -74,7 +74,7 @@ class Translation:
     def _parsed(self, definition: OperationDefinition, name: re.Match[str]) -> list[Piece] | None:
         if name[0].startswith('"'):
             return self._completed(definition)
-        if self._is_key(name):
+        if self._is_no_operation(name):
             return None
         try:
             if definition.syntax is None:
@@ -102,14 +102,15 @@ class Translation:
             raise max(errors, key=lambda each: each.offset) from None
         return parts
 
-    def _is_key(self, name: re.Match[str]) -> bool:
-        """Whether the name is that of an attribute in a dictionary, as in `{toy.print}`."""
+    def _is_no_operation(self, name: re.Match[str]) -> bool:
+        """Whether the name is a key, as in `{toy.print}`, or is inside an attribute."""
+        before = self._text[max(0, name.start() - 200) : name.start()]
+        if before.rstrip(" \t").endswith(("<", "(", "[", ",")):
+            return True
         if not (after := _AFTER_KEY.match(self._text, name.end())):
             return False
-        before = self._text[max(0, name.start() - 200) : name.start()]
-        if after[0].endswith("}"):  # A region may end in an operation that is only a name.
-            return before.rstrip(" \t").endswith(",") or before[-1:] + after[0] == "{}"
-        return not before.rstrip(" \t").endswith("=")
+        # A region may be one operation that is only a name, and that is written with spaces.
+        return not after[0].endswith("}") or before[-1:] + after[0] == "{}"
 
     def _generic(self) -> Generic | None:
         """What follows a string, if that is an operation's name. MLIR reports any mistake."""
