@@ -4,6 +4,7 @@
 #include "runtime/call.h"
 
 #include <cstddef>
+#include <cstdlib>
 #include <functional>
 #include <thread>
 #include <utility>
@@ -14,14 +15,42 @@ namespace nb = nanobind;
 namespace mp {
 namespace {
 
+/// Its memory counts as the call's, so is freed if that is abandoned.
+template <typename T> struct Counted {
+  using value_type = T;
+  Counted() = default;
+  template <typename Other> Counted(Counted<Other>) {}
+  bool operator==(Counted) const { return true; }
+  bool operator!=(Counted) const { return false; }
+
+  T *allocate(size_t count) {
+    void *address = remember(malloc(count * sizeof(T)));
+    if (!address) {
+      abandon("out of memory");
+      abort();
+    }
+    return static_cast<T *>(address);
+  }
+  void deallocate(T *address, size_t) {
+    forget(address);
+    free(address);
+  }
+};
+template <typename T> using List = std::vector<T, Counted<T>>;
+
 /// A token, a value or a group.
 struct Awaitable {
   int64_t references;
   int64_t pending; // One for a token or a value, and one for each of a group.
-  std::vector<std::max_align_t> storage = {};
-  std::vector<std::function<void()>> waiting = {};
+  List<std::max_align_t> storage = {};
+  List<std::function<void()>> waiting = {};
   int64_t added = 0;
   bool isError = false;
+
+  static void *operator new(size_t) { return Counted<Awaitable>().allocate(1); }
+  static void operator delete(void *self) {
+    Counted<Awaitable>().deallocate(static_cast<Awaitable *>(self), 1);
+  }
 };
 
 using Resume = void (*)(void *);

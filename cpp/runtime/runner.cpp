@@ -182,6 +182,8 @@ template <typename T> int64_t verify(MemRef got, MemRef expected) {
 
 template <typename T> void sort(uint64_t count, const int64_t *descriptor) {
   MemRef memref{1, descriptor};
+  if (count > static_cast<uint64_t>(memref.sizes()[0]))
+    return abandon("long sort");
   T *first = memref.data<T>() + memref.offset();
   std::sort(first, first + count);
 }

@@ -44,7 +44,7 @@ def test_interpreting_stops_at_undefined_behaviour():
     assert "'arith.divsi' at <stdin>:4:8 divides by zero" in refusal(result)
 
 
-@on_one_host
+@needs_execution_engine
 def test_checks_and_the_object_file(tmp_path):
     (tmp_path / "read.mlir").write_text("""func.func @read_beyond(%m: memref<4xi32>) -> i32 {
       %part = memref.subview %m[0][2][1] : memref<4xi32> to memref<2xi32, strided<[1]>>
@@ -165,6 +165,7 @@ def test_literals(text, expected):
     [
         ("2xf32=1,2,3", "2xf32 needs 2 values, or one for all, and has 3"),
         ("2xf32=1,two", "'two' is not a number"),
+        ("f32=0x7FC00000", "could be a float's value or its bits"),
         ("i8=1.5", "must be i8"),
         ("ui8=-1", "from 0 to 255"),
         ("?xf32=1", "cannot read the value"),

@@ -1,6 +1,7 @@
 """What a compiled program is linked with: Python functions, libraries, weights and runtimes."""
 
 import gc
+import math
 import shutil
 import subprocess
 import sys
@@ -338,3 +339,62 @@ def test_many_calls_leave_memory_flat():
         before = peak(1000)
         assert peak(30_000) < 1.01 * before or "asan" in os.environ.get("LD_PRELOAD", "")
     ''')
+
+
+CAPTURING = """
+func.func @erf(%x: f64) -> f64 {
+  %0 = math.erf %x : f64
+  return %0 : f64
+}
+func.func @fmodf(%x: f32, %y: f32) -> f32 {
+  %0 = arith.remf %x, %y : f32
+  return %0 : f32
+}
+func.func @memcpy(%m: memref<?xf32>, %n: memref<?xf32>) {
+  memref.copy %m, %n : memref<?xf32> to memref<?xf32>
+  return
+}
+func.func @malloc(%n: index) -> memref<?xf32> {
+  %0 = memref.alloc(%n) : memref<?xf32>
+  return %0 : memref<?xf32>
+}
+func.func @puts(%ok: i1) { cf.assert %ok, "no"  return }
+func.func @__divti3(%x: i128, %y: i128) -> i128 {
+  %0 = arith.divsi %x, %y : i128
+  return %0 : i128
+}
+func.func private @tanh(f64) -> f64
+func.func @both(%x: f64) -> (f64, f64) {
+  %0 = math.tanh %x : f64
+  %1 = call @tanh(%x) : (f64) -> f64
+  return %0, %1 : f64, f64
+}"""
+
+
+@pytest.mark.parametrize(
+    "pipeline", [None, "convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts"]
+)
+def test_a_function_may_wrap_what_it_is_named_after(pipeline):
+    # At this level a function that calls itself overflows the stack, and does not hang.
+    program = jit(CAPTURING, pipeline=pipeline, symbols={"tanh": lambda x: 7}, opt_level=0)
+    assert program.erf(0.5) == pytest.approx(math.erf(0.5))
+    assert program.both(0.5) == pytest.approx((math.tanh(0.5), 7))
+    assert (program.fmodf(7, 4), program["__divti3"](2**100, 4)) == (3, 2**98)
+    copy = program.malloc(3)
+    program.memcpy(np.arange(3, dtype=np.float32), copy)
+    assert copy.tolist() == [0, 1, 2]
+    with pytest.raises(mp.Error, match="an assertion failed in @puts\n"):
+        program.puts(False)
+
+
+def test_sorting_more_than_there_is():
+    source = """
+    func.func private @stdSortF32(i64, memref<?xf32>) attributes {llvm.emit_c_interface}
+    func.func @f(%n: i64, %m: memref<?xf32>) {
+      call @stdSortF32(%n, %m) : (i64, memref<?xf32>) -> ()
+      return
+    }"""
+    array = np.array([3, 2, 1, 0], np.float32)
+    with pytest.raises(mp.Error, match="more elements than the memref has"):
+        jit(source, opt_level=0).f(4, array[:2])
+    assert array.tolist() == [3, 2, 1, 0]

@@ -64,7 +64,7 @@ def wrap_integers(values: Any, element_type: object) -> np.ndarray[Any, Any]:
 @functools.cache
 def _dtype(text: str) -> np.dtype[Any]:
     name = _NAMES.get(text, "")
-    if not name and (integer := _INTEGER.fullmatch(text)) and (bits := int(integer[2])):
+    if not name and (integer := _INTEGER.fullmatch(text)) and 0 < (bits := int(integer[2])) < 2**24:
         if bits > 64:
             return np.dtype(object)
         room = bits if bits in (2, 4) else next(size for size in (8, 16, 32, 64) if size >= bits)

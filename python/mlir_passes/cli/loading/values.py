@@ -32,7 +32,7 @@ _MOST_ELEMENTS = 2**31
 def read_value(text: str) -> Any:
     """An array from a file or a literal, or a Python number if the text is only that."""
     if text.lstrip().startswith("@"):
-        return _read_npy(text.lstrip()[1:], None)
+        return _read_npy(text.strip()[1:], None)
     head, equals, body = (part.strip() for part in text.partition("="))
     written = re.fullmatch(r"((?:[0-9]{1,18}x)*)(.+)", "".join(head.split()))
     element = scalar_type(written[2]) if written else None
@@ -67,6 +67,8 @@ def _checked(kind: ValueType, value: Any, what: str) -> Array:
 def _number(word: str, element: ValueType | None) -> complex | None:
     if re.fullmatch("-0+", word) and not (element and element.integer_bits):
         return -0.0
+    if element and not element.integer_bits and "0x" in word.lower():
+        raise CommandError(f"{quoted(word)} could be a float's value or its bits; write a decimal")
     for read in (int, lambda word: int(word, 0), float, complex):
         try:
             number: complex = read(word)

@@ -113,7 +113,7 @@ def compile_module(
     untouched = host.clone(module) if take_object_code else None
     program = Program(module, entries, known, options)
     if take_object_code:
-        take_object_code(object_code(untouched, options))
+        take_object_code(object_code(untouched, entries.values(), options))
     rules = size_rules(source) if checks else {}
     functions: dict[str, Function | str] = {
         name: signature

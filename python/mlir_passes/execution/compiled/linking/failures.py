@@ -53,6 +53,7 @@ _REASONS: dict[int | str, tuple[type[ExecutionError], str]] = {
     signal.SIGTRAP: _TRAP,
     "stack overflow": (StackOverflow, "it overflowed the stack, by recursion or a large alloca"),
     "out of memory": (OutOfMemory, "it asked for more memory than there is"),
+    "long sort": (CheckFailed, "it sorts more elements than the memref has"),
     "bad free": (CheckFailed, "it freed a buffer twice, or one that it had not allocated"),
 }
 

@@ -136,13 +136,15 @@ class Program:
             self.call(name)
 
 
-def object_code(module: Any, options: Options) -> bytes:
+def object_code(module: Any, entries: Iterable[str], options: Options) -> bytes:
     """An object file for a lowered module as it stands, which needs nothing of this process."""
     if top_level(module, "llvm.mlir.global_ctors"):
         raise ExecutionError("cannot write the object file of a module that has constructors")
     defined = Symbols.of(module).defined
     given = {name: at for name, at in options.libraries.built_in().items() if name not in defined}
     engine = _translate(module, options, given, keeps_object=True)
+    if not all(map(engine.raw_lookup, entries)):  # Only that compiles it.
+        raise ExecutionError("LLVM could not link the object file, and said why on standard error")
     with scratch.folder() as folder:
         path = Path(folder, "program.o")
         engine.dump_to_object_file(str(path))
