@@ -202,6 +202,7 @@ def test_tosa_is_lowered_and_the_passes_are_named(context):
     module = ir.Module.parse(text)
     assert mp.interpret(module).f([-1, 2]).tolist() == [1, 2]
     assert Machine(module).trusted == ["tosa-to-linalg"]
+    assert "tosa-to-linalg" in str(mp.interpret(module).pipeline)
     assert mp.find(module, "tosa.abs")
     with pytest.raises(Uninterpretable) as caught:
         Machine(module, lower=False)
@@ -222,6 +223,22 @@ def test_stablehlo(context, size):
     assert machine.call("f", array).results[0].data.tolist() == (array @ array).sum(1).tolist()
     has_own = hasattr(host.module("dialects.stablehlo"), "eval_module")
     assert bool(machine.trusted) == (size > 3 or not has_own)
+
+
+@needs_host("jaxlib.mlir")
+@pytest.mark.parametrize("size", [3, 70])
+def test_what_jax_exports(context, size):
+    import jax
+
+    def model(x):
+        _, rows = jax.lax.scan(lambda carry, row: (carry / 2 + row, carry), x[0], x @ x.T)
+        return jax.nn.softmax(rows), jax.lax.top_k(x[0], 2)[0] if size > 3 else x.argmax(1)
+
+    x = np.random.default_rng(0).normal(size=(size, size)).astype(np.float32) / 4
+    executable = interpreted(jax.export.export(jax.jit(model))(x).mlir_module())
+    for got, expected in zip(executable.main(x), jax.jit(model)(x), strict=True):
+        np.testing.assert_allclose(got, expected, rtol=1e-4)
+    assert bool(executable.pipeline) == (size > 3)
 
 
 @needs_dialects("func.func", "async.execute")

@@ -165,7 +165,7 @@ def test_numbers_are_rounded_once(context):
     assert of("sitofp", "i32", "bf16", 2**30 + 2**22 + 1) == 2**30 + 2**23
 
 
-def test_where_compiled_code_differs_from_the_documentation(context):
+def test_signed_zeros_and_wide_division(context):
     def of(name, kind, a, b):
         body = f"%r = arith.{name} %a, %b : {kind}"
         return interpreted(function(f"%a: {kind}, %b: {kind}", body, kind)).f(a, b)

@@ -160,9 +160,7 @@ def integer_groups(kind):
         unary += casts(name, kind, ["index"])
     for name in ("arith.sitofp", "arith.uitofp"):
         unary += casts(name, kind, ["f32", "f64"])
-    divisions = same_type("arith", "divsi divui remsi remui", kind, 2)
-    # MLIR's expansion is wrong beyond 64 bits.
-    divisions += same_type("arith", "floordivsi", kind, 2) * (width <= 64)
+    divisions = same_type("arith", "divsi divui remsi remui floordivsi", kind, 2)
     divisions += same_type("arith", "ceildivsi ceildivui", kind, 2) * (width > 1)
     groups = [(kind, 2, binary, None, 0), (kind, 1, unary, None, 0)]
     return [*groups, (kind, 2, divisions, can_divide(kind), 0)]
@@ -183,8 +181,7 @@ def test_index_and_powers(context):
     check(
         [
             ("index", 2, total, None, 0),
-            # MLIR's lowering negates the least index, and divides by -1 where it need not.
-            ("index", 2, divisions, lambda a, b: (b != 0) & (b != -1) & (a > -(2**63)), 0),
+            ("index", 2, divisions, can_divide("index"), 0),
             ("i8", 2, same_type("math", "ipowi", "i8", 2), lambda a, b: (a != 0) | (b >= 0), 0),
         ]
     )
@@ -192,7 +189,7 @@ def test_index_and_powers(context):
 
 def float_groups(kind):
     width = element_named(kind).width
-    binary = same_type("arith", "addf subf mulf", kind, 2)
+    binary = same_type("arith", "addf subf mulf maximumf minimumf", kind, 2)
     binary += [(f"%r = arith.cmpf {p}, %a, %b : {kind}", "i1") for p in FLOAT_PREDICATES.split()]
     unary = same_type("arith", "negf", kind, 1) + casts("arith.bitcast", kind, [f"i{width}"])
     unary += casts("arith.extf", kind, [t for t in FLOATS if element_named(t).width > width])
@@ -204,8 +201,8 @@ def float_groups(kind):
         (kind, 1, unary, None, 0),
         # An f4 has no NaN.
         (kind, 2, same_type("arith", "divf remf", kind, 2), lambda a, b: (b != 0) | (width > 4), 0),
-        # Of two zeros, the first two may give either, and MLIR expands the others wrongly.
-        (kind, 2, same_type("arith", "maxnumf minnumf maximumf minimumf", kind, 2), operator.ne, 0),
+        # Of two zeros, they may give either.
+        (kind, 2, same_type("arith", "maxnumf minnumf", kind, 2), operator.ne, 0),
     ]
 
 

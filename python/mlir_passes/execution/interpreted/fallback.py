@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...engine.planning.checks import has_dialect
+from ...engine.run import run_pipeline
 from ...host import host_of
 from ...ir.walk import matches, op_counts
 from ...lowering.candidates import users_passes
@@ -22,6 +24,7 @@ from .errors import Uninterpretable
 
 Translate = Callable[[IR], list[Uninterpretable]]
 
+_NEEDS_LINALG = "stablehlo-legalize-to-linalg"
 _TARGET = Goal.of("linalg")
 
 
@@ -42,6 +45,13 @@ def lower_until(
 
 def _silently(name: str) -> None:
     pass
+
+
+def _load_linalg(module: IR) -> None:
+    """Our passes write `linalg` as text. A host may load it only for a pass that needs it."""
+    host, root = host_of(module), module.operation
+    if not has_dialect(root.context, "linalg.generic") and has_passes(host, _NEEDS_LINALG):
+        run_pipeline(host.ir.Module.create(root.location), _NEEDS_LINALG, private=True)
 
 
 class _Lowering:
@@ -73,6 +83,7 @@ class _Lowering:
 
     def _known_moves(self) -> Iterator[tuple[IR, Pipeline]]:
         if set(map(dialect_of, self._refused)) - KNOWN_DIALECTS:
+            _load_linalg(self.module)
             lowered, (steps, error) = apply_recipes(self.module, _TARGET, _silently)
             if error is not None:
                 raise error

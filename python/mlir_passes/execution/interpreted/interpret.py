@@ -66,7 +66,7 @@ def interpret_module(
             offered[name] = f"cannot call @{name}: NumPy has nothing like {signature}{advice}"
         else:
             offered[name] = InterpretedFunction(machine, name, signature)
-    return Executable(offered)
+    return Executable(offered, machine.pipeline)
 
 
 class InterpretedFunction(Function):

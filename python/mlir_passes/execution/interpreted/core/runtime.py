@@ -43,8 +43,8 @@ class Runtime:
         """The buffers that an address may lead back to, by that of their start."""
         self.stack: list[Allocation] = []
         self.depth = self._addresses = 0
-        self.evaluated_work = 0
-        """How much has been given to another interpreter, which may be slow."""
+        self.shared: dict[str, Any] = {}
+        """For what a dialect keeps track of while it is translated."""
         self.printed: list[str] | None = None
         """If it is `None`, the program prints to `sys.stdout`."""
         self._origins: list[tuple[object, str]] = [(None, "")]

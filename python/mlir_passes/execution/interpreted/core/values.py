@@ -49,6 +49,8 @@ class Poison:
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = _use
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __and__ = __rand__ = _use
     __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __divmod__ = __rdivmod__ = _use
+    # It may stand for a memref.
+    shape = offset = strides = buffer = read = write = load = store = position = property(_use)
 
 
 class Poisoned:

@@ -57,7 +57,9 @@ def _call(function: Callable[..., Any], operands: Sequence[Value], types: list[T
 
 
 def _results(returned: Any, types: list[Type], who: str, runtime: Runtime) -> list[Value]:
-    values = returned if len(types) > 1 else [returned][: len(types)]
+    is_wrapped = isinstance(returned, tuple) and len(returned) == 1
+    values = returned if len(types) > 1 or is_wrapped else [returned]
+    values = values if types else []
     if not isinstance(values, tuple | list) or len(values) != len(types):
         raise TypeError(f"{who} must return {len(types)} results, got {quoted(returned)}")
     return [

@@ -14,6 +14,7 @@ from typing import Any
 from ....host import host_of
 from ....ir.arrays import from_array
 from ....ir.structure import listed
+from ....ir.walk import find
 from ..core.operation import Constant, Op, Run, operation, read_constant, returning, yields
 from ..core.values import Value, defined
 from ..errors import Unsupported
@@ -92,6 +93,7 @@ _ELEMENTS = {
 }
 _MOST_WORK = 200_000
 """In elements and products. Beyond it, lowering a program is quicker than running it once."""
+_TYPICAL_ITERATIONS = 20
 
 yields("stablehlo.return")
 
@@ -149,9 +151,7 @@ def evaluated(op: Op) -> Run:
     for each in inside:
         if not each.name.startswith("stablehlo.") or not known.issuperset(each.operands):
             raise Unsupported("its region uses what lies outside it")
-    op.runtime.evaluated_work += _work(op)
-    if op.runtime.evaluated_work > _MOST_WORK:
-        raise Unsupported("the program is too large for StableHLO's interpreter")
+    _spend(op)
     alone = functools.cache(lambda: _as_function(op.ir))
     types = [value.type for value in op.ir.operands]
 
@@ -183,6 +183,17 @@ def _nested(op: Op) -> Iterator[Op]:
         for each in region.operations:
             yield each
             yield from _nested(each)
+
+
+def _spend(op: Op) -> None:
+    """Refuses the operation that takes the program beyond `_MOST_WORK`."""
+    shared = op.runtime.shared
+    if "work left" not in shared:
+        has_loops = find(op.runtime.module, "stablehlo.while")
+        shared["work left"] = _MOST_WORK // (_TYPICAL_ITERATIONS if has_loops else 1)
+    shared["work left"] -= _work(op)
+    if shared["work left"] < 0:
+        raise Unsupported("the program is too large for StableHLO's interpreter")
 
 
 def _work(op: Op) -> int:
