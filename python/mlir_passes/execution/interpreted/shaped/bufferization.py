@@ -6,7 +6,7 @@ from ..core.memory import MemRef
 from ..core.operation import Op, Run, operation, returning
 from ..core.values import Value, defined
 from .elements import check_same_shapes, check_shape, contents, delivered, shape_of
-from .tensor import empty
+from .tensor.basics import empty
 
 
 @operation("bufferization.alloc_tensor")

@@ -1,0 +1,5 @@
+"""The `tensor` dialect."""
+
+from . import basics, reshaping, slices
+
+__all__ = ["basics", "reshaping", "slices"]
