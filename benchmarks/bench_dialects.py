@@ -122,5 +122,12 @@ def measure() -> Iterator[Row]:
     times = compare(lambda _: _ours(large), lambda _: _ours(small), rounds=1)
     yield ratio(f"{what}: 100,000 operations / 10,000", *times, at_most=15)
     native = _program(10_000).replace("sat.add", "arith.addi").replace("sat.average", "arith.xori")
-    times = compare(lambda _: _ours(_program(10_000)), lambda _: _ours(native), rounds=3)
+    times = compare(lambda _: _ours(small), lambda _: _ours(native), rounds=3)
     yield ratio(f"{what}: a dialect in Python / `arith`", *times)
+
+    def modules() -> list[Any]:
+        return [ir.Module.parse(native, each) for each in (mp.new_context("mlir"), ir.Context())]
+
+    runs = [lambda pair, n=n: passes.pipeline(pair[n], "canonicalize,cse") for n in range(2)]
+    name = "`canonicalize,cse` of `arith` alone: with a Python dialect loaded / without"
+    yield ratio(name, *compare(*runs, setup=modules), at_most=1.05)

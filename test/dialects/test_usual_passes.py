@@ -42,6 +42,12 @@ def test_canonicalize(t):
     ]
 
 
+@pytest.mark.parametrize("option", ["disable-patterns=t.max", "enable-patterns=other"])
+def test_a_pattern_can_be_turned_off(t, option):
+    text = INPUTS + "%0 = t.max %a, %a : i8  t.keep %0 : i8"
+    assert "t.max" in mp.op_counts(after(f"canonicalize{{{option}}}", text))
+
+
 def test_folding_wraps_at_any_width(t):
     text = "%c = t.const 60 : i7  %0 = t.add %c, %c : i7  t.keep %0 : i7"
     assert body(after("canonicalize", text))[0] == "%0 = t.const -8 : i7"
@@ -75,8 +81,7 @@ def test_cse(t):
         2,
         2,
     ]
-    if not mp.host.host_of(module).is_before_22:
-        assert str(survivor.opview) == "%2 = t.div %1, %0#0 : i8"
+    assert str(survivor.opview) == "%2 = t.div %1, %0#0 : i8"
 
 
 TWINS = """

@@ -13,7 +13,7 @@ from ..ir.defined.records import DialectDefinition
 from ..ir.defined.table import install
 from ..model.errors import quoted
 from . import operation
-from .members import derive, is_being_unpickled
+from .members import derive, is_being_unpickled, takes
 from .parametric import Parametric
 
 
@@ -44,6 +44,9 @@ class Dialect:
                 f'a dialect needs a name of letters, digits and "_", as in '
                 f'class {cls.__name__}(Dialect, name="toy"); got {quoted(name)}'
             )
+        if hasattr(cls, "materialize_constant") and not takes(cls.materialize_constant, 2):
+            what = f"{cls.__name__}.materialize_constant"
+            raise TypeError(f"{what} must be a static method of (value, type)")
         chosen = chosen_host(host, "host={!r}")
         _check_is_free(scratch_context(chosen), name)
         allow_subscripts(chosen)

@@ -6,9 +6,10 @@ members, on top of its host's class.
 
 from __future__ import annotations
 
+import inspect
 import sys
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..host.discovery import defined_dialects
@@ -55,6 +56,15 @@ def check_new(cls: type, name: str, earlier: type | None) -> None:
     """A class may replace its own earlier self, as in a notebook, and no other."""
     if earlier is not None and earlier.__name__ != cls.__name__:
         raise TypeError(f"{cls.__name__} cannot be {name!r}, which {earlier.__name__} is already")
+
+
+def takes(function: Callable[..., object], count: int) -> bool:
+    """Whether it can be called with this many arguments."""
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except TypeError:
+        return False
+    return True
 
 
 def bind(

@@ -19,7 +19,7 @@ from ..ir.text import to_text
 from ..model.errors import did_you_mean, quoted
 from .building import build, builder_fields
 from .fields import attribute, checked_name, fields_of, infer_result, operand, result
-from .members import check_new, dialect_of, is_being_unpickled
+from .members import check_new, dialect_of, is_being_unpickled, takes
 
 _HOOKS = ("canonicalize", "evaluate", "verify_invariants", "verify_region_invariants")
 _RESERVED = ("operation", "opview", "loc", "ip", "self", *_HOOKS)
@@ -145,12 +145,10 @@ def _check(definition: OperationDefinition) -> None:
     for each in (each for each in results if each.specifier.is_inferred):
         _check_inference(definition, each)
     for hook in (hook for hook in _HOOKS if hasattr(view, hook)):
-        takes = ["self", *(each.name for each in operands if hook == "evaluate")]
-        try:
-            if not (definition.varying and hook == "evaluate"):
-                inspect.signature(getattr(view, hook)).bind(*takes)
-        except TypeError:
-            raise TypeError(f"{name}.{hook} must be a method of ({', '.join(takes)})") from None
+        given = ["self", *(each.name for each in operands if hook == "evaluate")]
+        is_fixed = hook != "evaluate" or definition.operands.single_count == len(operands)
+        if is_fixed and not takes(getattr(view, hook), len(given)):
+            raise TypeError(f"{name}.{hook} must be a method of ({', '.join(given)})")
     for member in vars(view):
         known = [*_HOOKS, "assembly_format"]
         is_meant = any(each in member for each in known)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...host import host_of
 from ...ir.defined.records import DialectDefinition, OperationDefinition
-from ...ir.defined.traits import Commutative, ConstantLike
+from ...ir.defined.traits import Commutative
 from ...ir.structure import listed
 from ...model.ir import Operation
 from ...rewriting.greedy.driver import apply_patterns
@@ -20,9 +20,21 @@ _CONSTANT_NAME = re.compile(r"[._](const|constant|literal)\b", re.IGNORECASE)
 
 
 class Canonicalizer:
-    """What `canonicalize` does in Python. It is the body of a pass."""
+    """What `canonicalize` does in Python. It is the body of a pass.
 
-    def __init__(self, dialects: Mapping[str, DialectDefinition], present: Collection[str]) -> None:
+    In the options `enable-patterns` and `disable-patterns`, a pattern goes by its operation's name.
+    """
+
+    def __init__(
+        self,
+        dialects: Mapping[str, DialectDefinition],
+        present: Collection[str],
+        options: Mapping[str, str],
+    ) -> None:
+        self._enabled, self._disabled = (
+            set(filter(None, options.get(f"{which}-patterns", "").split(",")))
+            for which in ("enable", "disable")
+        )
         self._dialects = dialects
         self._known = {n: op for each in dialects.values() for n, op in each.operations.items()}
         self._constants = [n for n in {*present, *self._known, "arith.constant"} if self._is_one(n)]
@@ -45,12 +57,13 @@ class Canonicalizer:
     def _is_one(self, name: str) -> bool:
         """Whether operations of this name are constants."""
         if name in self._known:
-            return ConstantLike in self._known[name].traits
+            return self._known[name].is_constant
         return bool(_CONSTANT_NAME.search(name))
 
     def _patterns_of(self, definition: OperationDefinition) -> list[Pattern]:
         view, patterns = definition.view, []
-        if hasattr(view, "canonicalize"):
+        is_enabled = not self._enabled or definition.name in self._enabled
+        if hasattr(view, "canonicalize") and is_enabled and definition.name not in self._disabled:
             patterns.append(pattern(definition.name)(view.canonicalize))
         dialect = self._dialects[definition.name.partition(".")[0]].view
         folds = hasattr(view, "evaluate") and hasattr(dialect, "materialize_constant")

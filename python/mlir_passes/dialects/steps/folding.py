@@ -12,7 +12,6 @@ import numpy as np
 from ...host import host_of
 from ...ir.defined.records import OperationDefinition
 from ...ir.defined.table import definition_of, storage_of
-from ...ir.defined.traits import ConstantLike
 from ...ir.dtypes import dtype_of, integer_width
 from ...ir.queries import constant, producer
 from ...ir.structure import listed
@@ -41,7 +40,7 @@ def _value_of(operand: Any) -> Any:
     definition = source and definition_of(source.operation)
     if not definition:
         value = constant(operand)
-    elif ConstantLike not in definition.traits:
+    elif not definition.is_constant:
         return None
     elif hasattr(source, "evaluate"):
         value = source.evaluate()

@@ -12,7 +12,7 @@ from ...host.changing.links import address
 from ...ir.attributes import attributes_of
 from ...ir.defined.records import OperationDefinition
 from ...ir.defined.traits import Commutative, ConstantLike, IsIsolatedFromAbove
-from ...ir.structure import is_used, listed, operations_of
+from ...ir.structure import is_used, listed, operations_of, parent_of
 from ...model.ir import Operation
 
 PURE_DIALECT = "arith."
@@ -103,7 +103,9 @@ def gather_constants(root: Operation, known: Known, is_constant: Callable[[str],
     """For each entry block, the constants that it starts with, and what follows them."""
     needless = []
     for op, _, entry in _walk(root, known):
-        if op.name not in ours:
+        # MLIR moves no constant out of the region of an unregistered operation.
+        is_stuck = op.name == "arith.constant" and parent_of(op).name in known
+        if op.name not in ours and not is_stuck:
             continue
         if (earlier := kept.setdefault((address(entry), _key(op)), op)) is not op:
             _replace(op, earlier)
@@ -111,11 +113,11 @@ def gather_constants(root: Operation, known: Known, is_constant: Callable[[str],
             continue
         if address(entry) not in starts:
             children = operations_of(entry)
-            leading = [*takewhile(lambda each: is_constant(each.name), children)]
+            leading = [*takewhile(lambda e: is_constant(e.name) and not len(e.regions), children)]
             starts[address(entry)] = {*map(address, leading)}, [*children, None][len(leading)]
         in_place, following = starts[address(entry)]
         if address(op) not in in_place:
-            op.move_before(following)  # type: ignore[attr-defined]
+            op.move_before(following)
     for op in needless:
         op.erase()
     return bool(needless)

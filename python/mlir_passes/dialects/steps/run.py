@@ -126,12 +126,14 @@ class DialectRun(Run):
         else:
             self.flush()
             self._check_input(step)
-            settings, self.settings = self.settings, self.settings._replace(features=())
+            settings = self.settings
+            reports = tuple(each for each in settings.features if each[0] != "enable_ir_printing")
+            self.settings = settings._replace(features=reports)
             try:
                 helpers[step.step.name](step)
             finally:
                 self.settings = settings
-            if settings.features:  # The host's reports show one run, and no stand-in.
+            if reports != settings.features:  # What the host prints must show no stand-in.
                 self._now(step)
 
     def _pure(self) -> list[OperationDefinition]:
@@ -178,7 +180,8 @@ class DialectRun(Run):
                 return
 
     def _apply_patterns(self, step: PlannedStep) -> bool:
-        body = Canonicalizer(dialects_in(self.root.context), self._present())
+        dialects = dialects_in(self.root.context)
+        body = Canonicalizer(dialects, self._present(), step.step.option_values)
         self._now(PythonStep(step.step, step.nesting, action=PythonPass(body)))
         return body.has_changed
 

@@ -51,7 +51,7 @@ class _Aside:
     def _uses(self, op: Operation) -> list[tuple[Any, int]]:
         """Where it uses values from outside, in its regions too."""
         if len(op.regions):
-            return links_of(self._host).borrowed(op)
+            return links_of(self._host).captures(op)
         return [(op, position) for position in range(len(op.operands))]
 
     def _placeholder(self, type: Any) -> Any:

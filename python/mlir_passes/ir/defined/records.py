@@ -132,6 +132,12 @@ class OperationDefinition:
         self.regions = tuple(each for each in self.fields if each.kind == "region")
         self.is_pure = bool(self.traits & {Pure, ConstantLike}) and IsTerminator not in self.traits
         """Whether it may be removed, merged and moved. A terminator never may."""
+        is_nullary = self.is_pure and not (self.operands.fields or self.regions or self.varying)
+        has_meaning = (
+            is_nullary and len(self.results.fields) == 1 and hasattr(self.view, "evaluate")
+        )
+        self.is_constant = ConstantLike in self.traits or (has_meaning and not self.is_registered)
+        """Whether folding can know its result."""
         # MLIR takes an unregistered operation with just one region for a possible symbol table,
         # inside which it can resolve no call.
         self.region_count = len(self.regions) + (len(self.regions) == 1 and not self.is_registered)

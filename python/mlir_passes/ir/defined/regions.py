@@ -92,7 +92,7 @@ def region_problems(op: Operation, definition: OperationDefinition, known: Known
         if len(blocks) == 1:  # MLIR takes only such a region for a graph, in which order is free.
             yield from _used_too_early(blocks[0])
     if IsIsolatedFromAbove in definition.traits:
-        for user, _ in links_of(host_of(op)).borrowed(op):
+        for user, _ in links_of(host_of(op)).captures(op):
             if address(user) != address(op):
                 yield user, f"using value defined outside the region of '{op.name}'"
 
