@@ -1,0 +1,1 @@
+"""Looking for bugs in a pipeline, on programs that are made up for it."""

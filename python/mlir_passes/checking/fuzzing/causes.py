@@ -1,0 +1,131 @@
+"""Shrinking a program that went wrong, and telling whether its cause is already known.
+
+An exception is known by its place, and a pattern's fault by the pattern. For the rest, a cause is
+the operations of the shrunk program: a program shows a new one if it still fails without those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...debug.searching.cutting.draft import Draft
+from ...debug.searching.cutting.shrinker import Shrinker
+from ...debug.searching.cutting.survey import Survey
+from ...host import host_of
+from ...host.worker.jobs import run_forked
+from ...ir.defined.verifier import is_valid
+from ...ir.walk import find, op_counts
+from ...trials.isolation import Death, Emit
+from ...trials.packed import Packed
+from .examining import Examiner, Place, Symptom, patterns_of
+
+SECONDS_OF_A_KNOWN_HANG = 0.5
+_MOST_TRIALS = 600
+_MOST_TRIALS_OF_A_HANG = 40
+_SCAFFOLDING = "constant", ".func", "return", "yield", ".module", "tensor.empty"
+
+
+class Cause(NamedTuple):
+    """A bug, with the smallest program that has shown it."""
+
+    symptom: Symptom
+    program: Packed
+    operations: frozenset[str]
+    pattern: Place | None
+
+    def is_like(self, other: Cause) -> bool:
+        """Whether the two are taken for one bug."""
+        if self.symptom.key != other.symptom.key or self.pattern != other.pattern:
+            return False
+        if self.pattern is not None or self.symptom.kind == "exception":
+            return True
+        ours, theirs = self.operations, other.operations
+        if self.symptom.kind != "miscompile" and ours & theirs:
+            return True
+        return ours <= theirs or theirs <= ours
+
+
+class _Enough(Exception):
+    """Ends the shrinking."""
+
+
+class Triage:
+    """The work on one program, in the other process. `is_fatal` says to fork for each trial."""
+
+    def __init__(self, examiner: Examiner, symptom: Symptom, *, is_fatal: bool) -> None:
+        if symptom.kind == "hang":
+            examiner = replace(examiner, seconds=SECONDS_OF_A_KNOWN_HANG)
+        self._examiner, self._symptom, self._is_fatal = examiner, symptom, is_fatal
+        self._trials = _MOST_TRIALS_OF_A_HANG if symptom.kind == "hang" else _MOST_TRIALS
+
+    def run(self, module: Any, known: Sequence[Cause], emit: Emit) -> bool:
+        """Emits ever smaller forms of a new cause. Returns whether the program fails by itself."""
+        if not self._shows(module):
+            return False
+        pattern = self._culprit(module)
+        for each in known:
+            if each.symptom.key == self._symptom.key and each.pattern == pattern:
+                is_placed = pattern is not None or each.symptom.kind == "exception"
+                if is_placed or (module := self._without(module, each.operations)) is None:
+                    return True
+
+        def report(op: Any) -> None:
+            emit(Cause(self._symptom, Packed.of(op), _operations(op), pattern))
+
+        def still_wrong(candidate: Any) -> bool:
+            if (trials := self._trials) == 0:
+                raise _Enough
+            self._trials = trials - 1
+            if shows := self._shows(candidate):
+                report(candidate)
+            return shows
+
+        report(module)
+        try:
+            Shrinker(module, still_wrong, lambda size: None).run()
+        except _Enough:
+            pass
+        return True
+
+    def _shows(self, module: Any, examiner: Examiner | None = None) -> bool:
+        def examine(emit: Emit) -> Symptom | None:
+            return (examiner or self._examiner).examine(module, emit).symptom
+
+        steps: list[Any] = [None]
+        found = run_forked(examine, steps.append) if self._is_fatal else examine(steps.append)
+        if isinstance(found, Death):
+            found = steps[-1] and Symptom.of(found, steps[-1])
+        if found is None or found.key != self._symptom.key:
+            return False
+        self._symptom = found
+        return True
+
+    def _culprit(self, module: Any) -> Place | None:
+        """The pattern that goes wrong by itself, which from now on is the only one of its step."""
+        index = self._symptom.step.index
+        for position in range(len(patterns_of(self._examiner.pipeline.steps[index]))):
+            alone = self._examiner.alone((index, position))
+            if self._shows(module, alone):
+                self._examiner = alone
+                return index, position
+        return None
+
+    def _without(self, module: Any, names: frozenset[str]) -> Any | None:
+        """The program without one of these kinds of operation, if it then still fails."""
+        if not names <= set(op_counts(module)):
+            return module
+        for name in sorted(names):
+            copy = host_of(module).clone(module)
+            draft = Draft(copy, Survey.of(module), open_ends=True)
+            for op in reversed(find(copy, name)):
+                draft.drop(op)
+            draft.finish()
+            if is_valid(copy) and not find(copy, name) and self._shows(copy):
+                return copy
+        return None
+
+
+def _operations(module: Any) -> frozenset[str]:
+    return frozenset(name for name in op_counts(module) if not name.endswith(_SCAFFOLDING))

@@ -1,0 +1,1 @@
+"""Making valid programs out of nothing: a recipe for each operation, and a builder."""
