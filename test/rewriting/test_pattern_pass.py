@@ -239,3 +239,49 @@ def test_it_nests_pickles_and_needs_no_guard_from_the_context():
     assert (loaded := pickle.loads(pickle.dumps(step))) == step
     with mp.PassContext(guard=False):
         assert "n = 0" in str(passes.pipeline(count(5), [loaded]))
+
+
+def test_a_pattern_may_ask_for_the_pass():
+    @mp.pattern("t.count")
+    def rename(op, *, pass_):
+        return build(pass_.config["name"], n=pass_.analysis(mp.op_counts)["t.count"])
+
+    with mp.PassContext(config={"name": "t.new"}):
+        assert run(module := count(0), rename) == ["t.new"]
+    assert "n = 1" in str(module)
+
+
+def third_producer(op):
+    for _ in range(3):
+        op = mp.producer(op.operands[0])
+    return op
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        lambda op, module: third_producer(op),
+        lambda op, module: op.operation.parent.regions[0].blocks[0].operations[0],
+        lambda op, module: mp.find(module, "t.first")[0],
+        lambda op, module: module.body.operations[0].regions[0].blocks[0].operations[0],
+    ],
+    ids=["producers", "parent", "find", "module"],
+)
+def test_a_pattern_is_tried_again_when_what_it_read_has_changed(look):
+    @mp.pattern("t.reader")
+    def read(op):
+        return build("t.done") if "mark" in look(op, module).attributes else None
+
+    @mp.pattern("t.last")
+    def change_the_first(op):
+        mp.find(module, "t.first")[0].attributes["mark"] = ir.UnitAttr.get()
+        return build("t.end", *op.operands)
+
+    module = function(
+        '%0 = "t.first"() : () -> i32',
+        '%1 = "t.pass"(%0) : (i32) -> i32',
+        '%2 = "t.pass"(%1) : (i32) -> i32',
+        '%3 = "t.reader"(%2) : (i32) -> i32',
+        '%r = "t.last"(%a) : (i32) -> i32',
+    )
+    assert "t.done" in run(module, read, change_the_first, fold=False)

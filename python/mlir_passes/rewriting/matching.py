@@ -6,10 +6,11 @@ of a dialect have.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeVar, overload
 
 from ..host.changing.handles import hand_out
 from ..ir import queries, walk
+from ..ir.defined.table import dialects_in, operations_in
 from ..model.errors import did_you_mean, warn
 from ..model.ir import IR, Context, Operation, OpView, Value
 
@@ -20,12 +21,26 @@ _View = TypeVar("_View")
 Number = int | float | complex
 
 
-def find(op: IR, *names: str | type) -> list[Operation]:
+class _Defined(Protocol):
+    """An operation of a dialect that is written in Python."""
+
+    _definition: ClassVar[Any]
+
+
+_Own = TypeVar("_Own", bound=_Defined)
+
+
+@overload
+def find(op: IR, name: type[_Own], /, *names: type[_Own]) -> list[_Own]: ...  # type: ignore[overload-overlap]
+@overload
+def find(op: IR, *names: str | type) -> list[Operation]: ...
+def find(op: IR, *names: Any) -> list[Any]:
     """The operations strictly under `op` that have one of these names, in pre-order.
 
     An op view class stands for its name, `"arith.*"` for a dialect, and `"*"` for everything. The
-    results are `ir.Operation`s; `.opview` gives the dialect's class. They keep their module alive,
-    and raise once a pass has erased their operation.
+    results are `ir.Operation`s; `.opview` gives the dialect's class. Asked only for the classes of
+    a `Dialect`, it gives those. They keep their module alive, and raise once a pass has erased
+    their operation.
     """
     found = walk.find(op, *names)
     if len(names) > 1 or not found:
@@ -35,12 +50,16 @@ def find(op: IR, *names: str | type) -> list[Operation]:
                 warn(
                     f"the dialect of {name!r} has no such operation" + f"; {advice}" * bool(advice)
                 )
+    if all(hasattr(name, "_definition") for name in names):
+        return [each.opview for each in found]
     return found
 
 
 def _is_misspelled(context: Context, name: str) -> bool:
     if name[-1] == "*" or context.is_registered_operation(name):
         return False
+    if name.partition(".")[0] in dialects_in(context):
+        return name not in operations_in(context)
     try:
         context.get_dialect_descriptor(name.partition(".")[0])
     except ValueError:
