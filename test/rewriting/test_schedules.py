@@ -200,3 +200,34 @@ def test_tracing_and_then_bisecting(product):
     assert "scf.for" in trace["tile"].diff()
     assert mp.bisect(product, pipeline).label == "wrong"
     assert mp.reduce(product, pipeline, isolate=True).labels == ("wrong",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TILE.replace('["linalg.', '["linalg.x'),
+        schedule('%f = transform.get_parent_op %op {op_name = "func.fnuc"} : (!op) -> !op'),
+        schedule('%f = transform.cast %op : !op to !transform.op<"scf.fro">'),
+    ],
+    ids=["a match", "a parent", "a type"],
+)
+def test_a_misspelled_operation_is_refused_before_any_change(product, text):
+    before = str(product)
+    with pytest.raises(mp.PipelineError, match=r"at <schedule>:\d+:\d+ matches the unknown op"):
+        passes.pipeline(product, ["linalg-generalize-named-ops", mp.transform(text)])
+    assert str(product) == before
+
+
+def test_a_schedule_that_changes_nothing_warns_once(product):
+    step = mp.transform(TILE, "tile")
+    with pytest.warns(mp.PipelineWarning, match="'tile' changed nothing") as caught:
+        passes.pipeline(product, ["linalg-generalize-named-ops", step])
+    assert len(caught) == 1
+
+
+def test_a_schedule_need_not_change_each_function_or_each_round(product):
+    module = ir.Module.parse(f"func.func @empty() {{ return }} {PRODUCT}")
+    passes.pipeline(module, mp.Step(mp.transform(TILE), op_name="func.func"))
+    generalize = schedule("%new = transform.structured.generalize %op : (!op) -> !op")
+    passes.pipeline(product, mp.until_fixpoint(mp.transform(generalize)))
+    assert mp.find(module, "scf.for") and mp.find(product, "linalg.generic")

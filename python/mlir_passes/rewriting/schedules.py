@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..engine.body import PassBody
+from ..engine.guard import position
+from ..engine.planning.checks import check_operations
 from ..engine.running.calls import ExternalPass
 from ..host import Host, host_of
 from ..host.interpreter import has_interpreter, interpret
+from ..ir.attributes import attribute
+from ..ir.changes import outline_fingerprint
 from ..ir.walk import find
 from ..model.diagnostic import file_positions
 from ..model.errors import listing, pipeline_error, quoted
@@ -23,6 +29,7 @@ from .schedule_progress import Progress, sequences_of
 TRANSFORM = "transform"
 _ENTRY = "__transform_main"
 _UNNAMED = "<schedule>"
+_IDLE = "check that the program has the operations that the schedule matches, at this step"
 
 
 @dataclass(frozen=True)
@@ -37,13 +44,18 @@ class Schedule(PassBody):
     reentrant = True  # A schedule loads dialects, and may run passes.
 
     def check(self, host: Host, context: Any, root: Any) -> None:
-        """Refuses a host without the interpreter."""
+        """Refuses a host without the interpreter, and a match of an unknown operation."""
         if not has_interpreter(host):
             raise pipeline_error(
                 f"a schedule needs the transform dialect's interpreter, which {host.package} lacks",
                 None,
                 "run this step with a host that has it, such as mlir, iree.compiler or torch_mlir",
             )
+        with host.backend.exclusive(context), suppress(host.ir.MLIRError):  # The run reports it.
+            parsed = host.ir.Operation.parse(self.text, source_name=self.source, context=context)
+            for each in find(parsed, "transform.*"):
+                asker = f"the schedule{position(each)} matches"
+                check_operations(host, context, root, _names_in(each), asker)
 
     def __call__(self, op: Any, pass_: ExternalPass) -> None:
         host, context = host_of(op), op.context
@@ -60,7 +72,9 @@ class Schedule(PassBody):
                 if (entry := _entry(schedule, pass_)) is None:
                     return
                 progress.follow(schedule, entry)
+                before = outline_fingerprint(op)
                 if interpret(host, op, entry, schedule):
+                    pass_._expect_change(outline_fingerprint(op) != before, _IDLE)
                     return
         self._fail(pass_, progress)
 
@@ -75,6 +89,14 @@ class Schedule(PassBody):
                 return pass_.signal_pass_failure(f"the schedule failed at: {shown}", at=location)
         if reached and reached.location not in errors:
             pass_.signal_pass_failure(f"the schedule failed at {reached.name}", at=reached.location)
+
+
+def _names_in(op: Any) -> list[str]:
+    """The operations of the program that one of the schedule names, by an attribute or a type."""
+    listed = [attribute(op, name) for name in ("ops", "op_names", "op_name")]
+    texts = [str(each) for each in listed if each is not None]
+    texts += [str(each.type) for each in op.results if str(each.type).startswith("!transform.op<")]
+    return re.findall(r'"([^"]*)"', " ".join(texts))
 
 
 def _entry(schedule: Any, pass_: ExternalPass) -> Any:

@@ -50,6 +50,8 @@ class Analyses:
         self.results: dict[Key, Any] = {}
         self.computations: list[Computation] = []
         """Those of the current step, in an observed run."""
+        self.accounted_for: set[str] = set()
+        """The passes that should change the IR, and have done so or have been warned of."""
         self._preserved: dict[int, set[Analysis | None]] = {}
         """By the operation that the running pass was called on."""
         self._pending: dict[int, list[_Pending]] = {}

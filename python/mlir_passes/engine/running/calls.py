@@ -14,7 +14,7 @@ from ...host.changing.links import enclosing
 from ...host.internals.capsules import address_of
 from ...ir.structure import parent_of
 from ...model.diagnostic import Diagnostic
-from ...model.errors import add_note, quoted
+from ...model.errors import add_note, quoted, warn
 from ...model.ir import IR, Operation
 from ...model.steps.actions import PythonPass, name_of, takes_handle
 from ..guard import guarded
@@ -91,6 +91,13 @@ class ExternalPass:
             _check_analysis(function)
         call.analyses.preserve(self._op, functions)
 
+    def _expect_change(self, has_changed: bool, advice: str) -> None:
+        """Has the pass warn, unless it changes one of its operations at some time in the run."""
+        call = self._active()
+        call.idle_advice = advice
+        if has_changed:
+            call.analyses.accounted_for.add(call.label())
+
     def signal_pass_failure(self, message: str | None = None, *, at: Any = None) -> None:
         """Fails the pass. This does not raise: the body goes on, and no later pass starts.
 
@@ -161,6 +168,7 @@ class Call:
         self.op: Any = None
         """The operation that a reentrant pass is on."""
         self._root: Any = None
+        self.idle_advice = ""
 
     def fail(self, op: Operation) -> None:
         """Notes that the pass failed on `op`."""
@@ -193,6 +201,9 @@ class Call:
             )
         self.analyses.end_pass(self.host, root, next(self.handles))
         self.failed |= capture.counter.error_count > 0
+        if self.idle_advice and not self.failed and self.label() not in self.analyses.accounted_for:
+            self.analyses.accounted_for.add(self.label())
+            warn(f"pass {self.label()!r} changed nothing; {self.idle_advice}")
         return not self.failed
 
     def _visit(self, root: Any, nesting: tuple[str, ...], capture: Capture) -> bool:

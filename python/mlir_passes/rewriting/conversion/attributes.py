@@ -11,6 +11,7 @@ from ...ir.attributes import as_elements, attributes_of
 from ...ir.queries import constant
 from ...ir.types import element_of
 from ...model.ir import Operation
+from .signs import Readers, Signs
 from .types import Unconvertible, shown
 from .values import Values
 
@@ -21,9 +22,10 @@ _DATA = frozenset({"value", "values", "initial_value", "case_values", "min_val",
 class Attributes:
     """Converts each distinct constant once, so that shared weights stay shared."""
 
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: Values, root: Operation) -> None:
         self._ir = values.ir
         self._values = values
+        self._signs = Signs(root)
         self._constants: dict[Any, Any] = {}
 
     def changes(self, op: Operation) -> dict[str, Any]:
@@ -46,7 +48,7 @@ class Attributes:
             around = list(op.results) + list(op.operands)
             held += [each.type for each in around if self._values.change(each) is not None]
         for name, attribute in data if held else ():
-            changed[name] = self._data(attribute, set(map(element_of, held)))
+            changed[name] = self._data(op, attribute, set(map(element_of, held)))
         return changed
 
     def _type(self, name: str, old: Any) -> Any:
@@ -62,17 +64,17 @@ class Attributes:
         # TOSA accumulates in a type that is at least as wide as what it reads.
         return None if name == "acc_type" and getattr(new[0], "width", 0) < old.width else new[0]
 
-    def _data(self, attribute: Any, elements: set[Any]) -> Any:
+    def _data(self, op: Operation, attribute: Any, elements: set[Any]) -> Any:
         """Converts the numbers that are of one of these types."""
         if isinstance(attribute, self._ir.ArrayAttr):
-            return self._ir.ArrayAttr.get([self._data(each, elements) for each in attribute])
+            return self._ir.ArrayAttr.get([self._data(op, each, elements) for each in attribute])
         if element_of(attribute.type) not in elements:
             return attribute
-        if attribute not in self._constants:
-            self._constants[attribute] = self._constant(attribute)
-        return self._constants[attribute]
+        if attribute in self._constants:
+            return self._constants[attribute]
+        return self._constant(op, attribute)
 
-    def _constant(self, attribute: Any) -> Any:
+    def _constant(self, op: Operation, attribute: Any) -> Any:
         ir, old = self._ir, attribute.type
         types = self._values.types.pieces(old)
         if types == (old,):
@@ -88,63 +90,68 @@ class Attributes:
             raise Unconvertible(f"{error}, so it needs a pattern") from None
         if value is None and is_resource:
             return ir.Attribute.parse(f"dense_resource<__elided__> : {new}")
-        if value is not None:
-            if isinstance(new, ir.RankedTensorType | ir.VectorType) and new.has_static_shape:
-                return _dense(value, new, resource_name(attribute) if is_resource else None)
-            if isinstance(value, int | float):
-                if isinstance(new, ir.FloatType):
-                    return _float(ir, value, new)
-                if isinstance(new, ir.IntegerType | ir.IndexType):
-                    _check_integers(value, value, value % 1 == 0, new)
-                    return ir.Attribute.parse(f"{int(value)} : {new}")
-        raise Unconvertible(why)
+        is_dense = isinstance(new, ir.RankedTensorType | ir.VectorType) and new.has_static_shape
+        is_scalar = isinstance(new, ir.FloatType | ir.IntegerType | ir.IndexType)
+        if value is None or not (is_dense or (is_scalar and isinstance(value, int | float))):
+            raise Unconvertible(why)
+        try:
+            return self._numbers(op, attribute, value, new)
+        except TypeError as error:  # NumPy has no such type.
+            raise Unconvertible(f"{error}, so it needs a pattern") from None
+
+    def _numbers(self, op: Operation, attribute: Any, value: Any, type: Any) -> Any:
+        import numpy as np
+
+        from ...ir.arrays import from_array
+        from ...ir.dtypes import integer_width, wrap_integers
+        from . import numbers
+
+        ir, source, target = self._ir, element_of(attribute.type), element_of(type)
+        old, is_scalar = np.asarray(value), target is type
+        if old.size and not any(old.strides):  # A splat.
+            old = old.flat[:1].reshape(())
+        elif old.size == math.prod(type.shape):
+            old = old.reshape(type.shape)
+        else:
+            raise Unconvertible(f"{type} cannot hold its {old.size} elements")
+        if old.dtype.kind == "c" and not isinstance(target, ir.ComplexType):
+            raise Unconvertible(f"{type} cannot hold its complex numbers")
+        if isinstance(attribute, ir.FloatAttr) and source.width > 64:
+            _check_is_double(ir, attribute, target)
+        asked = []
+
+        def ask(*, is_offset: bool) -> Readers:
+            asked.append(op)
+            return self._signs.readers(op, is_offset=is_offset)
+
+        read, is_full = numbers.as_read(old, source, target, ask)
+        key = (attribute, is_full, read is old) if asked else attribute
+        if key in self._constants:
+            return self._constants[key]
+        if integer_width(target) is not None:
+            numbers.check_integers(read, target, may_use_top_bit=is_full)
+            new = read if is_scalar else wrap_integers(read, target)
+        else:
+            is_wide = is_scalar and str(target) in ("f80", "f128", "tf32")
+            stand_in = (ir.F32Type if str(target) == "tf32" else ir.F64Type).get()
+            new = numbers.rounded(read, stand_in if is_wide else target)
+        if not is_scalar:
+            is_resource = isinstance(as_elements(attribute), ir.DenseResourceElementsAttr)
+            name = (
+                re.sub(r"\W+", "_", f"{resource_name(attribute)}_{target}") if is_resource else None
+            )
+            made = from_array(new, type, resource=name)
+        elif isinstance(type, ir.FloatType):
+            made = ir.FloatAttr.get(type, float(new))
+        else:
+            made = ir.Attribute.parse(f"{int(new)} : {type}")
+        self._constants[key] = made
+        return made
 
 
-def _float(ir: Any, value: float, type: Any) -> Any:
-    new = ir.FloatAttr.get(type, float(value))
-    if math.isnan(new.value) != math.isnan(value):
-        raise Unconvertible(f"{type} cannot hold its value {value}")
-    return new
-
-
-def _check_integers(least: Any, most: Any, are_whole: bool, type: Any) -> None:
-    """A signless type holds what either reading of its bits can give. `index` is signed."""
-    width = getattr(type, "width", 64)
-    low = 0 if getattr(type, "is_unsigned", False) else -(1 << width - 1)
-    high = 1 << width - getattr(type, "is_signed", True)
-    if not are_whole:
-        raise Unconvertible(f"{type} cannot hold its value, which is not a whole number")
-    if least < low or most >= high:
-        raise Unconvertible(f"{type} cannot hold its value {least if least < low else most}")
-
-
-def _dense(value: Any, type: Any, resource: str | None) -> Any:
-    import numpy as np
-
-    from ...ir.arrays import from_array
-    from ...ir.dtypes import dtype_of, integer_width
-
-    element, old = type.element_type, np.asarray(value)
-    try:
-        dtype = dtype_of(element)
-    except TypeError as error:
-        raise Unconvertible(f"{error}, so it needs a pattern") from None
-    if old.size and not any(old.strides):  # A splat.
-        old = old.flat[:1].reshape(())
-    elif old.size == math.prod(type.shape):
-        old = old.reshape(type.shape)
-    else:
-        raise Unconvertible(f"{type} cannot hold its {old.size} elements")
-    if old.dtype.kind == "c" and dtype.kind != "c":
-        raise Unconvertible(f"{type} cannot hold its complex numbers")
-    with np.errstate(all="ignore"):
-        is_integer = integer_width(element) is not None
-        if is_integer and old.size:
-            are_whole = old.dtype.kind in "biu" or bool((old % 1 == 0).all())
-            least, most = np.array([old.min(), old.max()]).tolist()
-            _check_integers(least, most, are_whole, element)
-        new = old.astype(dtype)
-        if not is_integer and (lost := np.isnan(new) != np.isnan(old)).any():
-            raise Unconvertible(f"{element} cannot hold its value {old[lost][0]}")
-    name = resource and re.sub(r"\W+", "_", f"{resource}_{element}")
-    return from_array(new, type, resource=name)
+def _check_is_double(ir: Any, attribute: Any, target: Any) -> None:
+    """The bindings read a float as a double, which may lose what `target` would keep."""
+    value = attribute.value
+    is_exact = math.isnan(value) or ir.FloatAttr.get(attribute.type, value) == attribute
+    if not is_exact and (getattr(target, "width", 64) > 64 or value == 0 or math.isinf(value)):
+        raise Unconvertible("its value is not that of an f64, so it needs a pattern")

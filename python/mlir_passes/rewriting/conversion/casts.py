@@ -42,12 +42,29 @@ def replace_cast(op: Operation, values: Values) -> None:
     steps = _steps(values.ir, op.name, sources[0], targets[0])
     if not steps or steps == [(op.name, targets[0])]:
         return
-    ir, (value,) = values.ir, values.flatten(operands)
+    values.replace(op, [[_build(steps, values.flatten(operands)[0], op, values)]])
+
+
+def cast_number(value: Any, target: Any, before: Operation, values: Values, *, signed: bool) -> Any:
+    """`value` as another float or integer type. It is `None` if `arith` has no such cast."""
+    if value.type == target:
+        return value
+    name = "arith.extsi" if signed else "arith.extui"
+    is_float = isinstance(target, values.ir.FloatType)
+    is_scalar = element_of(target) is target
+    steps = _steps(values.ir, "arith.extf" if is_float else name, value.type, target)
+    return _build(steps, value, before, values) if steps and is_scalar else None
+
+
+def _build(steps: list[tuple[str, Any]], value: Any, before: Operation, values: Values) -> Any:
+    ir = values.ir
     for name, type in steps:
-        new = ir.Operation.create(name, [type], [value], loc=op.location, ip=ir.InsertionPoint(op))
+        point = ir.InsertionPoint(before)
+        new = ir.Operation.create(name, [type], [value], loc=before.location, ip=point).operation
         value = new.result
         values.keep([value])
-    values.replace(op, [[value]])
+        values.finish(new)
+    return value
 
 
 def _steps(ir: Any, name: str, source: Any, target: Any) -> list[tuple[str, Any]]:

@@ -11,6 +11,7 @@ from ...ir.walk import find, matches
 from ...model.ir import Operation
 from .attributes import Attributes
 from .casts import CASTS, replace_cast
+from .library import keep_library_signatures
 from .splitting import check_can_split, rebuild, signature_attributes, split_arguments
 from .types import Unconvertible
 from .values import Values
@@ -38,6 +39,7 @@ class Retyping:
     def plan(self, root: Operation, illegal: Sequence[str], tried: Sequence[str]) -> None:
         """`tried` are the names that there are patterns for."""
         values, is_finished = self._values, self._values.is_finished
+        keep_library_signatures(root, values)
         for op in find(root, *CASTS):
             try:
                 if not is_finished(op):

@@ -43,7 +43,7 @@ class Conversion(PassBody):
         with guard_of(op, self.name) as guard:
             settle_dialects(guard.host.extension, op_counts(op))
             values = Values(guard, TypeMap(guard.ir, self.types))
-            attributes = Attributes(values)
+            attributes = Attributes(values, op)
             retyping = Retyping(values, attributes)
             roots = [root for pattern in self.patterns for root in pattern.roots]
             # Until `apply`, the new operations only stand beside the old ones.
