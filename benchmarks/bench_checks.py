@@ -97,6 +97,18 @@ func.func @f(%a: !m, %b: !m, %c: !m) {{ {START} {SIZES}
   return
 }}"""
 
+CONDITIONAL = f"""
+func.func @f(%a: !m, %b: !m, %c: !m) {{ {START} {SIZES}
+  scf.for %i = %0 to %rows step %1 {{
+    scf.for %j = %0 to %inner step %1 {{
+      %x = memref.load %a[%i, %j] : !m
+      %is_positive = arith.cmpf ogt, %x, %zero : f32
+      scf.if %is_positive {{ memref.store %x, %c[%i, %j] : !m }}
+    }}
+  }}
+  return
+}}"""
+
 # No check can leave this loop, since the data decides the index.
 LOOKUP = f"""
 func.func @f(%at: memref<?xi32>, %table: memref<?xi32>) -> i32 {{ {START}
@@ -130,6 +142,7 @@ def cases() -> list[Case]:
         Case("a tiled product", TILED, matrices(200), 1.05),
         Case("a vectorized product", VECTORIZED, matrices(256), 1.05),
         Case("a triple loop over dynamic memrefs", TRIPLE_LOOP, matrices(256), 1.25),
+        Case("a conditional store in a double loop", CONDITIONAL, matrices(512), 1.25),
         Case("a sum of look-ups in a table", LOOKUP, [indices, indices[:256]], None),
     ]
 

@@ -55,6 +55,7 @@ def test_checks_and_the_object_file(tmp_path):
     flags = "read.mlir", "--input=4xi32=5,6,7,8", "--dump-object-file"
     message = refusal(run(*flags, cwd=tmp_path))
     assert "read.mlir:4:12: error: out-of-bounds access: index 3 in dimension 0" in message
+    assert refusal(run(*flags[:2], "--lower-to-llvm", cwd=tmp_path)) == message
     assert run(*flags, "--no-checks", "--object-filename=a.o", cwd=tmp_path).out == "8\n"
     checked, unchecked = ((tmp_path / name).read_bytes() for name in ("read.mlir.o", "a.o"))
     assert b"read_beyond" in checked and b"out-of-bounds" in checked

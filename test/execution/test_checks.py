@@ -457,6 +457,31 @@ def test_checks_are_left_out_or_moved_out_of_loops(context):
         assert set(assertions_by_depth(source)) == depths
 
 
+def test_a_loop_with_a_conditional_access_gets_a_copy_without_checks(context):
+    module = ir.Module.parse("""func.func @f(%at: memref<?xi1>, %m: memref<?xi64>) -> i64 {
+      %0 = arith.constant 0 : index
+      %1 = arith.constant 1 : index
+      %zero = arith.constant 0 : i64
+      %n = memref.dim %at, %0 : memref<?xi1>
+      %total = scf.for %i = %0 to %n step %1 iter_args(%sum = %zero) -> i64 {
+        %go = memref.load %at[%i] : memref<?xi1>
+        %x = scf.if %go -> i64 {
+          %element = memref.load %m[%i] : memref<?xi64>
+          scf.yield %element : i64
+        } else { scf.yield %zero : i64 }
+        %next = arith.addi %sum, %x : i64
+        scf.yield %next : i64
+      }
+      return %total : i64
+    }""")
+    f, numbers = mp.jit(module, opt_level=0).f, np.array([1, 2, 4])
+    assert [f(np.array(at, bool), numbers) for at in ([1, 0, 1], [0, 1, 1, 0])] == [5, 6]
+    with pytest.raises(CheckFailed, match="index 3"):
+        f(np.ones(4, bool), numbers)
+    loops = mp.find(mp.passes.pipeline(module, "mp-check-accesses"), "scf.for")
+    assert [len(mp.find(loop, "cf.assert")) for loop in loops] == [0, 1]
+
+
 READ = """func.func @f(%m: memref<?xi8>, %i: index) -> i8 {
   %0 = memref.load %m[%i] : memref<?xi8>
   return %0 : i8

@@ -66,7 +66,7 @@ class Nest:
     def block(self, names, depth):
         """What it returns yields each index that is accessed."""
         if not depth:
-            return self.access(names)
+            return self.access(names) if self.random.random() < 0.6 else self.condition(names)
         start, first = self.expression(names, 1) if self.random.random() < 0.4 else self.constant(0)
         (stop, end), (step, by) = (
             self.expression(names, 1),
@@ -79,6 +79,14 @@ class Nest:
         return lambda v: (
             index for i in range(first(v), end(v), by(v)) for index in inner({**v, variable: i})
         )
+
+    def condition(self, names):
+        (left, f), (right, g) = self.expression(names, 1), self.expression(names, 0)
+        holds, _ = self.define(f"arith.cmpi slt, {left}, {right} : index", None)
+        self.lines.append(f"scf.if {holds} {{")
+        inner = self.access(names)
+        self.lines.append("}")
+        return lambda v: inner(v) if f(v) < g(v) else []
 
     def access(self, names):
         at, index = self.expression(names, 2)

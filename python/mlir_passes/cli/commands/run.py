@@ -12,7 +12,7 @@ import numpy as np
 from ...engine.instrument import PassInstrument
 from ...engine.run import run_pipeline
 from ...execution.compiled.jit import compile_module
-from ...execution.compiled.lower import Signatures
+from ...execution.compiled.lower import Signatures, with_checks
 from ...execution.executable import Executable, Function
 from ...execution.interpreted.entries import functions_in
 from ...execution.interpreted.interpret import interpret_module
@@ -108,7 +108,8 @@ def run(argv: Sequence[str]) -> int:
         object_file = _object_file(arguments, loaded.job.source.name)
         name = _entry_point(loaded.op, arguments["e"], must_exist=not loaded.whole)
         watcher = PassInstrument("signatures", run_before_pass=signatures.note)
-        run_pipeline(loaded.op, loaded.whole, ends=loaded.ends, instruments=[watcher])
+        passes = loaded.whole if interprets or arguments["no-checks"] else with_checks(loaded.whole)
+        run_pipeline(loaded.op, passes, ends=loaded.ends, instruments=[watcher])
     with loaded.context, _naming(loaded.job.source.name):
         name = _entry_point(loaded.op, name, must_exist=True)
         if interprets:

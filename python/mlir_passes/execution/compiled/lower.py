@@ -108,7 +108,7 @@ def lower(
 ) -> Lowered:
     """`how` is a pipeline, or how to find one."""
     if isinstance(how, Pipeline):
-        pipeline = _with_checks(how) if checks else how
+        pipeline = with_checks(how) if checks else how
     else:
         pipeline, lowered = look_for(module, replace(Goal.of("llvm"), is_checked=checks), how)
         signatures = Signatures(externals, earlier)
@@ -125,8 +125,8 @@ def lower(
     return Lowered(lowered, signatures, pipeline)
 
 
-def _with_checks(pipeline: Pipeline) -> Pipeline:
-    """Only in `lower-to-llvm` is it known where they go, and that what they add is lowered."""
+def with_checks(pipeline: Pipeline) -> Pipeline:
+    """Adds them to `lower-to-llvm`, where it is known that what they build gets lowered."""
     steps = {step.name for step in pipeline}
     if CHECK_ACCESSES in steps or not {_BEFORE_CHECKS, "convert-to-llvm"} <= steps:
         return pipeline

@@ -90,3 +90,4 @@ def apply_rules(module: Any, ops: list[Any], rules: Mapping[str, Rule]) -> None:
         checker.move_before(parent if parent.name == "vector.mask" else op)
         with op.location:
             rules[op.name](checker, op)
+    checker.versions.build()

@@ -13,14 +13,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...host.changing.links import address
-from .emitting import BEYOND_ANY_SIZE, Emitter, Guard
-from .messages import BAD_SIZE, MISMATCH, OUT_OF_BOUNDS
-from .polynomials import ONE, ZERO, Polynomial, is_nonnegative
+from .emitting import BAD_SIZE, BEYOND_ANY_SIZE, MISMATCH, OUT_OF_BOUNDS, Emitter, Guard
+from .polynomials import ONE, ZERO, Polynomial, is_moderate, is_nonnegative
 from .ranges import ranges_of
 from .scopes import Scope, may_stop_early
 from .symbolic import Reader
+from .versions import Versions, bound_in, innermost_loop
 
 _MOST_ELEMENTS = 2**48
+
+Comparison = tuple[Polynomial, str, Polynomial]
 
 
 class Sweep(NamedTuple):
@@ -44,6 +46,7 @@ class Checker:
 
     def __init__(self, module: Any) -> None:
         self.read = Reader(module, ranges_of)
+        self.versions = Versions()
         self._stopping = may_stop_early(module)
         self._scope: Scope
         self._before: Any
@@ -145,17 +148,41 @@ class Checker:
         scope, before, bounds = self._scope, self._before, bounds._replace(guards=guards)
         while scope.parent and (outside := self._hoisted(bounds, scope)):
             scope, before, bounds = scope.parent, scope.owner, outside
+        tried = [
+            self._assert(scope, before, comparison, bounds.guards, message)
+            for comparison in self._comparisons(bounds)
+        ]
+        assertions = [assertion for assertion in tried if assertion is not None]
+        if assertions and (loop := innermost_loop(scope)):
+            self._cover(assertions, bounds._replace(guards=()), loop)
+
+    def _comparisons(self, bounds: Bounds) -> list[Comparison]:
         low, high = self._extremes(bounds, is_exact=False)
-        checks = []
         if bounds.limit is None:
-            checks.append((low, "sge", ZERO))
+            return [(low, "sge", ZERO)]
+        comparisons = []
+        if not (is_moderate(low) or low == high) or not self._is_nonnegative(low):
+            comparisons.append((low, "ult", bounds.limit))
+        if not self._is_nonnegative(bounds.limit - high - 1):
+            comparisons.append((high, "ult", bounds.limit))
+        return comparisons
+
+    def _cover(self, assertions: list[Any], bounds: Bounds, loop: Scope) -> None:
+        """Tests before a loop what would be required if each iteration made the access."""
+        if not loop.parent or not self._can_leave(loop, bounds.limit or ZERO):
+            return
+        if outside := self._hoisted(bounds, loop):
+            comparisons = self._comparisons(outside)
         else:
-            if not (_is_moderate(low) or low == high) or not self._is_nonnegative(low):
-                checks.append((low, "ult", bounds.limit))
-            if not self._is_nonnegative(bounds.limit - high - 1):
-                checks.append((high, "ult", bounds.limit))
-        for check in checks:
-            self._assert(scope, before, check, bounds.guards, message)
+            ends = [bound_in(loop, self.read, bounds.first, upper=end) for end in (False, True)]
+            if None in ends or bounds.sweeps or bounds.limit is None:
+                return
+            comparisons = [(end, "ult", bounds.limit) for end in ends if end]
+        if comparisons and all((index.number or 0) >= 0 for index, _, _ in comparisons):
+            with self.read.ir.InsertionPoint(loop.owner):
+                emitter = Emitter(self.read.ir, loop.parent)
+                conditions = [emitter.compare(*comparison) for comparison in comparisons]
+            self.versions.note(loop.owner, conditions, assertions)
 
     def _is_met(self, bounds: Bounds) -> bool:
         low, high = self._extremes(bounds, is_exact=True)
@@ -168,7 +195,7 @@ class Checker:
         low = high = bounds.first
         for stride, moves in bounds.sweeps:
             is_small = stride.number is not None and abs(stride.number) < 2**15
-            if is_small and (_is_moderate(moves) or (is_exact and moves.number is None)):
+            if is_small and (is_moderate(moves) or (is_exact and moves.number is None)):
                 distance = stride * moves
             elif stride.number is not None and moves.number is None:
                 most = Polynomial.of(BEYOND_ANY_SIZE // max(abs(stride.number), 1))
@@ -214,17 +241,18 @@ class Checker:
         self,
         scope: Scope,
         before: Any,
-        comparison: tuple[Polynomial, str, Polynomial],
+        comparison: Comparison,
         guards: Iterable[Guard],
         message: str,
-    ) -> None:
+    ) -> Any:
+        """Returns the `cf.assert`, or `None` if none is needed."""
         undecided = self._undecided(guards)
         key = comparison, frozenset(undecided or ())
         if undecided is None or key in scope.checked or (comparison, frozenset()) in scope.checked:
-            return
+            return None
         scope.checked[key] = True
         with self.read.ir.InsertionPoint(before):
-            Emitter(self.read.ir, scope).assertion(*comparison, undecided, message)
+            return Emitter(self.read.ir, scope).assertion(*comparison, undecided, message)
 
 
 Rule = Callable[[Checker, Any], None]
@@ -235,19 +263,10 @@ def _sides(pairs: Iterable[tuple[Polynomial, Polynomial]]) -> list[Polynomial]:
     return [side for pair in pairs for side in pair]
 
 
-def _is_moderate(size: Polynomial) -> bool:
-    """Whether it is made only of the sizes of arrays that exist, and of small numbers."""
-    return all(abs(factor) < 2**31 for factor in size.terms.values()) and all(
-        unknown.kind in ("size", "vscale")
-        or (unknown.kind in ("min", "max", "floordiv") and all(map(_is_moderate, unknown.parts)))
-        for unknown in size.unknowns
-    )
-
-
 def _is_like_an_array(sizes: Sequence[Polynomial]) -> bool:
     """Whether each size is made of other dimensions of one array, which bounds their product."""
     if len(sizes) == 1:
-        return _is_moderate(sizes[0])
+        return is_moderate(sizes[0])
     unknowns = [unknown for size in sizes for unknown in size.unknowns]
     return (
         all(unknown.kind == "size" for unknown in unknowns)

@@ -11,6 +11,12 @@ from ..building.text import emit
 from .polynomials import Polynomial, Term, Unknown
 from .scopes import Scope
 
+# What the message of a failed check starts with. Each `?` in one stands for an operand of the
+# comparison that failed, and `jit` fills it in.
+OUT_OF_BOUNDS = "out-of-bounds access: "
+MISMATCH = "mismatched sizes: "
+BAD_SIZE = "impossible size: "
+
 BEYOND_ANY_SIZE = 2**56
 """Where a distance is cut off, so that a sum of them cannot wrap."""
 
@@ -45,16 +51,16 @@ class Emitter:
         right: Polynomial,
         guards: Iterable[Guard],
         message: str,
-    ) -> None:
+    ) -> Any:
         """Fails if all guards hold and the comparison does not. `{}` in `message` shows a side."""
         text = message.format(*("?" if p.number is None else p.number for p in (left, right)))
         if left.number is not None:  # Folding would swap them, and the `?` has to be the first.
             left, predicate, right = right, _SWAPPED[predicate], left
-        holds = self._compare(left, predicate, right)
+        holds = self.compare(left, predicate, right)
         for low, high in guards:
-            holds = self._create("arith.ori", self._bit, holds, self._compare(low, "sge", high))
+            holds = self._create("arith.ori", self._bit, holds, self.compare(low, "sge", high))
         attributes = {"msg": self._ir.StringAttr.get(text)}
-        self._ir.Operation.create("cf.assert", [], [holds], attributes)
+        return self._ir.Operation.create("cf.assert", [], [holds], attributes).operation
 
     def value(self, polynomial: Polynomial) -> Any:
         """An `index` that is computed once in each scope."""
@@ -98,7 +104,8 @@ class Emitter:
         combine = functools.partial(self._create, f"arith.{name}", self._index)
         return functools.reduce(combine, map(self.value, parts))
 
-    def _compare(self, left: Polynomial, predicate: str, right: Polynomial) -> Any:
+    def compare(self, left: Polynomial, predicate: str, right: Polynomial) -> Any:
+        """An `i1`."""
         sides, number = map(self.value, (left, right)), self._i64(_PREDICATES[predicate])
         return self._create("arith.cmpi", self._bit, *sides, predicate=number)
 

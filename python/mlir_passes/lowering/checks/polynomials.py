@@ -108,6 +108,15 @@ class Polynomial:
 ZERO, ONE = Polynomial.of(0), Polynomial.of(1)
 
 
+def is_moderate(size: Polynomial) -> bool:
+    """Whether it is made only of the sizes of arrays that exist, and of small numbers."""
+    return all(abs(factor) < 2**31 for factor in size.terms.values()) and all(
+        unknown.kind in ("size", "vscale")
+        or (unknown.kind in ("min", "max", "floordiv") and all(map(is_moderate, unknown.parts)))
+        for unknown in size.unknowns
+    )
+
+
 def is_nonnegative(claim: Polynomial, known: Mapping[Unknown, Polynomial]) -> bool:
     """Whether that can be shown, by putting a bound in place of one unknown after another."""
     steps = iter(range(_PROOF_STEPS, 0, -1))

@@ -15,7 +15,7 @@ from ....ir.attributes import attribute
 from ....ir.queries import producer
 from ....ir.structure import block_of, is_used, operations_of, top_level
 from ....ir.walk import find
-from ....lowering.checks.messages import BAD_SIZE, MISMATCH, OUT_OF_BOUNDS
+from ....lowering.checks.emitting import BAD_SIZE, MISMATCH, OUT_OF_BOUNDS
 from ....lowering.faults.names import original_name
 from ....model.diagnostic import Diagnostic
 from ....model.ir import Operation
