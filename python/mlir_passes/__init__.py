@@ -94,9 +94,9 @@ if _typing.TYPE_CHECKING:
     from .execution.interpreted.interpret import interpret
     from .host.discovery import new_context
     from .ir.meanings import semantics
-    from .ir.queries import constant, producer, type_parameters
+    from .ir.queries import type_parameters
     from .ir.text import parse, to_text
-    from .ir.walk import find, op_counts
+    from .ir.walk import op_counts
     from .lowering.finding import find_lowering
     from .model.diagnostic import Diagnostic
     from .model.errors import Error, PassFailure, PipelineError, PipelineWarning
@@ -107,6 +107,7 @@ if _typing.TYPE_CHECKING:
     from .model.targets import Target
     from .rewriting.conversion.step import conversion_pass
     from .rewriting.greedy.step import pattern_pass
+    from .rewriting.matching import constant, find, producer
     from .rewriting.pattern import pattern
     from .rewriting.replace import replace
     from .rewriting.schedules import transform
@@ -141,9 +142,10 @@ else:
         ".rewriting.pattern": "pattern",
         ".rewriting.replace": "replace",
         ".rewriting.conversion.step": "conversion_pass",
-        ".ir.queries": "constant producer type_parameters",
+        ".ir.queries": "type_parameters",
         ".rewriting.schedules": "transform",
-        ".ir.walk": "find op_counts",
+        ".ir.walk": "op_counts",
+        ".rewriting.matching": "constant find producer",
         ".host.discovery": "new_context",
         ".execution.executable": "Executable",
         ".execution.compiled.jit": "jit",
