@@ -234,6 +234,12 @@ def test_buffers_of_any_layout_are_written_in_place(context, kind, dtype):
                 f(array[part][1:])
 
 
+def test_an_uninitialized_global_holds_poison(context):
+    text = f'memref.global "private" @g : {M} = uninitialized\n'
+    with pytest.raises(mp.UndefinedBehavior, match="never written"):
+        interpreted(text + function("", f"%r = memref.get_global @g : {M}", M)).f()
+
+
 RECURSIVE = """func.func @sum(%n: i64) -> i64 {
   %one = arith.constant 1 : i64
   %last = arith.cmpi eq, %n, %one : i64

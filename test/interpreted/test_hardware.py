@@ -77,6 +77,13 @@ def test_instances_and_aggregates(context):
         executable.top(0, 3)
 
 
+def test_a_register_is_refused(context):
+    with pytest.raises(mp.Error, match=r"cannot interpret 'seq\.compreg'"):
+        interpreted("""hw.module @m(in %clock: !seq.clock, in %a: i8, out r: i8) {
+          %r = seq.compreg %a, %clock : i8
+          hw.output %r : i8 }""")
+
+
 def test_a_combinational_cycle_is_refused(context):
     with pytest.raises(mp.Error, match="depends on its own result"):
         interpreted("""hw.module @m(in %a: i1, out r: i1) {

@@ -123,6 +123,8 @@ def test_declared_functions(context):
     assert array.tolist() == [2, 2]
     with pytest.raises(TypeError, match="result 1 of the symbol @twice must be f32, got None"):
         interpreted(DECLARING, symbols={"twice": lambda *_: None}).f(array, 3)
+    with pytest.raises(mp.Error, match="@printF32 is not declared with the type that it has"):
+        interpreted(DECLARING.replace("twice", "printF32")).f(array, 3)
     with pytest.raises(mp.Error, match="@twice has no body; give a Python function for it in"):
         interpreted(DECLARING)
 
@@ -150,6 +152,17 @@ def test_semantics(context):
     assert interpreted(text).f([[1, 100]]).tolist() == [[2], [-56]]
     mp.semantics(mp.find(ir.Module.parse(text), "arith.addi")[0].name)(lambda op, a, b: a * b)
     assert interpreted(text).f([[1, 100]]).tolist() == [[1], [16]]
+
+
+@needs_func
+def test_a_sparse_constant(context):
+    for text, expected in (
+        ("sparse<[[0, 1], [1, 0]], [2, 3]>", [[0, 2], [3, 0]]),
+        ("sparse<[[1, 1]], [4]>", [[0, 0], [0, 4]]),
+        ("sparse<>", [[0, 0], [0, 0]]),
+    ):
+        body = f"%r = arith.constant {text} : tensor<2x2xi8>"
+        assert interpreted(function("", body, "tensor<2x2xi8>")).f().tolist() == expected
 
 
 @needs_dialects("func.func", "tensor.empty")
@@ -207,6 +220,27 @@ def test_tosa_is_lowered_and_the_passes_are_named(context):
     with pytest.raises(Uninterpretable) as caught:
         Machine(module, lower=False)
     assert caught.value.operation == "tosa.abs"
+
+
+@on_one_host
+def test_what_takes_several_passes_to_lower(context):
+    body = """%shape = tosa.const_shape {values = dense<3> : tensor<1xindex>} : () -> !tosa.shape<1>
+      %row = tosa.reshape %a, %shape : (tensor<1x3xf32>, !tosa.shape<1>) -> tensor<3xf32>
+      %sparse = sparse_tensor.convert %row : tensor<3xf32> to tensor<3xf32, #sparse>
+      %r = sparse_tensor.number_of_entries %sparse : tensor<3xf32, #sparse>"""
+    encoding = "#sparse = #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>\n"
+    assert (
+        interpreted(encoding + function("%a: tensor<1x3xf32>", body, "index")).f([[1, 0, 2]]) == 2
+    )
+
+
+@needs_host("torch_mlir")
+def test_torch(context):
+    kind = "!torch.vtensor<[3],f32>"
+    body = f"""%dim = torch.constant.int 0
+      %none = torch.constant.none
+      %r = torch.aten.cumsum %a, %dim, %none : {kind}, !torch.int, !torch.none -> {kind}"""
+    assert interpreted(function(f"%a: {kind}", body, kind)).f([1, 2, 3]).tolist() == [1, 3, 6]
 
 
 @needs_host("jaxlib.mlir", "torch_mlir", "iree.compiler")

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from ...engine.planning.checks import has_dialect
 from ...engine.run import run_pipeline
 from ...host import host_of
+from ...ir.structure import top_level
 from ...ir.walk import matches, op_counts
 from ...lowering.candidates import users_passes
 from ...lowering.finding import SECONDS, look_for
+from ...lowering.gaps.sparse import has_sparse_tensors
 from ...lowering.goal import Goal, dialect_of
 from ...lowering.order import STAGES, in_stages
 from ...lowering.recipes import apply_recipes
-from ...lowering.route import KNOWN_DIALECTS, has_passes, run_keeping_changes
+from ...lowering.route import KNOWN_DIALECTS, Attempt, follow, has_passes, run_keeping_changes
 from ...model.errors import Error
 from ...model.ir import IR
 from ...model.pipeline import Pipeline
@@ -26,6 +27,7 @@ Translate = Callable[[IR], list[Uninterpretable]]
 
 _NEEDS_LINALG = "stablehlo-legalize-to-linalg"
 _TARGET = Goal.of("linalg")
+_BUFFERS = Goal(("memref",), Goal.of("affine").dialects | {"affine", "linalg"})
 
 
 def lower_until(
@@ -45,6 +47,12 @@ def lower_until(
 
 def _silently(name: str) -> None:
     pass
+
+
+def _succeeded(lowered: IR, attempt: Attempt) -> tuple[IR, Pipeline]:
+    if attempt.error is not None:
+        raise attempt.error
+    return lowered, attempt.steps
 
 
 def _load_linalg(module: IR) -> None:
@@ -76,41 +84,38 @@ class _Lowering:
         """From the best known to a search. Each is made only if the one before was not enough."""
         yield from self._known_moves()
         strangers = [name for name in self._refused if dialect_of(name) not in KNOWN_DIALECTS]
-        context = self.module.operation.context
-        if strangers and (users_passes() or all(map(context.is_registered_operation, strangers))):
+        if strangers and (users_passes() or self._host_may_lower(strangers)):
             yield self._search(set(map(dialect_of, strangers)))
             yield from self._known_moves()
+        if has_sparse_tensors(self.module) or "tm_tensor" in map(dialect_of, self._refused):
+            # These are lowered only together with bufferization.
+            copy = host_of(self.module).clone(self.module)
+            yield _succeeded(copy, follow(copy, _BUFFERS, _silently))
+
+    def _host_may_lower(self, names: list[str]) -> bool:
+        """Its passes know no unregistered operation, and make no function of hardware."""
+        is_known = all(map(self.module.operation.context.is_registered_operation, names))
+        return is_known and not top_level(self.module, "hw.module")
 
     def _known_moves(self) -> Iterator[tuple[IR, Pipeline]]:
         if set(map(dialect_of, self._refused)) - KNOWN_DIALECTS:
             _load_linalg(self.module)
-            lowered, (steps, error) = apply_recipes(self.module, _TARGET, _silently)
-            if error is not None:
-                raise error
-            yield lowered, steps
+            yield _succeeded(*apply_recipes(self.module, _TARGET, _silently))
         host = host_of(self.module)
-        for stage in ("tosa", "tensors"):
-            rows = [
-                row
-                for row in STAGES[stage]
-                if isinstance(row.needed_by, str)
-                and row.needed_by != "*"
-                and any(matches(name, row.needed_by.split()) for name in self._refused)
-                and has_passes(host, row.text)
-            ]
-            for together in [rows] if stage == "tosa" else [[row] for row in rows]:
-                if together:
-                    yield self._after(in_stages({stage: together}))
+        if "tosa" in map(dialect_of, self._refused):
+            rows = [row for row in STAGES["tosa"] if has_passes(host, row.text)]
+            yield self._after(in_stages({"tosa": rows}))
+        for row in STAGES["tensors"]:
+            roots = row.needed_by.split() if isinstance(row.needed_by, str) else []
+            if any(matches(name, roots) for name in self._refused) and has_passes(host, row.text):
+                yield self._after(in_stages({"tensors": [row]}))
 
     def _after(self, pipeline: Pipeline) -> tuple[IR, Pipeline]:
         copy = host_of(self.module).clone(self.module)
-        steps, error = run_keeping_changes(copy, pipeline, _silently)
-        if error is not None:
-            raise error
-        return copy, steps
+        return _succeeded(copy, run_keeping_changes(copy, pipeline, _silently))
 
     def _search(self, stuck: set[str]) -> tuple[IR, Pipeline]:
-        present: Any = map(dialect_of, op_counts(self.module))
+        present = map(dialect_of, op_counts(self.module))
         allowed = {*_TARGET.dialects, "builtin", *present} - stuck
         goal = Goal(_TARGET.asked, frozenset(allowed))
         return self._after(look_for(self.module, goal, Isolation(SECONDS)).pipeline)

@@ -25,7 +25,6 @@ from .core.values import Value
 from .entries import callable_signatures as callable_signatures
 from .entries import functions_in, returns_struct
 from .errors import NoRoom, Uninterpretable
-from .fallback import lower_until
 from .translation import Translator
 
 
@@ -90,6 +89,8 @@ class Machine:
         if refusals := self._translate(self.module):
             if not lower:
                 raise refusals.pop(0)  # Kept in the list, it would hold this frame in a cycle.
+            from .fallback import lower_until  # It brings all of the lowering with it.
+
             self.module, self.pipeline = lower_until(self.module, refusals, self._translate)
 
     @property

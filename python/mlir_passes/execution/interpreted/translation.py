@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ...engine.guard.wording import located
-from ...ir.defined.table import definition_named
+from ...ir.defined.table import definition_named, has_trait
 from ...ir.defined.traits import ConstantLike, IsTerminator
 from ...ir.meanings import meaning_of
 from ...ir.structure import has_body, listed, operations_of
@@ -155,6 +155,8 @@ class _Function:
                 op = Op(child, self._runtime, parent, self._translator.callee)
                 made.operations.append(op)
                 made.is_elementwise &= self._add(op, scope)
+            if children and self._is_users_terminator(op):
+                block.yielded = op.operands
             if len(blocks) > 1:
                 block.successors = [blocks[s.operations[0]] for s in listed(op.ir.successors)]
             else:
@@ -162,6 +164,12 @@ class _Function:
         runner = run_branches if len(blocks) > 1 else run_block
         made.run = runner(entry, self._slots, self._runtime)
         return made
+
+    def _is_users_terminator(self, last: Op) -> bool:
+        """One that a `@semantics` of its whole dialect covers still hands over its operands."""
+        if last.name in known or last.run is None:
+            return False
+        return last.parent is None or has_trait(last.ir, IsTerminator)
 
     def _inner_region(self, region: Any, op: Op, meaning: Meaning) -> Region:
         """A user's meaning need not run its regions, so they may lack one until it does."""

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import functools
 import itertools
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from ....engine.guard.wording import located
 from ....host import host_of
@@ -179,13 +182,25 @@ def _elements(found: Any) -> Value:
     return array
 
 
+def _sparse_elements(found: Any, type: Type) -> Value:
+    """The bindings show a `sparse<indices, values>` only as text."""
+    parts = re.fullmatch(r"sparse<(?:(\d+|\[[][\d, ]*\]\]), (.*))?> : .*", str(found))
+    if not parts:
+        raise Unsupported("its value is not dense, sparse or a resource")
+    dense = np.zeros(type.sizes, type.element.dtype)
+    if parts[1]:
+        indices = np.array(json.loads(parts[1]), ndmin=2)
+        indices = np.broadcast_to(indices, (len(indices), dense.ndim))
+        text = f"dense<{parts[2]}> : tensor<{len(indices)}x{type.element}>"
+        dense[tuple(indices.T)] = _elements(host_of(found).ir.Attribute.parse(text, found.context))
+    return dense
+
+
 def read_constant(found: Any, type: Type) -> Value:
     """The value of this type that an attribute stands for."""
     element = type.element
     if type.kind != "scalar":
-        if as_elements(found) is None:
-            raise Unsupported("its value is neither dense nor a resource")
-        return _elements(found)
+        return _sparse_elements(found, type) if as_elements(found) is None else _elements(found)
     if not (element.is_integer or element.is_float):
         raise Unsupported(f"NumPy has no type for {element}")
     number = constant(found)

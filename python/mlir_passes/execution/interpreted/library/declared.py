@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from ....ir.symbols import name_of
@@ -17,7 +18,10 @@ from .python import user_symbol
 
 
 def _abort() -> NoReturn:
-    raise AssertionFailed("the program called abort")
+    raise AssertionFailed("the program called abort()")
+
+
+_ENDINGS: dict[str, Callable[..., Any]] = {"abort": _abort, "exit": sys.exit}
 
 
 def declared(function: Any, runtime: Runtime) -> Call:
@@ -28,7 +32,7 @@ def declared(function: Any, runtime: Runtime) -> Call:
     name, (arguments, results) = name_of(function), function_types(function)
     if name in runtime.symbols:
         return user_symbol(name, arguments, results, runtime)
-    found = runner_function(name.removeprefix(C_INTERFACE), runtime) or {"abort": _abort}.get(name)
+    found = runner_function(name.removeprefix(C_INTERFACE), runtime) or _ENDINGS.get(name)
     if found is None and len(results) == 1:
         found = libm_function(name, results[0].text)
     if found is None:
@@ -42,7 +46,10 @@ def declared(function: Any, runtime: Runtime) -> Call:
         return memref
 
     def call(operands: Sequence[Value]) -> Sequence[Value]:
-        result = found(*map(in_memory, operands, arguments))
-        return [result if type(result) is Poison else each.element.wrap(result) for each in results]
+        try:
+            result = found(*map(in_memory, operands, arguments))
+            return [result if type(result) is Poison else t.element.wrap(result) for t in results]
+        except (TypeError, AttributeError):
+            raise Unsupported(f"@{name} is not declared with the type that it has") from None
 
     return call

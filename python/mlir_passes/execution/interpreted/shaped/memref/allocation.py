@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .....ir.attributes import as_elements, attribute
+from .....host import host_of
+from .....ir.attributes import attribute
 from .....ir.symbols import name_of
 from ...core.exchange import in_place
 from ...core.memory import MemRef
@@ -60,7 +61,11 @@ def get_global(op: Op) -> Run:
     if initial is None:
         raise Unsupported(f"@{name_of(symbol)} is not defined in this module")
     source, origin = "a constant" if is_constant else "a global", op.origin(_UNWRITTEN)
-    contents = None if as_elements(initial) is None else read_constant(initial, op.type)
+    contents = (
+        None
+        if isinstance(initial, host_of(symbol).ir.UnitAttr)
+        else read_constant(initial, op.type)
+    )
 
     def create() -> MemRef:
         if contents is None:
