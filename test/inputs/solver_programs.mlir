@@ -297,3 +297,9 @@ func.func @f(%m: memref<5xi8>, %i: index, %mask: vector<2xi1>) -> vector<2xi8> {
   vector.store %v, %m[%i] : memref<5xi8>, vector<2xi8>
   return %w : vector<2xi8>
 }
+// -----
+func.func @f(%m: memref<5xi8>, %at: vector<2xi32>, %mask: vector<2xi1>, %v: vector<2xi8>) -> vector<2xi8> {
+  %c1 = arith.constant 1 : index
+  %r = vector.gather %m[%c1] [%at], %mask, %v : memref<5xi8>, vector<2xi32>, vector<2xi1>, vector<2xi8> into vector<2xi8>
+  return %r : vector<2xi8>
+}

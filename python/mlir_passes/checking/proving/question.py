@@ -6,11 +6,13 @@ import functools
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from ...ir.defined.table import definition_named
+from ...ir.defined.traits import ConstantLike
 from ...ir.meanings import meaning_of
 from ...ir.structure import listed
-from . import dialects  # noqa: F401  (It registers their meanings.)
 from .caller import Caller
-from .dialects.func import call
+from .dialects.control.builtin import constant_like
+from .dialects.control.func import call
 from .differences import Difference, Run, differences, observed
 from .formulas.floats import Float
 from .formulas.solver import Effort, Model
@@ -34,8 +36,12 @@ class Scenario(NamedTuple):
 
 
 def _handler_of(name: str) -> Handler | None:
-    meaning = meaning_of(name)
-    return handlers.get(name) if meaning is None else functools.partial(traced, meaning)
+    if meaning := meaning_of(name):
+        return functools.partial(traced, meaning)
+    if name in handlers:
+        return handlers[name]
+    definition = definition_named(name)
+    return constant_like if definition and ConstantLike in definition.traits else None
 
 
 def _is_moderate(number: Float) -> Term:
@@ -117,6 +123,7 @@ class Question:
         usual = (
             self._counts & ~old.aborted & self.caller.can_be_replayed() & new.choices.are_usual()
         )
+        usual &= ~(old.index_overflow | new.index_overflow)
         if self._scenario.choices == "quantified":
             if not old.choices.approximates:
                 differs = usual & terms.any(each.when for each in self._open)

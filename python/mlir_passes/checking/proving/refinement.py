@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...ir.attributes import attribute
+from ...ir.defined.table import storage_of
 from ...ir.structure import as_module, has_body, listed, top_level
 from ...ir.symbols import symbol_of
 from ...ir.types import is_memref
@@ -77,11 +78,14 @@ def _parameters(function: Any) -> list[Any]:
 
 
 def _signature(function: Any) -> str:
-    return str(attribute(function, "function_type") or [*map(str, _parameters(function))])
+    """A dialect's type counts as the builtin one that stores it."""
+    type = attribute(function, "function_type")
+    parts = _parameters(function), [] if type is None else type.value.results
+    return " -> ".join(f"({', '.join(str(storage_of(each)) for each in part)})" for part in parts)
 
 
 def _is_dynamic(type: Any) -> bool:
-    return hasattr(type, "has_rank") and not type.has_static_shape
+    return not getattr(storage_of(type), "has_static_shape", True)
 
 
 def _may_overlap_itself(type: Any) -> bool:
@@ -202,6 +206,8 @@ def _doubt(question: Question, what: str, model: Model) -> str:
     for (first, second), overlap in question.caller.overlaps().items():
         if model.holds(overlap):
             return f"{what} if arguments {first + 1} and {second + 1} overlap"
+    if model.holds(old.index_overflow | new.index_overflow):
+        return f"{what} if an affine expression or the index of a loop overflows"
     causes = [
         (
             question.caller.states,

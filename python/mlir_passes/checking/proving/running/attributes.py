@@ -48,11 +48,16 @@ def bits_of(number: Any, element: Element) -> int:
 
 def constant_of(machine: Machine, value: Any, type: Any) -> Any:
     """The scalar or the array that an attribute stands for."""
-    element, shape = element_of(type), shape_of(type)
+    element_of(type)  # It refuses a type that the solver does not know.
     try:
-        numbers = read_constant(value, type_of(type))
+        return constant_from(machine, read_constant(value, type_of(type)), type)
     except errors.Unsupported as error:
         raise Unsupported(f"cannot be read: {error}") from None
+
+
+def constant_from(machine: Machine, numbers: Any, type: Any) -> Any:
+    """The scalar or the array for one of the interpreter's."""
+    element, shape = element_of(type), shape_of(type)
     if shape is None:
         return element.constant(machine.terms, bits_of(numbers, element))
     array: Array = np.reshape(numbers, shape)

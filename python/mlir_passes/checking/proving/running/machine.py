@@ -79,6 +79,8 @@ class Machine:
         self.unfinished: dict[str, Term] = {}
         """When this run does not show what the program does, by the reason."""
         self.has_more_rounds = False
+        self.index_overflow = self.terms.false
+        """When an affine expression or the index of a loop overflows, as MLIR assumes none does."""
         self.world = self.terms.constant(0)
         """Stands for all that the program has told the outside."""
         self.calls_outside = False

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ....ir.defined.table import storage_of
 from ....ir.dtypes import integer_width
 from ..formulas.floats import FORMATS, Float, Format
 from ..formulas.terms import Term, Terms, Unsupported
@@ -83,11 +84,13 @@ def element_named(text: str) -> Element:
 
 def element_of(type: Any) -> Element:
     """That of a scalar or a shaped type."""
-    return element_named(str(type.element_type if hasattr(type, "has_rank") else type))
+    type = storage_of(type)
+    return element_named(str(storage_of(type.element_type) if hasattr(type, "has_rank") else type))
 
 
 def shape_of(type: Any, dynamic: Iterable[int] = ()) -> tuple[int, ...] | None:
     """A type's sizes, the dynamic ones taken from `dynamic`. A scalar has `None`."""
+    type = storage_of(type)
     if not hasattr(type, "has_rank"):
         return None
     if not type.has_rank or getattr(type, "scalable", False):

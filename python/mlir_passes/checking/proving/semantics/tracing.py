@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from ....engine.guard.wording import located
 from ....execution.interpreted.core.types import type_of
 from ....ir.meanings import Meaning
 from ....ir.structure import listed
@@ -229,6 +230,8 @@ def traced(meaning: Meaning, machine: Machine, op: Any, *operands: Any) -> list[
         results = found if results is None else merged_all(taken, found, results)
         if not pending:
             poison = machine.terms.any(x.poison for each in operands for x in scalars_of(each))
+            if not all(isinstance(each, Scalar) for each in (*operands, *results)):
+                machine.give_up_if(poison, f"{located(op)} may get poison, and has a @semantics")
             finish = functools.partial(_finished, machine, poison)
             return [mapped(finish, 1, [each])[0] for each in results]
     raise Unsupported("has a @semantics that branches too often")

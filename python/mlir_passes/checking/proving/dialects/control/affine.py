@@ -6,14 +6,14 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from ..formulas.terms import Term, Unsupported
-from ..running.attributes import get, index_of, mixed, segments
-from ..running.machine import Machine, operation
-from ..running.memory import MemRef
-from ..running.values import Scalar
+from ...formulas.terms import Term, Unsupported
+from ...running.attributes import get, index_of, mixed, segments
+from ...running.machine import Machine, operation
+from ...running.memory import MemRef
+from ...running.values import Scalar
+from ..shaped.vector_memory import load_vector, store_vector
 from .affine_maps import applied
 from .scf import body_of, branch, loop, parallel_loop
-from .vector import load_vector, store_vector
 
 
 def _extreme(values: Sequence[Scalar], *, greatest: bool) -> Scalar:
@@ -111,7 +111,9 @@ def _linearize(machine: Machine, op: Any, *operands: Scalar) -> Scalar:
     if "disjoint" in op.attributes:
         pairs = zip(reversed(index), reversed(basis), strict=False)
         poison |= machine.terms.any(~at.number.less(size, signed=False) for at, size in pairs)
-    linear = index[0].number
+    wide = functools.partial(Term.resize, width=64 * len(index) + 1, signed=True)
+    linear = exact = index[0].number
     for at, size in zip(index[1:], basis[len(basis) - len(index) + 1 :], strict=True):
         linear = linear * size + at.number
-    return Scalar(linear, poison)
+        exact = wide(exact) * wide(size) + wide(at.number)
+    return Scalar(linear, poison | ~wide(exact).equals(wide(wide(exact).extract(0, 64))))

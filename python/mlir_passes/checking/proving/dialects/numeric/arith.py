@@ -9,14 +9,14 @@ from typing import Any
 
 from bitwuzla import Kind
 
-from ....ir.attributes import attribute
-from ..formulas.floats import Float
-from ..formulas.terms import Term
-from ..running.attributes import constant_of
-from ..running.elementwise import Site, elementwise, mapped
-from ..running.machine import Machine, operation
-from ..running.memory import MemRef
-from ..running.values import Number, Scalar, element_of, filled, merged, shape_of
+from .....ir.attributes import attribute
+from ...formulas.floats import Float
+from ...formulas.terms import Term
+from ...running.attributes import constant_of
+from ...running.elementwise import Site, elementwise, mapped
+from ...running.machine import Machine, operation
+from ...running.memory import MemRef
+from ...running.values import Number, Scalar, element_of, filled, merged, shape_of
 
 
 @operation("arith.constant", "index.constant", "index.bool.constant", "hw.constant")
@@ -182,7 +182,7 @@ def _compare_floats(site: Site, lhs: Float, rhs: Float) -> Term:
     return outcome.as_bit()
 
 
-@elementwise("arith.bitcast", "complex.bitcast", computes=False)
+@elementwise("arith.bitcast", "complex.bitcast", "tensor.bitcast", computes=False)
 def _bitcast(site: Site, value: Number) -> Number:
     return element_of(site.op.results[0].type).from_bits(site.bits(value))
 

@@ -7,8 +7,8 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from ..formulas.terms import Term
-from ..running.elementwise import Site, elementwise
+from ...formulas.terms import Term
+from ...running.elementwise import Site, elementwise
 from .arith import compared, plain
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..formulas.floats import Float
-from ..formulas.terms import Term
-from ..running.elementwise import Site, elementwise
+from ...formulas.floats import Float
+from ...formulas.terms import Term
+from ...running.elementwise import Site, elementwise
 from .arith import plain
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..formulas.terms import Unsupported
-from ..running.attributes import index_of, mixed, segments
-from ..running.machine import Machine, operation
-from ..running.values import (
+from ...formulas.terms import Unsupported
+from ...running.attributes import index_of, mixed, segments
+from ...running.machine import Machine, operation
+from ...running.values import (
     Array,
     Scalar,
     array_of,
@@ -19,7 +19,7 @@ from ..running.values import (
     put,
     sizes_of,
 )
-from .scf import body_of
+from ..control.scf import body_of
 
 
 @operation("tensor.empty")

@@ -6,15 +6,15 @@ import graphlib
 from collections.abc import Sequence
 from typing import Any
 
-from ....engine.guard.wording import located
-from ....ir.structure import has_body, listed, operations_of
-from ....ir.symbols import name_of
-from ....ir.types import is_memref
-from ..formulas.terms import Term, Unsupported
-from ..running.attributes import get
-from ..running.machine import Machine, Refusal, operation
-from ..running.memory import MemRef
-from ..running.values import Scalar, array_of, element_of, floats_of, scalars_of, shape_of
+from .....engine.guard.wording import located
+from .....ir.structure import has_body, listed, operations_of
+from .....ir.symbols import name_of
+from .....ir.types import is_memref
+from ...formulas.terms import Term, Unsupported
+from ...running.attributes import get
+from ...running.machine import Machine, Refusal, operation
+from ...running.memory import MemRef
+from ...running.values import Scalar, array_of, element_of, floats_of, scalars_of, shape_of
 from .cf import no_results, run_region
 
 

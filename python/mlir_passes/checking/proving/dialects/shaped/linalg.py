@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ....execution.interpreted import errors
-from ....execution.interpreted.core.affine_maps import AffineMap
-from ....execution.interpreted.shaped.linalg.named import STRUCTURED, indexing_maps, output_count
-from ....ir.structure import is_used, listed
-from ....ir.types import is_tensor
-from ..formulas.terms import Unsupported
-from ..running.attributes import get, index_of
-from ..running.machine import Machine, operation
-from ..running.memory import Buffer, MemRef
-from ..running.values import Scalar, element_of
+from .....execution.interpreted import errors
+from .....execution.interpreted.core.affine_maps import AffineMap
+from .....execution.interpreted.shaped.linalg.named import STRUCTURED, indexing_maps, output_count
+from .....ir.structure import is_used, listed
+from .....ir.types import is_tensor
+from ...formulas.terms import Unsupported
+from ...running.attributes import get, index_of
+from ...running.machine import Machine, operation
+from ...running.memory import Buffer, MemRef
+from ...running.values import Scalar, element_of
+from ..control.scf import body_of
 from .moving import for_interpreter
-from .scf import body_of
 
 
 @operation("linalg.index")

@@ -8,17 +8,17 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ....execution.interpreted import errors
-from ....execution.interpreted.core.operation import Constant, Op, known
-from ....execution.interpreted.core.runtime import Runtime
-from ....execution.interpreted.core.types import INDEX, type_of
-from ....execution.interpreted.core.values import split
-from ....execution.interpreted.translation import load_dialect
-from ....ir.structure import listed
-from ..formulas.terms import Unsupported
-from ..running import values
-from ..running.machine import Machine, operation
-from ..running.values import Scalar, array_of, element_of, scalars_of, shape_of
+from .....execution.interpreted import errors
+from .....execution.interpreted.core.operation import Constant, Op, known
+from .....execution.interpreted.core.runtime import Runtime
+from .....execution.interpreted.core.types import INDEX, type_of
+from .....execution.interpreted.core.values import split
+from .....execution.interpreted.translation import load_dialect
+from .....ir.structure import listed
+from ...formulas.terms import Unsupported
+from ...running import values
+from ...running.machine import Machine, operation
+from ...running.values import Scalar, array_of, element_of, scalars_of, shape_of
 
 _ALL = 1 << 30
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ....engine.guard.wording import located
-from ....ir.attributes import attribute
-from ....ir.structure import listed, terminator
-from ..formulas.terms import Term, Terms, Unsupported
-from ..running.attributes import constant_of
-from ..running.machine import Machine, Refusal, operation
-from ..running.values import Scalar, element_of, filled, merged, merged_all, scalars_of, shape_of
+from .....engine.guard.wording import located
+from .....ir.attributes import attribute
+from .....ir.structure import listed, terminator
+from ...formulas.terms import Term, Terms, Unsupported
+from ...running.attributes import constant_of
+from ...running.machine import Machine, Refusal, operation
+from ...running.values import Scalar, element_of, filled, merged, merged_all, scalars_of, shape_of
 
 _EXITS = ("func.return", "scf.yield")
 

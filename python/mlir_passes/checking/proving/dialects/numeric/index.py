@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..formulas.terms import Term
-from ..running.elementwise import Site, elementwise, rules
-from ..running.machine import Machine, operation
-from ..running.values import Scalar
+from ...formulas.terms import Term
+from ...running.elementwise import Site, elementwise, rules
+from ...running.machine import Machine, operation
+from ...running.values import Scalar
 from .arith import compared
 
 _LIKE_ARITH = "add sub mul divs divu ceildivs ceildivu floordivs rems remu maxs maxu mins minu"

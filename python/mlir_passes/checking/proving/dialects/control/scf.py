@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ....ir.structure import has_body, listed, operations_of, terminator
-from ..formulas.terms import Term, Unsupported
-from ..running.attributes import get, index_of, mixed, segments
-from ..running.elementwise import flags_of, in_any_order
-from ..running.machine import Machine, operation
-from ..running.values import Scalar, merged_all
+from .....ir.structure import has_body, listed, operations_of, terminator
+from ...formulas.terms import Term, Unsupported
+from ...running.attributes import get, index_of, mixed, segments
+from ...running.elementwise import flags_of, in_any_order
+from ...running.machine import Machine, operation
+from ...running.values import Scalar, merged_all
+from ..shaped.moving import moved
 from .cf import run_region
-from .moving import moved
 
 _ASSOCIATIVE = re.compile(r"arith\.((add|mul|and|x?or)[if]|(min|max)\w+)")
 
@@ -57,6 +57,8 @@ def rounds(
         with machine.under(is_run):
             yield index_of(machine, index), is_run
         index, exact = index + step, exact + stride
+        overflows = ~index.resize(exact.width, signed=signed).equals(exact)
+        machine.index_overflow |= machine.guard & is_run & overflows
 
 
 def loop(machine: Machine, op: Any, bounds: Sequence[Scalar], initial: Sequence[Any]) -> list[Any]:

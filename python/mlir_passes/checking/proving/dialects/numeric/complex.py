@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from ..formulas.floats import Float
-from ..formulas.terms import Term
-from ..running.attributes import constant_of
-from ..running.elementwise import Site, elementwise
-from ..running.machine import Machine, operation
-from ..running.values import Complex, Scalar, floats_of
+from ...formulas.floats import Float
+from ...formulas.terms import Term
+from ...running.attributes import constant_of
+from ...running.elementwise import Site, elementwise
+from ...running.machine import Machine, operation
+from ...running.values import Complex, Scalar, floats_of
 from .arith import plain
 
 

@@ -1,0 +1,1 @@
+"""Arithmetic on scalars, and on each element of vectors and tensors."""

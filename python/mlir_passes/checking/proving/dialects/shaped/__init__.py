@@ -1,0 +1,1 @@
+"""Vectors, tensors and memrefs."""
