@@ -7,6 +7,7 @@ import pytest
 
 import mlir_passes as mp
 from command import cli, on_one_host, refusal
+from mlir_passes.dialects import Dialect, Operand, Result
 from support import HOST, ir, needs_default_host, needs_host, needs_passes
 
 pytestmark = pytest.mark.usefixtures("context")
@@ -210,6 +211,44 @@ def test_a_change_in_a_callee_counts():
     text = REMAINDER.replace("@f", "private @g")
     caller = "func.func @f(%x: i32) -> i32 { %r = call @g(%x) : (i32) -> i32  return %r : i32 }"
     assert verdict(text + caller, text.replace("8", "4")).verdict == "refuted"
+
+
+@needs_default_host
+def test_the_lowering_of_a_python_dialect():
+    from mlir.dialects import arith
+
+    class Sat(Dialect, name="sat"): ...
+
+    class Average(Sat.Operation, name="average"):
+        lhs: Operand[ir.IntegerType]
+        rhs: Operand[ir.IntegerType]
+        result: Result[ir.IntegerType]
+
+        def evaluate(self, lhs, rhs):
+            return (lhs & rhs) + ((lhs ^ rhs) >> 1)
+
+    def lowering(width):
+        @mp.pattern(Average)
+        def lower(op):
+            wide = ir.IntegerType.get_signless(width)
+            lhs, rhs = (arith.extsi(wide, x) if width > 64 else x for x in op.operands)
+            half = arith.shrsi(arith.addi(lhs, rhs), arith.constant(wide, 1))
+            return arith.trunci(op.result.type, half) if width > 64 else half
+
+        return lower
+
+    module = mp.parse("""
+        func.func @f(%a: i64, %b: i64) -> i64 {
+          %r = "sat.average"(%a, %b) : (i64, i64) -> i64
+          return %r : i64
+        }""")
+    assert mp.prove(module, lowering(65), timeout=120)
+    assert mp.prove(module, lowering(64), timeout=120).verdict == "refuted"
+
+
+@needs_default_host
+def test_what_is_lowered_too_far_is_named():
+    assert "'llvm.func'" in mp.prove(mp.parse(REMAINDER), "lower-to-llvm").reason
 
 
 @needs_default_host

@@ -1,6 +1,7 @@
 """What the solver says of pairs of functions. Above all, what it must not call proved."""
 
 import re
+import signal
 
 import pytest
 
@@ -341,6 +342,18 @@ def test_a_hard_question_ends():
     answer = ask(INTEGERS, before, "return %x", seconds=0.1)
     assert answer.verdict == "unknown"
     assert answer.is_out_of_time
+
+
+def test_a_signal_handler_can_raise_while_the_solver_runs():
+    before = "%p = arith.muli %x, %y overflow<nuw> : T; %r = arith.divui %p, %y : T"
+    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ask(INTEGERS, before, "return %x")
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
 
 
 def test_a_proof_says_that_the_input_is_never_defined():

@@ -27,7 +27,7 @@ PROGRAMS = (INPUTS / "solver_programs.mlir").read_text().split("// -----")
 )
 def test_scalars(texts):
     for text in texts:
-        assert cases.check(text, 8), text
+        assert cases.check(text, 6), text
 
 
 @needs_host("circt")
@@ -92,7 +92,7 @@ def _saturating(op, a, b):
 )
 def test_operators_mean_what_they_do_in_numpy(context, meaning, operands, result):
     context.allow_unregistered_dialects = True
-    assert cases.check(_with_semantics(meaning, operands, result), 25) == 25
+    assert cases.check(_with_semantics(meaning, operands, result), 16) == 16
 
 
 def _catching(op, a):

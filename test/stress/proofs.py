@@ -13,10 +13,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(__file__).parents[1] / "checking")]
-
 import numpy as np
-import solver_cases as cases
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from checking import solver_cases as cases
 
 from mlir_passes.checking.proving.refinement import check_refinement
 from mlir_passes.execution.interpreted.errors import UndefinedBehavior

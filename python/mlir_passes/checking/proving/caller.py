@@ -13,7 +13,7 @@ import numpy as np
 from ...execution.interpreted.core.types import type_of
 from ...ir.types import is_memref
 from .formulas.floats import Float
-from .formulas.solver import Model
+from .formulas.solver import Effort, Model
 from .formulas.terms import Term, Terms, Unsupported
 from .running.memory import Buffer, MemRef, has_identity_layout
 from .running.values import (
@@ -21,6 +21,7 @@ from .running.values import (
     Element,
     Scalar,
     array_of,
+    checked_size,
     element_of,
     floats_of,
     shape_of,
@@ -42,14 +43,15 @@ class Caller:
     anywhere in one stretch of memory.
     """
 
-    def __init__(self, terms: Terms, types: Sequence[Any], size: int, *, overlap: bool) -> None:
-        self._terms = terms
+    def __init__(self, terms: Terms, effort: Effort, types: Sequence[Any], size: int, *, overlap: bool) -> None:
+        self._terms, self._effort = terms, effort
         self._arguments: list[_Argument] = []
         self.states: dict[str, tuple[Array, Array]] = {}
         """The initial value of each global that can change, and what it holds at the call."""
         for type in types:
             element, shape = element_of(type), shape_of(type, itertools.repeat(size))
-            count = array_of(shape or (), lambda _: Scalar(None, terms.false)).size
+            count = checked_size(shape or ())
+            effort.step(count // 4)
             address = (
                 terms.variable(16).resize(64, signed=False) if overlap and is_memref(type) else None
             )
@@ -76,6 +78,7 @@ class Caller:
             self._arguments[n] for n in reversed(self._neighbours(position)) if n < position
         ):
             distance = _distance(this, other)
+            self._effort.step(len(bits) * len(other.bits))
             for (here, _), (there, theirs) in itertools.product(
                 enumerate(bits), enumerate(other.bits)
             ):

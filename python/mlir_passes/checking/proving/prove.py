@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ...host import host_of
 from ...ir.structure import top_level
 from ...ir.symbols import symbol_of, symbols_used
 from ...ir.walk import find
@@ -17,6 +19,8 @@ from ...model.errors import listing, quoted
 from ...model.ir import IR
 from ...model.items import Item
 from ...model.targets import WHOLE, Ends
+from ...rewriting.greedy.step import pattern_pass
+from ...rewriting.pattern import Pattern
 from ...trials.isolation import Death, Isolation, Setup
 from ..miscompiles.comparison import Tolerance
 from ..miscompiles.inputs.calls import function_names
@@ -25,10 +29,12 @@ from ..miscompiles.search import Search, searching
 from .answer import IN_TIME, Refinement
 from .proof import Proof
 
+_REFERENCE = re.compile(r'@[\w$.]+|@"[^"]*"')
+
 
 def prove(
     op: IR,
-    pipeline: Item | Iterable[Item],
+    pipeline: Item | Iterable[Item] | Pattern,
     *,
     function: str | None = None,
     timeout: float = 10,
@@ -42,7 +48,8 @@ def prove(
 
     Args:
         op: A module or a function. It is left as it is.
-        pipeline: A list of items, pipeline text, a `Pipeline` or a registered name.
+        pipeline: A list of items, pipeline text, a `Pipeline` or a registered name. A `@pattern`
+            is applied without folding.
         function: The name of the function to prove. By default each public one.
         timeout: The seconds that the solver gets, for all functions together.
         fast_math: Leave out infinities, NaNs and the sign of zero, as the `fastmath` flags do.
@@ -52,6 +59,8 @@ def prove(
         PipelineError: The pipeline is wrong, or a step crashes.
         PassFailure: A step failed.
     """
+    if isinstance(pipeline, Pattern):
+        pipeline = pattern_pass(pipeline, fold=False)
     return prove_range(op, pipeline, function, timeout, fast_math, Isolation(None, setup), WHOLE)
 
 
@@ -154,15 +163,19 @@ def _is_new(refusals: Iterator[bool], arguments: object) -> bool:
 
 
 def _text(module: Any, name: str) -> list[str | None]:
-    """That of a function and of all that it refers to."""
-    symbols = {symbol_of(each): each for each in top_level(module)}
-    names = [name]
-    for each in names:
-        ops = [symbols[each], *find(symbols[each], "*")] if each in symbols else []
-        used = dict.fromkeys(used for op in ops for used in symbols_used(op.operation))
-        names += [new for new in used if new not in names]
-    flags = {"print_generic_op_form": True, "use_local_scope": True}
-    return [symbols[each].get_asm(**flags) if each in symbols else None for each in names]
+    """That of a function and of all that it refers to, in whatever attribute."""
+
+    def reference(symbol: str) -> str:
+        return str(host_of(module).ir.FlatSymbolRefAttr.get(symbol, module.context))
+
+    symbols = {reference(own): op for op in top_level(module) if (own := symbol_of(op))}
+    references, texts = [reference(name)], []
+    for each in references:
+        op = symbols.get(each)
+        text = None if op is None else op.get_asm(print_generic_op_form=True, use_local_scope=True)
+        references += sorted(set(_REFERENCE.findall(text or "")) - set(references))
+        texts.append(text)
+    return texts
 
 
 def _summary(answers: dict[str, Refinement], timeout: float, fast_math: bool) -> Proof:

@@ -62,7 +62,7 @@ class Question:
         self._effort, self._scenario = effort, scenario
         terms = self._terms = Terms()
         types = [each.type for each in listed(before.regions[0].blocks[0].arguments)]
-        caller = self.caller = Caller(terms, types, scenario.size, overlap=scenario.overlap)
+        caller = self.caller = Caller(terms, effort, types, scenario.size, overlap=scenario.overlap)
         setting = Setting(terms, effort, scenario.rounds, _handler_of, caller.initial_state)
 
         def run(function: Any, choices: Choices, *, fast_math: bool) -> Run:
@@ -85,6 +85,8 @@ class Question:
         self._is_defined = ~old.undefined
         if fast_math:
             self._is_defined &= terms.all(~(x.is_nan | x.is_infinite) for x in caller.floats())
+        if scenario.overlap:  # The rest has been asked.
+            self._is_defined &= terms.any(caller.overlaps().values())
         self._counts = self._is_defined & ~terms.any(old.unfinished.values())
         states = {name: state for name, (_, state) in caller.states.items()}
         found = differences(self.before, self.after, states, fast_math=fast_math)
@@ -170,11 +172,6 @@ class Question:
                     return reason
         return None
 
-    def can_overlap(self) -> bool:
-        """Whether the input is ever defined when two of its arguments overlap."""
-        overlap = self._terms.any(self.caller.overlaps().values())
-        return self._solve(self._is_defined & overlap) is not None
-
     def is_ever_defined(self) -> bool:
         """Whether there are arguments on which the input has no undefined behaviour."""
-        return self._solve(self._counts) is not None
+        return self._solve(self._is_defined) is not None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ...ir.attributes import attribute
+from ...engine.guard.wording import located
 from ...ir.defined.table import storage_of
 from ...ir.structure import as_module, has_body, listed, top_level
 from ...ir.symbols import symbol_of
@@ -70,6 +70,8 @@ def _function(module: IR, name: str) -> Any:
     found = next((each for each in top_level(module) if symbol_of(each) == name), None)
     if found is None or not has_body(found):
         raise Unsupported("is not defined both before and after")
+    if found.name not in ("func.func", "hw.module"):
+        raise Refusal(f"{located(found)} has no meaning that the solver knows")
     return found
 
 
@@ -79,8 +81,9 @@ def _parameters(function: Any) -> list[Any]:
 
 def _signature(function: Any) -> str:
     """A dialect's type counts as the builtin one that stores it."""
-    type = attribute(function, "function_type")
-    parts = _parameters(function), [] if type is None else type.value.results
+    is_func = function.name == "func.func"
+    results = function.attributes["function_type"].value.results if is_func else []
+    parts = _parameters(function), results
     return " -> ".join(f"({', '.join(str(storage_of(each)) for each in part)})" for part in parts)
 
 
@@ -149,7 +152,7 @@ class _Search:
             scenario = start._replace(rounds=rounds)
             try:
                 question = self._ask(scenario)
-                if scenario.overlap and not question.can_overlap():
+                if scenario.overlap and not question.is_ever_defined():
                     return scenario, question
                 self._decide(question, scenario)
                 is_unrolled = (

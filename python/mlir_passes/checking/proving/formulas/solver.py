@@ -46,6 +46,10 @@ class Effort:
         self._gates = 60_000 if seconds is None else min(100_000 + 150_000 * seconds, 5_000_000)
         self._limit = "within a small effort" if seconds is None else IN_TIME
 
+    @property
+    def _is_spent(self) -> bool:
+        return self._polls < 0 or time.monotonic() > self._deadline
+
     def step(self, count: int = 1) -> None:
         """Counts operations on scalars that were turned into terms."""
         self._steps -= count
@@ -76,6 +80,9 @@ class Effort:
             return None
         terms = condition.terms
         condition, gates = _with_axioms(condition)
+        self._polls -= min(gates // 1_000, 100) + 1
+        if self._is_spent:
+            raise Exhausted(f"the solver did not decide {self._limit}")
         if for_all:
             condition = terms.for_all(for_all, condition)
         elif gates > _FEW_GATES:
@@ -114,7 +121,7 @@ class Effort:
         try:
             while True:
                 self._polls -= 1
-                yield self._polls < 0 or time.monotonic() > self._deadline
+                yield self._is_spent
         except GeneratorExit:
             return
         except BaseException as error:

@@ -109,10 +109,16 @@ def sizes_of(type: Any, dynamic: Iterable[Scalar] = ()) -> tuple[int, ...]:
     return shape_of(type, map(known, dynamic)) or ()
 
 
+def checked_size(shape: Sequence[int]) -> int:
+    """The number of elements, which has to be small."""
+    if (size := math.prod(shape)) > MOST_ELEMENTS:
+        raise Unsupported(f"has a value of {size} elements, and the limit is {MOST_ELEMENTS}")
+    return size
+
+
 def array_of(shape: Sequence[int], element: Callable[[tuple[int, ...]], Scalar]) -> Array:
     """An array that has `element(index)` at each index."""
-    if math.prod(shape) > MOST_ELEMENTS:
-        raise Unsupported(f"has {math.prod(shape)} elements, and the limit is {MOST_ELEMENTS}")
+    checked_size(shape)
     array = np.empty(shape, object)
     for index in np.ndindex(*shape):
         array[index] = element(index)

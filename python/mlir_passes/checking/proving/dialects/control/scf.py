@@ -63,10 +63,11 @@ def rounds(
 
 def loop(machine: Machine, op: Any, bounds: Sequence[Scalar], initial: Sequence[Any]) -> list[Any]:
     """Runs a body that takes an index and the values that it carries."""
-    carried = list(initial)
+    carried = results = list(initial)
     for index, is_run in rounds(machine, op, bounds, signed="unsignedCmp" not in op.attributes):
-        carried = merged_all(is_run, machine.run_block(body_of(op), [index, *carried]), carried)
-    return carried
+        carried = machine.run_block(body_of(op), [index, *carried])
+        results = merged_all(is_run, carried, results)
+    return results
 
 
 def parallel_loop(

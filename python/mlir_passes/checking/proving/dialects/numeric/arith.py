@@ -84,7 +84,7 @@ def _dividing(divide: Any, signed: bool, site: Site, lhs: Term, rhs: Term) -> Te
 def _shift_left(site: Site, value: Term, amount: Term) -> Term:
     site.poison_if(~amount.less(value.width, signed=False))
     result = value << amount
-    for flag in site.flags & {"nsw", "nuw"}:
+    for flag in sorted(site.flags & {"nsw", "nuw"}):
         site.poison_if(~result.shift_right(amount, signed=flag == "nsw").equals(value))
     return result
 
@@ -145,7 +145,7 @@ def _add_extended(site: Site, lhs: Term, rhs: Term) -> tuple[Term, Term]:
 @elementwise("arith.trunci")
 def _truncate(site: Site, value: Term) -> Term:
     result = value.extract(0, site.width)
-    for flag in site.flags & {"nsw", "nuw"}:
+    for flag in sorted(site.flags & {"nsw", "nuw"}):
         site.poison_if(~result.resize(value.width, signed=flag == "nsw").equals(value))
     return result
 

@@ -77,4 +77,5 @@ def _structured(machine: Machine, op: Any, *operands: Any) -> list[Any]:
             ]
             for number, result in zip(outputs, machine.run_block(body, arguments), strict=True):
                 machine.store(values[number], places[number], result)
+    machine.values.pop(op, None)
     return [machine.load_all(values[number]) for number in outputs if is_tensor(types[number])]
