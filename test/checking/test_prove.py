@@ -75,6 +75,7 @@ def test_a_wrong_one_is_refuted_and_blamed():
     [x] = wrong.arguments
     assert (proof.verdict, proof.reason, wrong.step.index) == ("refuted", None, 1)
     assert (wrong.expected, wrong.got) == (np.fmod(x, 8), x & 7)
+    assert -16 <= x < 0, "small arguments are easier to read"
     assert repr(proof).startswith("refuted: ")
 
 
@@ -182,6 +183,17 @@ def test_from_linalg_to_branches():
 @needs_default_host
 def test_a_product_that_starts_from_one_is_refuted():
     assert verdict(MATMUL, MATMUL.replace("0.0", "1.0")).verdict == "refuted"
+
+
+@needs_default_host
+def test_another_order_of_a_reduction_is_not_refuted():
+    head = "func.func @f(%v: vector<3xf16>) -> f16 {"
+    tail = "%r = vector.reduction <add>, %w : vector<3xf16> into f16  return %r : f16 }"
+    before, after = (
+        f"{head} %w = vector.shuffle %v, %v {order} : vector<3xf16>, vector<3xf16> {tail}"
+        for order in ([0, 1, 2], [2, 1, 0])
+    )
+    assert "leave the order of the arithmetic open" in verdict(before, after).reason
 
 
 @needs_default_host

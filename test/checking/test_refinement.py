@@ -370,4 +370,6 @@ def test_better_arguments_are_tried_when_the_first_are_not_confirmed():
         seen.append(arguments)
         return len(seen) > 1 and not abs((x + y) - y - x) < abs(x) / 17
 
-    assert ask(*WRONG["cancelling"], confirm=differs_grossly).verdict == "candidate"
+    _, *pair = WRONG["cancelling"]
+    answer = ask(FLOATS.replace("f32", "f16"), *pair, confirm=differs_grossly)
+    assert answer.verdict == "candidate"

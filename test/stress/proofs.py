@@ -18,7 +18,6 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from checking import solver_cases as cases
-
 from mlir_passes.checking.proving.refinement import check_refinement
 from mlir_passes.execution.interpreted.errors import UndefinedBehavior
 from mlir_passes.execution.interpreted.machine import Machine

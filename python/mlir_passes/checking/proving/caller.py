@@ -43,7 +43,9 @@ class Caller:
     anywhere in one stretch of memory.
     """
 
-    def __init__(self, terms: Terms, effort: Effort, types: Sequence[Any], size: int, *, overlap: bool) -> None:
+    def __init__(
+        self, terms: Terms, effort: Effort, types: Sequence[Any], size: int, *, overlap: bool
+    ) -> None:
         self._terms, self._effort = terms, effort
         self._arguments: list[_Argument] = []
         self.states: dict[str, tuple[Array, Array]] = {}
@@ -166,6 +168,12 @@ class Caller:
         """All that the arguments hold."""
         return [
             part for cells in self._contents for each in cells for part in floats_of(each.number)
+        ]
+
+    def integers(self) -> list[Term]:
+        """All that the arguments hold."""
+        return [
+            bits for each in self._arguments if each.element.format is None for bits in each.bits
         ]
 
     def guesses(self) -> list[dict[Term, Term]]:

@@ -13,8 +13,7 @@ from typing import Any
 
 from ...host import host_of
 from ...ir.structure import top_level
-from ...ir.symbols import symbol_of, symbols_used
-from ...ir.walk import find
+from ...ir.symbols import symbol_of
 from ...model.errors import listing, quoted
 from ...model.ir import IR
 from ...model.items import Item

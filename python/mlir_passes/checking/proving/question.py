@@ -140,6 +140,9 @@ class Question:
             for x in self.caller.floats()
         )
         is_moderate = terms.all(map(_is_moderate, self.caller.floats()))
+        is_readable = terms.all(
+            (x + 16).less(33, signed=False) for x in self.caller.integers() if x.width > 5
+        )
         tried = 0
         for each in self._open:
             wanted = usual & each.when
@@ -148,6 +151,8 @@ class Question:
                 continue
             gross = is_whole & each.is_gross()
             wishes = [is_whole, gross & is_tame, gross, is_whole & is_tame, terms.true]
+            if not self._effort.is_fixed:
+                wishes.insert(0, is_whole & is_readable)
             if old.choices.approximates:  # Another order may overflow elsewhere.
                 wishes = [gross & is_tame, gross & is_moderate]
             for wish in dict.fromkeys(wishes):

@@ -129,6 +129,7 @@ def _combiner(machine: Machine, op: Any, kind: str | None = None) -> Callable[..
 
 @operation("vector.reduction")
 def _reduce(machine: Machine, op: Any, vector: Array, *initial: Scalar) -> Scalar:
+    machine.choices.approximates |= element_of(op.results[0].type).format is not None
     return functools.reduce(_combiner(machine, op), [*initial, *vector.flat])
 
 
