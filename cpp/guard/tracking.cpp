@@ -143,13 +143,13 @@ void noteFreed(nb::handle handle, uintptr_t op,
   Tracked &all = tracked();
   all.spend(workOfACall);
   all.index();
-  // It is held under no address, since another operation may come to have it.
-  Entry entry{nb::borrow(handle), nb::none(), 0};
-  if (auto old = all.entryOf(handle, op); old != all.byAddress.end()) {
-    std::swap(entry.handle, old->second.handle);
+  // It is held under its own address, since another operation may get its old.
+  if (all.entryOf(handle, address(handle.ptr())) != all.byAddress.end())
+    return;
+  if (auto old = all.entryOf(handle, op); old != all.byAddress.end())
     auto dropped = all.byAddress.extract(old);
-  }
-  all.byAddress.emplace(address(handle.ptr()), std::move(entry));
+  all.byAddress.emplace(address(handle.ptr()),
+                        Entry{nb::borrow(handle), nb::none(), 0});
   for (uintptr_t result : results)
     all.freed.emplace(result, FreedResult{handle.ptr(), nb::borrow(check)});
 }

@@ -187,12 +187,6 @@ void initLinks(nb::module_ &m) {
            nb::sig("def all_but(self, op: object, skipped: set[int], /) -> "
                    "list[typing.Any]"))
       .def("outline", &outline)
-      .def(
-          "borrowed",
-          [](Links &self, nb::handle op) {
-            return wrap(self.api, self.captures(self.api.operation(op)));
-          },
-          nb::sig("def borrowed(self, op: object, /) -> typing.Any"))
       .def("shadowed", &shadowed,
            nb::sig("def shadowed(self, op: object, /) -> list[typing.Any]"))
       .def("is_under",

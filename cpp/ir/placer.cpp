@@ -12,13 +12,22 @@ static nb::object getterOf(nb::handle ir, const char *property) {
 }
 
 Placer::Placer(nb::handle ir)
-    : pointClass(ir.attr("InsertionPoint")), getView(getterOf(ir, "opview")),
+    : pointClass(ir.attr("InsertionPoint")),
+      initPoint(pointClass.attr("__init__")), getView(getterOf(ir, "opview")),
       getLocation(getterOf(ir, "location")), points(pointClass),
       locations(ir.attr("Location")) {}
 
 nb::object Placer::pointBefore(nb::handle op) const {
   HooksOff off;
-  return callPython(pointClass, op);
+  // A call of the class would look `__init__` up, and pack its arguments.
+  auto *type = reinterpret_cast<PyTypeObject *>(pointClass.ptr());
+  auto create = reinterpret_cast<newfunc>(PyType_GetSlot(type, Py_tp_new));
+  nb::object point = nb::steal(create(type, noArguments.ptr(), nullptr));
+  if (!point)
+    throw nb::python_error();
+  PyObject *arguments[] = {point.ptr(), op.ptr()};
+  callPython(initPoint, arguments, 2, nullptr);
+  return point;
 }
 
 nb::object Placer::call(nb::handle function, nb::handle op, nb::handle point,

@@ -46,7 +46,8 @@ public:
                   nb::handle extra = {}) const;
 
 private:
-  nb::object pointClass, getView, getLocation;
+  nb::tuple noArguments;
+  nb::object pointClass, initPoint, getView, getLocation;
   Scope points, locations;
 };
 

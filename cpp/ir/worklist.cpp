@@ -70,11 +70,15 @@ class States {
 public:
   /// The reference lasts until the next call.
   State &operator[](MlirOperation op) {
-    if (2 * count >= slots.size())
-      grow();
+    reserve(count);
     Slot &slot = slotOf(op.ptr);
     count += !std::exchange(slot.first, op.ptr);
     return slot.second;
+  }
+
+  void reserve(size_t entries) {
+    if (2 * entries >= slots.size())
+      grow(entries);
   }
 
 private:
@@ -90,8 +94,10 @@ private:
     return slots[at & mask];
   }
 
-  void grow() {
-    size_t size = std::max<size_t>(64, 4 * slots.size());
+  void grow(size_t entries) {
+    size_t size = 64;
+    while (size <= 3 * entries)
+      size *= 2;
     for (Slot &slot : std::exchange(slots, std::vector<Slot>(size)))
       if (slot.first)
         slotOf(slot.first) = slot;
@@ -104,6 +110,13 @@ private:
 uint64_t mix(uint64_t hash, uint64_t part) {
   hash = (hash ^ part) * 0x9e3779b97f4a7c15;
   return hash ^ hash >> 32;
+}
+
+/// An operation's operands follow it in memory, and its results precede it.
+void prefetch(MlirOperation op) {
+  for (intptr_t offset : {-16, 48, 112})
+    __builtin_prefetch(
+        reinterpret_cast<void *>(reinterpret_cast<intptr_t>(op.ptr) + offset));
 }
 
 class Worklist {
@@ -136,13 +149,17 @@ public:
     ++round;
     current = std::exchange(following, {});
     skipsUnchanged = std::exchange(isScan, false);
+    states.reserve(current.size());
     for (MlirOperation op : current)
       states[op].dueIn = round;
     return !current.empty();
   }
 
   bool runRound(nb::handle take, nb::handle isSpent) {
-    for (MlirOperation op : current) {
+    for (size_t i = 0; i < current.size(); ++i) {
+      MlirOperation op = current[i];
+      if (i + 2 < current.size())
+        prefetch(current[i + 2]);
       states[op].dueIn = 0;
       if (!links.isWithin(links.parent(op), root) ||
           !anyAccepts(candidatesOf(op), op))
@@ -207,10 +224,26 @@ private:
     return false;
   }
 
-  /// Returns whether one applied.
+  /// Returns whether one applied. Only a handle that a pattern keeps is
+  /// tracked.
   bool tryPatterns(MlirOperation op, nb::handle take, bool mayReplace) {
-    nb::object handle = api.wrap(op), point = placer.pointBefore(handle);
-    track(handle, op.ptr, owner);
+    nb::object handle = api.wrap(op);
+    bool hasApplied = false;
+    try {
+      hasApplied = tryPatterns(op, handle, take, mayReplace);
+    } catch (const nb::python_error &) {
+      track(handle, op.ptr, owner);
+      throw;
+    }
+    shortcuts.forgetPoint();
+    if (Py_REFCNT(handle.ptr()) > 1)
+      track(handle, op.ptr, owner);
+    return hasApplied;
+  }
+
+  bool tryPatterns(MlirOperation op, nb::handle handle, nb::handle take,
+                   bool mayReplace) {
+    nb::object point = placer.pointBefore(handle);
     for (Candidate &candidate : candidatesOf(op)) {
       if (!candidate.accepts(op))
         continue;
@@ -259,43 +292,51 @@ private:
   uint64_t hashOf(MlirOperation wanted) {
     if (!api.mlirOperationHashValue)
       return 0;
-    // Each operation is entered, and finished after its producers. One on a
-    // cycle is met in between, with a hash that is like no earlier one.
-    stack.assign({{wanted, false}});
-    while (!stack.empty()) {
-      auto [op, isEntered] = stack.back();
-      if (isEntered) {
-        uint64_t hash = hashFromProducers(op);
-        states[op].hash = hash;
-        stack.pop_back();
-      } else if (State &state = states[op]; state.hashedIn == scans) {
-        stack.pop_back();
-      } else {
-        state.hash = state.hashedIn = scans;
-        stack.back().second = true;
-        for (intptr_t i = api.mlirOperationGetNumOperands(op); i-- > 0;)
-          if (MlirValue value = api.mlirOperationGetOperand(op, i);
-              api.mlirValueIsAOpResult(value))
-            stack.emplace_back(api.mlirOpResultGetOwner(value), false);
-      }
-    }
+    if (states[wanted].hashedIn != scans)
+      enter(wanted);
+    while (!stack.empty())
+      hashNextOperand();
     return states[wanted].hash;
   }
 
-  uint64_t hashFromProducers(MlirOperation op) {
+  /// One on a cycle is met again before it is finished, with a hash that is
+  /// like no earlier one.
+  void enter(MlirOperation op) {
+    State &state = states[op];
+    state.hash = state.hashedIn = scans;
     uint64_t hash = api.mlirOperationHashValue(op);
     if (api.mlirOperationGetNumRegions(op) ||
         api.mlirOperationGetNumSuccessors(op))
       hash = mix(hash, scans);
-    for (intptr_t i = api.mlirOperationGetNumOperands(op); i-- > 0;) {
-      MlirValue value = api.mlirOperationGetOperand(op, i);
-      hash = mix(hash, api.mlirValueIsAOpResult(value)
-                           ? states[api.mlirOpResultGetOwner(value)].hash
-                           : address(api.mlirValueGetType(value).ptr));
-      hash = mix(hash, address(value.ptr));
-    }
-    return hash | 1;
+    stack.push_back({op, api.mlirOperationGetNumOperands(op), hash});
   }
+
+  void hashNextOperand() {
+    Unfinished &top = stack.back();
+    if (!top.operandsLeft) {
+      states[top.op].hash = top.hash | 1;
+      return stack.pop_back();
+    }
+    MlirValue value = api.mlirOperationGetOperand(top.op, top.operandsLeft - 1);
+    uint64_t part = 0;
+    if (api.mlirValueIsAOpResult(value)) {
+      MlirOperation producer = api.mlirOpResultGetOwner(value);
+      const State &state = states[producer];
+      if (state.hashedIn != scans)
+        return enter(producer);
+      part = state.hash;
+    } else {
+      part = address(api.mlirValueGetType(value).ptr);
+    }
+    top.hash = mix(mix(top.hash, part), address(value.ptr));
+    --top.operandsLeft;
+  }
+
+  struct Unfinished {
+    MlirOperation op;
+    intptr_t operandsLeft;
+    uint64_t hash;
+  };
 
   nb::object rewriter, guard, owner;
   nb::list built, modified;
@@ -307,7 +348,7 @@ private:
   std::unordered_map<const void *, std::vector<Candidate>> byName;
   States states;
   std::vector<MlirOperation> current, following, touched;
-  std::vector<std::pair<MlirOperation, bool>> stack;
+  std::vector<Unfinished> stack;
   uint32_t scans = 0, round = 0;
   bool isScan = false, skipsUnchanged = false;
 };

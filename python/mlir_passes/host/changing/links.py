@@ -122,8 +122,6 @@ class Links:
             if address(source) not in inside
         ]
 
-    borrowed = captures
-
     def producers(self, op: Any) -> list[Any]:
         """The operations outside `op` whose results it uses, or what is inside it."""
         uses = self.captures(op)
