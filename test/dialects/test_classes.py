@@ -98,6 +98,17 @@ def test_types_and_attributes(t):
             make()
 
 
+def test_storage(t):
+    def define(storage):
+        return type("Stored", (t.Sample.Type,), {"storage": storage}, name="stored").get().storage
+
+    given = [integer(8), "i8", ir.IntegerType[8], lambda self: integer(8)]
+    assert [define(each) for each in given] == [integer(8)] * 4
+    for wrong in ("f33", ir.IntegerType, 8):
+        with pytest.raises(TypeError, match="the storage of Stored"):
+            define(wrong)
+
+
 def test_they_are_what_patterns_take_and_give(t):
     @mp.pattern(t.Max, operands=[t.Const])
     def swap(op):

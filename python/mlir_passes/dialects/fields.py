@@ -70,7 +70,7 @@ def fields_of(
         if isinstance(value, Specifier) and name not in hints:
             raise TypeError(f"field {name!r} of {cls.__name__} needs an annotation")
     for name, hint in hints.items():
-        if name in _SETTINGS or ClassVar in (hint, get_origin(hint)):
+        if (name in _SETTINGS and name in vars(cls)) or ClassVar in (hint, get_origin(hint)):
             continue
         try:
             if name in reserved or name.startswith("_"):

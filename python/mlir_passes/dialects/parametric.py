@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from functools import partial
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..host import host_of
 from ..host.discovery import host_named
-from ..ir.defined.annotations import as_attribute
+from ..ir.defined.annotations import as_attribute, storage_text
 from ..ir.defined.constraints import Bound
 from ..ir.defined.records import DialectDefinition, Field, mismatch
 from ..ir.defined.table import opaque_name
@@ -27,6 +28,7 @@ class Parametric:
 
     _sigil: ClassVar[str]
     _name: ClassVar[str]
+    storage: ClassVar[Any]
     _dialect: ClassVar[DialectDefinition]
     _fields: ClassVar[tuple[Field, ...]] = ()
 
@@ -47,6 +49,8 @@ class Parametric:
                     "attribute, type, number or str"
                 )
             setattr(cls, each.name, property(partial(_parameter, each, index)))
+        if "storage" in vars(cls):
+            cls.storage = _storage(cls, vars(cls)["storage"])
         if name is not None:
             table = dialect.types if cls._sigil == "!" else dialect.attributes
             full_name = f"{dialect.name}.{checked_name(cls, name)}"
@@ -102,6 +106,17 @@ class Parametric:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self})"
+
+
+def _storage(cls: Any, given: Any) -> property:
+    """What a class gives as its `storage`, as a property that holds nothing of a context."""
+    if isinstance(given, property | FunctionType):
+        return given if isinstance(given, property) else property(given)
+    try:
+        text = storage_text(host_named(cls._dialect.host), given)
+    except TypeError as error:
+        raise TypeError(f"the storage of {cls.__name__}: {error}") from None
+    return property(lambda type: host_of(type).ir.Type.parse(text, type.context))
 
 
 def _parameter(field: Field, index: int, value: Parametric) -> Any:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import sys
 from types import ModuleType
 from typing import Any
 
-from ..model.errors import Error, quoted, warn
+from ..model.errors import Error, quoted
 from ..model.registered import registry
 from . import known, layout
 from .backends.lost_threads import would_hang
@@ -143,21 +142,6 @@ def load_defined_dialects(context: Any) -> None:
     package = host_of(context).package
     if any(host == package for host, _ in defined_dialects):
         admit_dialects(context)
-
-
-def call_setup(module: ModuleType, context: Any, *, is_asked_for: bool) -> None:
-    """Calls a module's `setup_context`. A plug-in's failure only warns, unless it was asked for."""
-    host = host_of(context)
-    with contextlib.suppress(ValueError):
-        context.get_dialect_descriptor("irdl")  # `dialects.ext` builds on it, and loads nothing.
-    try:
-        with context, host.ir.Location.unknown():
-            module.setup_context(context)
-    except Exception as error:
-        if is_asked_for:
-            raise
-        problem = f"{type(error).__name__}: {error}"
-        warn(f"the setup_context of the plug-in {module.__name__!r} failed: {problem}")
 
 
 def chosen_host(host: str | ModuleType | None, spelling: str) -> Host:

@@ -9,6 +9,9 @@ import cloudpickle  # type: ignore[import-untyped]
 
 from .layout import loaded_extensions
 
+_NEED_KEYWORDS = ("Dialect", "OperationAdator")
+"""The classes of a host's `dialects.ext` that refuse a subclass without keywords."""
+
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
@@ -18,7 +21,26 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 for sample in (ir.OpView, ir.OpaqueType, ir.OpaqueAttr):
                     if value is type(sample):
                         return type, (sample,)
-        return super().reducer_override(value)
+        reduced = super().reducer_override(value)
+        if reduced is NotImplemented or not any(map(_is_of_ext, getattr(value, "__mro__", ()))):
+            return reduced
+        make, arguments, (members, slots), *others = reduced
+        # Loading a dialect notes these on its classes, and will do so again.
+        members = {k: v for k, v in members.items() if type(v).__name__ not in ("Module", "TypeID")}
+        if _is_of_ext(value.__base__) and value.__base__.__name__ in _NEED_KEYWORDS:
+            make, arguments = _without_keywords, (make, *arguments)
+        return make, arguments, (members, slots), *others
+
+
+def _is_of_ext(cls: type) -> bool:
+    return cls.__module__.endswith(".dialects.ext")
+
+
+def _without_keywords(make: Any, metaclass: type, name: str, bases: Any, *others: Any) -> Any:
+    """Makes an empty class as `cloudpickle` does, but unseen by its base."""
+    cls = make(metaclass, name, (type("Base", bases[0].__bases__, {}),), *others)
+    cls.__bases__ = bases
+    return cls
 
 
 def dumps(value: object) -> bytes:

@@ -24,7 +24,8 @@ def admit_dialects(context: Any) -> None:
     """
     if admits_dialects(context):
         return
-    if (lock := lock_of(context))._is_owned():  # MLIR would abort.
+    lock: Any = lock_of(context)
+    if lock._is_owned():  # MLIR would abort.
         raise RuntimeError(
             "a dialect cannot be loaded while a pass runs; define or import it before the run"
         )

@@ -10,15 +10,15 @@ from typing import Any, AnyStr, BinaryIO, cast
 
 from ..display.source import excerpt
 from ..host import host_of, loaded_hosts
-from ..host.discovery import call_setup, load_defined_dialects, new_context
+from ..host.discovery import load_defined_dialects, new_context
 from ..host.failures import invalid_ir
 from ..host.opt_tool.parser import ANONYMOUS
+from ..host.opt_tool.setups import set_up_by_plugins as set_up_by_plugins
 from ..model.diagnostic import Diagnostic, file_positions
 from ..model.errors import quoted
 from ..model.ir import IR, Context
-from ..model.registered import registry
 from .defined.table import dialects_in, prepare_dialects
-from .parser import BYTECODE_MAGIC, Parser
+from .syntax.parser import BYTECODE_MAGIC, Parser
 from .syntax.translation import Translation
 
 _WIDEST_EXCERPT = 240
@@ -88,13 +88,6 @@ def _default_context() -> Any:
     context = new_context()
     set_up_by_plugins(context)
     return context
-
-
-def set_up_by_plugins(context: Any) -> None:
-    """Calls the `setup_context` of each installed plug-in on a new context."""
-    for module in registry.plugin_modules():
-        if hasattr(module, "setup_context"):
-            call_setup(module, context, is_asked_for=False)
 
 
 def _rendered(diagnostics: Sequence[Diagnostic], name: str, data: bytes) -> str:

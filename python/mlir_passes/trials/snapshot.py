@@ -19,7 +19,7 @@ from ..host import host_of
 from ..host.internals.pass_dumps import ELEMENTS_LIMIT
 from ..ir.changes import fingerprint
 from ..ir.defined.verifier import is_valid, verify
-from ..ir.parser import Parser
+from ..ir.syntax.parser import Parser
 from ..ir.text import to_text
 from ..ir.walk import op_counts
 from ..model.ir import IR

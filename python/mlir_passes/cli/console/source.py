@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...ir.parser import BYTECODE_MAGIC
+from ...ir.syntax.parser import BYTECODE_MAGIC
 from ...ir.text import as_mlir_reads_it
 from .errors import CommandError
 

@@ -16,13 +16,14 @@ from functools import partial
 from typing import Any
 
 from ...host import Host
-from ...host.discovery import call_setup, load_defined_dialects
+from ...host.discovery import load_defined_dialects
 from ...host.internals.global_flags import apply_flags, is_vendor_flag
 from ...host.internals.standard_output import keep_in_order
 from ...host.internals.wording import DROPPED_RESOURCES
 from ...host.opt_tool.contexts import irdl_loader, lazy_context
+from ...host.opt_tool.setups import call_setup
 from ...ir.defined.table import prepare_dialects
-from ...ir.parser import Parser
+from ...ir.syntax.parser import Parser
 from ...model.ir import IR, Context
 from ...model.pipeline import Pipeline, public_pipeline
 from ...model.registered import registry

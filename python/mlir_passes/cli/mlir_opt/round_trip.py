@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...ir.defined.table import dialects_in
-from ...ir.parser import Parser
+from ...ir.syntax.parser import Parser
 from ...ir.text import to_bytes
 from ...model.ir import IR
 from ..console.errors import CommandError

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
@@ -10,13 +9,12 @@ from typing import Any
 from ...host import host_of
 from ...ir.defined.records import DialectDefinition, OperationDefinition
 from ...ir.defined.traits import Commutative
+from ...ir.queries import _CONSTANT_NAME
 from ...ir.structure import listed
 from ...model.ir import Operation
 from ...rewriting.greedy.driver import apply_patterns
 from ...rewriting.pattern import Pattern, pattern
 from .merging import PURE_DIALECT, gather_constants
-
-_CONSTANT_NAME = re.compile(r"[._](const|constant|literal)\b", re.IGNORECASE)
 
 
 class Canonicalizer:

@@ -79,12 +79,18 @@ def read_field(host: Host, name: str, hint: Any, specifier: Specifier) -> Field:
     return Field(name, kind, count, _constraint(host, inner, of_types=True), None, specifier)
 
 
-def type_named(host: Host, hint: Any, context: Any) -> Any:
-    """The one type that fits a constraint, such as `ir.F32Type` or `ir.IntegerType[32]`."""
-    constraint = _constraint(host, hint, of_types=True)
-    if not constraint.is_determined(set()):
-        raise TypeError(f"expected one type, such as ir.IntegerType[32], got {quoted(hint)}")
-    return constraint.build({}, context)
+def storage_text(host: Host, storage: Any) -> str:
+    """The text of a type that is given as itself, as text, or as a constraint that only it fits."""
+    if isinstance(storage, host.ir.Type):
+        return str(storage)
+    if isinstance(storage, str):
+        try:
+            return str(host.ir.Type.parse(storage, scratch_context(host)))
+        except host.ir.MLIRError:
+            raise TypeError(f"{quoted(storage)} is no type") from None
+    if (text := _constraint(host, storage, of_types=True).only_text()) is None:
+        raise TypeError(f"expected one type, such as ir.IntegerType[32], got {quoted(storage)}")
+    return text
 
 
 def _constraint(host: Host, hint: Any, *, of_types: bool) -> Constraint:

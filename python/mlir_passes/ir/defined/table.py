@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +16,6 @@ from ...host.unregistered import (
 )
 from ...model.ir import Operation
 from .adapting import adapted
-from .annotations import type_named
 from .records import DialectDefinition, OperationDefinition
 from .traits import Trait
 
@@ -123,13 +121,5 @@ def storage_of(type: Any) -> Any:
     type = type.maybe_downcast()
     if not (hasattr(type, "_fields") and hasattr(type.__class__, "storage")):
         return type
-    host = host_of(type)
-    with host.ir.Location.unknown(type.context):
-        storage = type.storage() if inspect.ismethod(type.storage) else type.storage
-        if isinstance(storage, str):
-            storage = host.ir.Type.parse(storage)
-        elif not isinstance(storage, host.ir.Type):
-            storage = type_named(host, storage, type.context)
-        elif storage.context is not type.context:
-            storage = host.ir.Type.parse(str(storage))
-    return storage_of(storage)
+    with host_of(type).ir.Location.unknown(type.context):
+        return storage_of(type.storage)

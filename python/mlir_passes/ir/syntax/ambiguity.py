@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from . import scanner
+from .attributes import AttrDict, Attribute
 from .elements import (
-    AttrDict,
-    Attribute,
     Element,
     FunctionalType,
     Group,

@@ -10,9 +10,8 @@ from ...model.errors import TextSpan, did_you_mean, quoted
 from ..defined.constraints import Exactly, Variable
 from ..defined.records import Field, OperationDefinition, Segments
 from .ambiguity import FormatError, check_ambiguity, flattened
+from .attributes import AttrDict, Attribute
 from .elements import (
-    AttrDict,
-    Attribute,
     Element,
     FunctionalType,
     Group,

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .elements import AttrDict, Element, Group, Literal
+from .attributes import AttrDict
+from .elements import Element, Group, Literal
 
 
 def _is_word(element: Element | None) -> bool:

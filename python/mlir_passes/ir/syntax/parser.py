@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..host.opt_tool import parser
-from ..host.unregistered import admits_dialects
-from ..model.diagnostic import Diagnostic, copy_of, file_positions
-from .defined.records import DialectDefinition
-from .defined.table import dialects_in, operations_in, prepare_dialects
-from .defined.verifier import unknown_operation, verifier_errors
-from .syntax.edits import Edits, Lines
-from .syntax.scanner import TextError
-from .syntax.spelling import Spelling
-from .syntax.translation import Translation
+from ...host.opt_tool import parser
+from ...host.unregistered import admits_dialects
+from ...model.diagnostic import Diagnostic, copy_of, file_positions
+from ..defined.records import DialectDefinition
+from ..defined.table import dialects_in, operations_in, prepare_dialects
+from ..defined.verifier import unknown_operation, verifier_errors
+from .edits import Edits, Lines
+from .scanner import TextError
+from .spelling import Spelling
+from .translation import Translation
 
 BYTECODE_MAGIC = b"ML\xefR"
 
