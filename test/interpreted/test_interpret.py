@@ -234,6 +234,23 @@ def test_what_takes_several_passes_to_lower(context):
     )
 
 
+@on_one_host
+def test_a_users_pass_may_give_the_meaning(context):
+    context.allow_unregistered_dialects = True
+
+    @mp.python_pass
+    def lower_own(op):
+        for each in mp.find(op, "own.add"):
+            with ir.InsertionPoint(each), each.location:
+                new = ir.Operation.create("arith.addi", [each.result.type], list(each.operands))
+            each.result.replace_all_uses_with(new.result)
+            each.erase()
+
+    executable = interpreted(function("%a: i8", '%r = "own.add"(%a, %a) : (i8, i8) -> i8', "i8"))
+    assert executable.f(4) == 8
+    assert executable.pipeline.labels[0] == "lower-own"
+
+
 @needs_host("torch_mlir")
 def test_torch(context):
     kind = "!torch.vtensor<[3],f32>"

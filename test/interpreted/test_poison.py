@@ -95,6 +95,14 @@ def test_division(context, name):
         assert f(-128, -1) == (-128 if name == "remui" else 0)
 
 
+@needs_dialects("math.ipowi")
+def test_a_negative_power_is_a_division(context):
+    f = interpreted(function("%a: i8, %b: i8", "%r = math.ipowi %a, %b : i8", "i8")).f
+    assert [f(base, -3) for base in (-1, 1, 2)] == [-1, 1, 0]
+    with pytest.raises(mp.UndefinedBehavior, match="divides by zero"):
+        f(0, -1)
+
+
 SHIFTED = "%p = arith.shli %a, %b : i32\n"
 FROM_THE_SHIFT = "poison from 'arith.shli' at -:2:6, which shifted by 32 bits or more"
 

@@ -48,14 +48,19 @@ def signature_of(function: Any) -> Signature | str:
     return Signature(*sides)
 
 
-def callable_signatures(module: IR) -> dict[str, Signature]:
-    """The signature of each public function whose types NumPy has.
+def _is_ambiguous(function: Any, signature: Signature) -> bool:
+    """In an `llvm.func`, a struct may have been a complex number, and a small integer a float."""
+    kinds = (*signature.arguments, *signature.results)
+    has_small = any(kind.element in ("i4", "i6", "i8") for kind in kinds)
+    return returns_struct(function) or (function.name == "llvm.func" and has_small)
 
-    An `llvm.func` that returns a struct is left out: that may be a complex number, or two reals.
-    """
-    found = (
-        (name, signature_of(function))
-        for name, function in functions_in(module).items()
-        if is_public(function) and not returns_struct(function)
-    )
-    return {name: signature for name, signature in found if isinstance(signature, Signature)}
+
+def callable_signatures(module: IR) -> dict[str, Signature]:
+    """The signature of each public function whose types NumPy has, and that says what they mean."""
+    functions = {name: each for name, each in functions_in(module).items() if is_public(each)}
+    return {
+        name: signature
+        for name, function in functions.items()
+        if isinstance(signature := signature_of(function), Signature)
+        and not _is_ambiguous(function, signature)
+    }

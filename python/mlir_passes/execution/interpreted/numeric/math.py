@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.elementwise import Formula, PoisonIf, each_element, elementwise, where
+from ..core.elementwise import Formula, each_element, elementwise, where
 from ..core.operation import Op, Run, operation
+from ..errors import Undefined
 from . import floats
 from .floats import float_operation, wide
 
@@ -100,10 +101,11 @@ def ipowi(op: Op) -> Run:
     modulus = 1 << op.type.element.width
 
     def power(base: int, exponent: int) -> int:
+        if exponent < 0 and base == 0:
+            raise Undefined("divides by zero: it raises zero to a negative power")
         return 0 if exponent < 0 and abs(base) != 1 else pow(base, abs(exponent), modulus)
 
-    rule = PoisonIf("raised zero to a negative power", lambda a, b: (a == 0) & (b < 0))
-    return elementwise(op, each_element(power), poison=[rule])
+    return elementwise(op, each_element(power))
 
 
 @operation("math.absi", elementwise=True)
