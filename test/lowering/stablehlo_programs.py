@@ -113,11 +113,13 @@ def moving(element):
         )
         yield program("pad", [x, zero], of(4, 4 + 3 * inner + low + high), pads)
     for index in "i32", "ui8", "ui64", "i64":
-        for start in edges(index)[[1, 9, -1]]:
+        # The interpreter takes a large unsigned index for a negative one.
+        starts = edges(index)[: 9 if index.startswith("u") else None]
+        for start in starts[[1, 8, -1]]:
             at = [np.array(start), np.array(start)]
             yield program("dynamic_slice", [x, *at], of(2, 3), array(slice_sizes=[2, 3]))
             yield program("dynamic_update_slice", [x, x[1:, 1:], *at], of(3, 4))
-        rows = edges(index)[:, None]
+        rows = starts[:, None]
         gather = """dimension_numbers = #stablehlo.gather<offset_dims = [1, 2],
             start_index_map = [1], index_vector_dim = 1>, """ + array(slice_sizes=[2, 2])
         yield program("gather", [x, rows], of(len(rows), 2, 2), gather)

@@ -15,6 +15,8 @@ class Conversions(NamedTuple):
     """Whether a function on tensors may return in more than one place."""
     copies_results_of_calls: bool
     """Whether bufferization survives a call's result that it has to copy."""
+    translates_negative_zeros: bool
+    """Whether an array that is all -0 keeps its signs on the way to LLVM's IR."""
     spares_public_functions: bool
     """Whether `buffer-results-to-out-params` has to be told to change a public function."""
     loads_narrow_integers: bool
@@ -28,6 +30,7 @@ def conversions_of(host: Bindings) -> Conversions:
         bufferizes_concat=is_recent,
         bufferizes_several_returns=is_recent,
         copies_results_of_calls=is_recent,
+        translates_negative_zeros=is_recent,
         spares_public_functions=is_recent,
         loads_narrow_integers=not is_recent,
     )

@@ -22,7 +22,11 @@ _PASSES = {
     "deallocation.freeing": ["mp-free-buffers"],
     "deallocation.hiding": ["mp-hide-manual-memory", "mp-restore-manual-memory"],
     "deallocation.manual": ["mp-mark-shared-buffers", "drop-deallocs"],
-    "faults.avoiding": ["mp-avoid-early-faults", "mp-avoid-late-faults"],
+    "faults.avoiding": [
+        "mp-avoid-early-faults",
+        "mp-avoid-late-faults",
+        "mp-avoid-translation-faults",
+    ],
     "faults.names": ["mp-rename-library-names", "mp-name-c-interfaces"],
     "gaps.aliasing": ["read-only-arguments"],
     "gaps.chains": ["mp-split-tensor-chains"],
@@ -32,9 +36,9 @@ _PASSES = {
         "mp-tm-tensor-to-buffers",
         "mp-async-to-coroutines",
         "mp-drop-schedules",
-        "mp-assume-spirv-target",
     ],
     "gaps.linalg": ["decompose-linalg", "strided-copies-to-linalg"],
+    "gaps.floats.accumulators": ["mp-widen-accumulators"],
     "gaps.floats.math": ["expm1-to-tanh", "mp-expand-math-ops"],
     "gaps.memory": [
         "mp-normalize-layouts",
@@ -49,6 +53,7 @@ _PASSES = {
     "gaps.tensors": ["mp-expand-tensor-ops"],
     "gaps.tosa": ["mp-prepare-tosa", "mp-finish-tosa"],
     "gaps.vectors": ["mp-expand-vector-ops", "mp-unroll-vector-rows"],
+    "spirv": ["mp-assume-spirv-target", "mp-check-spirv-widths"],
     "stablehlo": ["mp-expand-stablehlo-ops"],
 }
 

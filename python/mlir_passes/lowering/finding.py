@@ -129,13 +129,15 @@ def _search(
                     return found
                 if found is None or time.monotonic() >= deadline:
                     break
-                deaths[trying.step] = found
+                if trying.moves[-1:] != (trying.step,) or trying.step not in task.native:
+                    deaths[trying.step] = found  # Most of the host's passes do not apply.
                 useless.add(trying.moves)
                 dropped.update(set(trying.moves[-1:]) - {KNOWN_ORDER})
+    unreported = [(n, each) for n, each in failures.items() if each.reason not in nearest.failure]
     unsent = sorted(sandbox.left_behind)
     raise nearest.error(
         goal,
-        *(f"{name!r} failed: {failure.reason}" for name, failure in failures.items()),
+        *(f"{name!r} failed: {failure.reason}" for name, failure in unreported),
         *(f"{name!r} was dropped: it {death}" for name, death in deaths.items()),
         f"not tried, as they refer to MLIR objects that cannot be sent to another process: "
         f"{listing(unsent)}" * bool(unsent),

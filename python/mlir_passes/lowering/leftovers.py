@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from .goal import Goal
 from .refusal import place_of
 from .route import foreign
 
-_CAST = "builtin.unrealized_conversion_cast"
+_BYSTANDERS = ".unrealized_conversion_cast", ".return", ".yield", ".to_buffer", ".to_tensor"
+"""The ends of the names of what is left only because of another operation."""
 _NAMES = 12
 _PLACES = 3
 
@@ -44,15 +46,24 @@ def _line(name: str, found: list[Any]) -> str:
     return f"{name} at {listing(places, _PLACES)}" if found else name
 
 
+def _blamed(found: list[Any], error: Error | None) -> list[Any]:
+    """Those that an error is about. All that one operation was lowered to share its location."""
+    errors = getattr(error, "error_diagnostics", ())
+    places = {str(each.location) for each in errors}
+    there = [each for each in found if str(each.location) in places] if places else []
+    # A message, or else its note, starts with the operation. Those inside it may follow.
+    text = " ".join(str(each) for each in errors) + str(error)
+    named = re.findall(r"""['"]([a-z]\w*\.[\w.]+)['"]""", text)
+    name = next((name for name in named if any(each.name == name for each in there)), None)
+    return [each for each in there if name in (None, each.name)]
+
+
 def culprits(op: Any, goal: Goal, error: Error | None) -> list[Any]:
     """The operations outside the target that the others only wait for."""
     left = goal.left_in(op)
-    strangers = foreign(left)
-    found = find(op, *(strangers or left)) if left else []
-    errors = () if strangers else getattr(error, "error_diagnostics", ())
-    blamed = {str(each.location) for each in errors}
-    at_fault = [each for each in found if str(each.location) in blamed] if blamed else []
-    return at_fault or [each for each in found if each.name != _CAST] or found
+    found = find(op, *(foreign(left) or left)) if left else []
+    suspects = _blamed(found, error) or found
+    return [each for each in suspects if not each.name.endswith(_BYSTANDERS)] or suspects
 
 
 def shortfall(op: Any, goal: Goal, steps: Pipeline, error: Error | None, routed: bool) -> Shortfall:
@@ -63,5 +74,6 @@ def shortfall(op: Any, goal: Goal, steps: Pipeline, error: Error | None, routed:
     names = sorted(by_name or left)
     lines = [_line(name, by_name[name]) for name in names[:_NAMES]]
     lines += [f"and {len(names) - _NAMES} more kinds"] if len(names) > _NAMES else []
-    distance = len(foreign(left)), not routed, error is not None, len(left)
+    # Before the known order, a failure says more than a step that leaves as much to do.
+    distance = len(foreign(left)), not routed, (error is not None) == routed, len(left)
     return Shortfall(distance, str(steps), lines, str(error or ""))

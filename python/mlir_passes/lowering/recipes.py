@@ -36,6 +36,8 @@ def _torch_recipes(op: Any, goal: Goal) -> Iterator[str]:
     """Only those for the importer that wrote this program."""
     backend = next((d for d in ("tosa", "stablehlo") if d in goal.dialects), "linalg-on-tensors")
     ending = f"torch-backend-to-{backend}-backend-pipeline"
+    if backend == "linalg-on-tensors":
+        ending += ",mp-widen-accumulators"
     operators = (each.attributes["name"].value for each in find(op, "torch.operator"))
     if find(op, "torch.nn_module"):
         yield f"torchscript-module-to-torch-backend-pipeline,{ending}"
@@ -49,7 +51,11 @@ def _torch_recipes(op: Any, goal: Goal) -> Iterator[str]:
 def recipes_for(op: Any, dialects: Collection[str], goal: Goal) -> list[str]:
     """The pipeline texts that may rid the module `op` of one of `dialects`, in the order to try."""
     recipes = [*_torch_recipes(op, goal)] if "torch" in dialects else []
-    return recipes + [text for dialect, text in _RECIPES.items() if dialect in dialects]
+    recipes += [text for dialect, text in _RECIPES.items() if dialect in dialects]
+    if goal.is_checked:  # The lowering of a concatenation forgets which sizes have to agree.
+        first = "mp-expand-stablehlo-ops"
+        return [text.replace(first, f"mp-check-tensor-sizes,{first}") for text in recipes]
+    return recipes
 
 
 def apply_recipes(op: Any, goal: Goal, on_step: Callable[[str], object]) -> tuple[Any, Attempt]:

@@ -29,12 +29,14 @@ from .faults.names import original_name
 from .goal import Goal, dialect_of
 from .leftovers import culprits, shortfall
 from .recipes import recipes_for
+from .refusal import is_final
 from .route import Attempt, follow, foreign, has_passes, run_keeping_changes
 
 KNOWN_ORDER = "the known order"
 _DEAD_ENDS = 4
 """The search gives up after so many. More seldom finds anything, and each costs every candidate."""
 _DEPTH = 24
+_FRAMEWORKS = frozenset({"stablehlo", "chlo", "torch"})
 
 Moves = tuple[str, ...]
 
@@ -168,10 +170,12 @@ class _Walk:
             suspects = {each.name for each in find(node.op, "*") if str(each.location) in places}
             stuck = Counter({name: stuck[name] for name in suspects if name in stuck}) or stuck
         search, dialects = self.search, set(map(dialect_of, stuck))
-        native = search.native
+        host, native = host_of(node.op), search.native
         if not any(map(self._is_the_hosts, dialects)):
             native = [name for name in native if any(each in name for each in dialects)]
         recipes = recipes_for(node.op, dialects, search.goal)
+        if strangers and dialects <= _FRAMEWORKS and any(has_passes(host, r) for r in recipes):
+            native = []  # They are in the recipe, and without the rest of it may be wrong.
         for text in (*recipes, *candidates(dialects, search.goal, search.own, native)):
             if child := self._move(node, text):
                 if any(child.left[name] < count for name, count in stuck.items()):
@@ -199,6 +203,8 @@ class _Walk:
         op = host_of(node.op).clone(node.op)
         attempt = self._attempt(op, moves)
         if attempt is not None:
+            if attempt.error is not None and is_final(attempt.error):
+                raise attempt.error
             steps = node.steps + attempt.steps
             if move == KNOWN_ORDER:
                 stuck = culprits(op, goal, attempt.error)
@@ -232,6 +238,8 @@ class _Walk:
                 raise attempt.error
             return attempt
         except (Exception, SystemExit) as error:  # A user's pass may raise anything.
+            if is_final(error):
+                raise
             if moves[-1] not in self.search.native:
                 self.emit(Failed(started[-1], _reason(error), len(started)))
             return None

@@ -5,9 +5,9 @@ from __future__ import annotations
 from ..host import Host
 from ..host.conversions import conversions_of
 from .building.text import FOLD
-from .gaps.dialects import needs_spirv_target
 from .goal import Goal
 from .order import BUFFERIZE, STAGES, Row
+from .spirv import needs_spirv_target
 
 Stages = dict[str, tuple[Row, ...]]
 
@@ -21,7 +21,7 @@ _SIMPLER = (
     Row("fold-memref-alias-ops", "memref.*"),
     Row("lower-affine", "affine.*"),
     Row("arith-expand", "arith.*"),
-    Row(FOLD, "memref.*"),
+    Row(FOLD, "memref.* arith.* index.*"),
 )
 
 
@@ -40,6 +40,7 @@ _ENDINGS = {
     "spirv": (
         *_SIMPLER,
         Row("mp-assume-spirv-target", needs_spirv_target, in_place=True),
+        Row("mp-check-spirv-widths"),
         Row("map-memref-spirv-storage-class", in_place=True),
         *_conversions("math complex vector scf memref arith index ub func cf", "spirv"),
         _CASTS,

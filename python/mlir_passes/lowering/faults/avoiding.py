@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...host import host_of
+from ...host.conversions import conversions_of
 from ...rewriting.pattern import Pattern
 from ..building.text import rewrite
-from . import arithmetic, bufferization, control_flow, padding, vectors
+from . import arithmetic, bufferization, control_flow, padding, translation, vectors
 
 EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.DIVISIONS, *vectors.PATTERNS)
-LATE = (
-    *control_flow.PATTERNS,
-    *arithmetic.DIVISIONS,
-    arithmetic.extremum_of_zeros,
-    arithmetic.complex_sine,
-)
+LATE = (*control_flow.PATTERNS, *arithmetic.DIVISIONS, *arithmetic.FLOATS)
 
 
 def roots_of(patterns: tuple[Pattern, ...]) -> str:
@@ -30,3 +27,9 @@ def avoid_early_faults(op: Any) -> None:
 def avoid_late_faults(op: Any) -> None:
     """Rewrites what the conversion to branches, or of arithmetic, would get wrong."""
     rewrite(op, *LATE)
+
+
+def avoid_translation_faults(op: Any) -> None:
+    """Rewrites what would be translated wrongly from the LLVM dialect."""
+    if not conversions_of(host_of(op)).translates_negative_zeros:
+        rewrite(op, translation.array_of_negative_zeros)

@@ -3,7 +3,6 @@ every host."""
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from ...host import host_of
@@ -11,9 +10,6 @@ from ...ir.editing import inline_block
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.text import FOLD, rewrite, run
-
-_SPIRV_TARGET = """#spirv.target_env<#spirv.vce<v1.5, [Shader, Int8, Int16, Int64, Float16, Float64,
-    StorageBuffer8BitAccess, StorageBuffer16BitAccess], []>, #spirv.resource_limits<>>"""
 
 
 @pattern("shape.assuming")
@@ -63,18 +59,6 @@ def async_to_coroutines(op: Any) -> None:
         *([] if is_counted else ["async-runtime-ref-counting,async-runtime-ref-counting-opt"]),
         "convert-async-to-llvm",
     )
-
-
-def needs_spirv_target(op: Any) -> bool:
-    """Whether the device that MLIR assumes would lack buffers, or narrow some numbers."""
-    text = op.operation.get_asm(large_elements_limit=1, assume_verified=True)
-    return re.search(r"memref<|[\sx<(][if](8|16|64)\b", text) is not None
-
-
-def assume_spirv_target(op: Any) -> None:
-    """Gives a module that names no device one with storage buffers, and numbers of every width."""
-    if "spirv.target_env" not in op.attributes:
-        op.attributes["spirv.target_env"] = host_of(op).ir.Attribute.parse(_SPIRV_TARGET)
 
 
 def drop_schedules(op: Any) -> None:

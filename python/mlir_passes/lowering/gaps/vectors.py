@@ -15,15 +15,17 @@ from ...rewriting.schedules import transform
 from ..building.text import cast, constant, emit, emit_all, rewrite, run
 
 _ACCESSES = "load store maskedload maskedstore scatter"
-_SCANS = """
+_SCHEDULE = """
     module attributes {transform.with_named_sequence} {
       transform.named_sequence @__transform_main(%root: !transform.any_op) {
         transform.apply_patterns to %root {
-          transform.apply_patterns.vector.lower_scan
+          transform.apply_patterns.vector.PATTERNS
         } : !transform.any_op
         transform.yield
       }
     }"""
+_SCANS = _SCHEDULE.replace("PATTERNS", "lower_scan")
+_PRODUCTS = _SCHEDULE.replace("PATTERNS", 'lower_contraction lowering_strategy = "outerproduct"')
 
 
 def _row_of(vector: Any, depth: int = 1) -> Any:
@@ -196,12 +198,18 @@ def flat_product(op: Any) -> Any:
 
 
 def expand_vector_ops(op: Any) -> None:
-    """Rewrites scans and products of mixed precision as simpler operations, and lowers masks."""
+    """Rewrites scans and products as simpler operations, and lowers masks.
+
+    A product becomes outer products, and so fused multiply-adds of whole rows. MLIR would compute
+    each element by itself.
+    """
     if find(op, "vector.scan"):
         run(op, transform(_SCANS))
     if find(op, "vector.mask"):  # The stage `deallocate` does that too, where it applies.
         run(op, "func.func(lower-vector-mask)")
     rewrite(op, mixed_contract, flat_transpose, flat_product)
+    if find(op, "vector.contract"):
+        run(op, transform(_PRODUCTS))
 
 
 def unroll_vector_rows(op: Any) -> None:

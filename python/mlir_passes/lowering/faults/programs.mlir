@@ -1,0 +1,260 @@
+// For each pattern of this folder, a program that goes wrong without it.
+//
+//   name:    that of the pattern. After a slash it tells several programs apart.
+//   call:    Python, with NumPy as np. The function is @f.
+//   needed:  the hosts on which it goes wrong: MLIR 19, MLIR 22, torch-mlir.
+//   hosts:   where it parses, if not everywhere.
+//   crashes: present if going wrong may end the process.
+
+// -----
+// name: wide_switch
+// call: f(2**32 + 1, -2**40) == (0, 2)
+// needed: 19 22
+func.func @f(%a: index, %b: index) -> (i32, i32) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %x = scf.index_switch %a -> i32
+  case 1 { scf.yield %one : i32 }
+  default { scf.yield %zero : i32 }
+  %y = scf.index_switch %b -> i32
+  case -1 { scf.yield %one : i32 }
+  case -1099511627776 { scf.yield %two : i32 }
+  default { scf.yield %zero : i32 }
+  return %x, %y : i32, i32
+}
+
+// -----
+// name: ceiling_division
+// call: f(-2**63, 5) == -1844674407370955161
+// needed: 19 22 torch
+func.func @f(%a: index, %b: index) -> index {
+  %q = index.ceildivs %a, %b
+  return %q : index
+}
+
+// -----
+// name: floor_division
+// call: f(1, -2147483649) == True
+// needed: 19 22 torch
+func.func @f(%a: i64, %b: i64) -> i1 {
+  %x = arith.extsi %a : i64 to i128
+  %y = arith.extsi %b : i64 to i128
+  %zero = arith.constant 0 : i128
+  %q = arith.floordivsi %x, %y : i128
+  %is_negative = arith.cmpi slt, %q, %zero : i128
+  return %is_negative : i1
+}
+
+// -----
+// name: extremum_of_zeros
+// call: f(0.0, -0.0) == (0.0, -0.0)
+// needed: 19 22
+func.func @f(%a: f32, %b: f32) -> (f32, f32) {
+  %larger = arith.maximumf %a, %b : f32
+  %smaller = arith.minimumf %b, %a : f32
+  return %larger, %smaller : f32, f32
+}
+
+// -----
+// name: complex_sine
+// call: f(0.0, 2**-40) == 2**-40
+// needed: 19 22 torch
+func.func @f(%x: f32, %y: f32) -> f32 {
+  %z = complex.create %x, %y : complex<f32>
+  %sine = complex.sin %z : complex<f32>
+  %imaginary = complex.im %sine : complex<f32>
+  return %imaginary : f32
+}
+
+// -----
+// name: masked_reduction
+// call: f(2, -3.0) == -3
+// needed: 19 22 torch
+func.func @f(%count: index, %x: f32) -> f32 {
+  %mask = vector.create_mask %count : vector<8xi1>
+  %v = vector.broadcast %x : f32 to vector<8xf32>
+  %top = vector.mask %mask {
+    vector.reduction <maximumf>, %v : vector<8xf32> into f32
+  } : vector<8xi1> -> f32
+  return %top : f32
+}
+
+// -----
+// name: array_of_negative_zeros
+// call: f(1.0, 1) == (-0.0, -0.0)
+// needed: 19
+memref.global "private" constant @zeros : memref<2xf32> = dense<-0.0>
+func.func @f(%x: f32, %i: index) -> (f32, f32) {
+  %zeros = arith.constant dense<-0.0> : vector<2x2xf32>
+  %all = vector.broadcast %x : f32 to vector<2x2xf32>
+  %products = arith.mulf %zeros, %all : vector<2x2xf32>
+  %product = vector.extract %products[1, 1] : f32 from vector<2x2xf32>
+  %table = memref.get_global @zeros : memref<2xf32>
+  %loaded = memref.load %table[%i] : memref<2xf32>
+  return %product, %loaded : f32, f32
+}
+
+// -----
+// name: negative_padding
+// call: f(np.int32([1, 2, 3, 4]), -2) == [3, 4, 0]
+// needed: 19 22 torch
+func.func @f(%x: tensor<4xi32>, %low: index) -> tensor<?xi32> {
+  %zero = arith.constant 0 : i32
+  %r = tensor.pad %x low[%low] high[1] {
+  ^body(%i: index):
+    tensor.yield %zero : i32
+  } : tensor<4xi32> to tensor<?xi32>
+  return %r : tensor<?xi32>
+}
+
+// -----
+// name: store_of_a_global
+// call: f(np.int32([1, 2])) == [1, 2]
+// needed: 19 22 torch
+ml_program.global private mutable @kept(dense<0> : tensor<2xi32>) : tensor<2xi32>
+func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
+  ml_program.global_store @kept = %x : tensor<2xi32>
+  %loaded = ml_program.global_load @kept : tensor<2xi32>
+  return %loaded : tensor<2xi32>
+}
+
+// -----
+// name: load_of_a_global
+// call: f(np.int32([1, 2])) == [7, 7]
+// needed: 19 22 torch
+ml_program.global private mutable @kept(dense<7> : tensor<2xi32>) : tensor<2xi32>
+func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %old = ml_program.global_load @kept : tensor<2xi32>
+  ml_program.global_store @kept = %x : tensor<2xi32>
+  return %old : tensor<2xi32>
+}
+
+// -----
+// name: map_that_reads_its_output
+// call: f(np.int32([1, 2]), np.int32([10, 20])) == [11, 22]
+// hosts: 22 torch
+// needed: 22 torch
+func.func @f(%x: tensor<2xi32>, %y: tensor<2xi32>) -> tensor<2xi32> {
+  %r = linalg.map ins(%x : tensor<2xi32>) outs(%y : tensor<2xi32>)
+    (%new: i32, %old: i32) {
+      %sum = arith.addi %new, %old : i32
+      linalg.yield %sum : i32
+    }
+  return %r : tensor<2xi32>
+}
+
+// -----
+// name: copy_of_a_result
+// call: f(np.int32([1, 2])) == [[1, 2], [2, 4]]
+// needed: 19
+// crashes: yes
+func.func private @same(%x: tensor<2xi32>) -> tensor<2xi32> {
+  return %x : tensor<2xi32>
+}
+func.func @f(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
+  %same = call @same(%x) : (tensor<2xi32>) -> tensor<2xi32>
+  %twice = arith.addi %same, %x : tensor<2xi32>
+  return %same, %twice : tensor<2xi32>, tensor<2xi32>
+}
+
+// -----
+// name: folded_operand
+// call: f(np.float32([-1])) == [[nan], [nan]]
+// needed: 19
+!one = tensor<1xf32>
+func.func @f(%x: !one) -> (!one, !one) {
+  %logarithm = tosa.log %x : (!one) -> !one
+  %back = tosa.exp %logarithm : (!one) -> !one
+  return %logarithm, %back : !one, !one
+}
+
+// -----
+// name: folded_operand/zero
+// call: f(np.float32([inf])) == [nan]
+// hosts: 22 torch
+// needed: 22 torch
+!one = tensor<1xf32>
+func.func @f(%x: !one) -> !one {
+  %zero = arith.constant dense<0.0> : !one
+  %shift = arith.constant dense<0> : tensor<1xi8>
+  %product = tosa.mul %x, %zero, %shift : (!one, !one, tensor<1xi8>) -> !one
+  return %product : !one
+}
+
+// -----
+// name: extremum_of_infinities
+// call: f(np.full((1, 2, 1, 1), -inf, np.float32)) == np.full((2, 1, 1, 1, 1), -inf)
+// needed: 19 22 torch
+!one = tensor<1x1x1x1xf32>
+func.func @f(%x: tensor<1x2x1x1xf32>) -> (!one, !one) {
+  %reduced = tosa.reduce_max %x {axis = 1 : i32} : (tensor<1x2x1x1xf32>) -> !one
+  %pooled = "tosa.max_pool2d"(%x) <{
+    kernel = array<i64: 3, 1>, stride = array<i64: 1, 1>, pad = array<i64: 1, 0, 0, 0>
+  }> : (tensor<1x2x1x1xf32>) -> !one
+  return %reduced, %pooled : !one, !one
+}
+
+// -----
+// name: widening_product
+// call: f(np.uint8([200])) == 40000
+// hosts: torch
+// needed: torch
+func.func @f(%x: tensor<1xui8>) -> tensor<i32> {
+  %r = stablehlo.dot_general %x, %x, contracting_dims = [0] x [0]
+    : (tensor<1xui8>, tensor<1xui8>) -> tensor<i32>
+  return %r : tensor<i32>
+}
+
+// -----
+// name: boolean_sum
+// call: f(np.array([True])) == [True]
+// hosts: torch
+// needed: torch
+func.func @f(%x: tensor<1xi1>) -> tensor<1xi1> {
+  %r = stablehlo.add %x, %x : tensor<1xi1>
+  return %r : tensor<1xi1>
+}
+
+// -----
+// name: large_exponent
+// call: f(np.int32([0, 2]), np.int32([64, 3])) == [0, 8]
+// hosts: torch
+// needed: torch
+func.func @f(%x: tensor<2xi32>, %y: tensor<2xi32>) -> tensor<2xi32> {
+  %r = stablehlo.power %x, %y : tensor<2xi32>
+  return %r : tensor<2xi32>
+}
+
+// -----
+// name: reversed_window
+// call: f(np.float32([[[1, 10], [2, 20]]]), np.float32([[[1, 1]], [[0, 0]]])) == [[[2, 20]]]
+// hosts: torch
+// needed: torch
+func.func @f(%x: tensor<1x2x2xf32>, %k: tensor<2x1x2xf32>) -> tensor<1x1x2xf32> {
+  %r = stablehlo.convolution(%x, %k) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f],
+    window = {reverse = [true]} {batch_group_count = 1 : i64, feature_group_count = 2 : i64}
+    : (tensor<1x2x2xf32>, tensor<2x1x2xf32>) -> tensor<1x1x2xf32>
+  return %r : tensor<1x1x2xf32>
+}
+
+// -----
+// name: complex_extremum
+// call: f(np.complex64([1 - 1j]), np.complex64([1 + 1j])) == [1 + 1j]
+// hosts: torch
+// needed: torch
+!one = tensor<1xcomplex<f32>>
+func.func @f(%x: !one, %y: !one) -> !one {
+  %r = stablehlo.maximum %x, %y : !one
+  return %r : !one
+}
+
+// -----
+// name: large_unsigned_index
+// call: f(np.int32([1, 2, 3]), np.array(2**64 - 1, np.uint64)) == [3]
+// hosts: torch
+// needed: torch
+func.func @f(%x: tensor<3xi32>, %at: tensor<ui64>) -> tensor<1xi32> {
+  %r = stablehlo.dynamic_slice %x, %at, sizes = [1] : (tensor<3xi32>, tensor<ui64>) -> tensor<1xi32>
+  return %r : tensor<1xi32>
+}

@@ -1,0 +1,87 @@
+"""Programs that a host's passes get wrong come out right, and each workaround is still needed."""
+
+import contextlib
+import importlib
+import pkgutil
+from pathlib import Path
+
+import pytest
+from cases import THIS_HOST, read_cases
+
+import mlir_passes as mp
+from mlir_passes.lowering import faults
+from mlir_passes.rewriting.pattern import Pattern
+from support import INPUTS, ir, needs_execution_engine, run_script
+
+pytestmark = [needs_execution_engine, pytest.mark.usefixtures("context")]
+
+FAULTS = read_cases(Path(faults.__file__).with_name("programs.mlir"))
+WRONG_NUMBERS = read_cases(INPUTS / "wrong_numbers.mlir")
+WORKAROUNDS = {
+    name: value
+    for file in pkgutil.iter_modules(faults.__path__)
+    for name, value in vars(importlib.import_module(f"{faults.__name__}.{file.name}")).items()
+    if isinstance(value, Pattern)
+}
+
+
+def here(cases):
+    return [name for name, case in cases.items() if case.on_this_host("hosts")]
+
+
+def is_right(case, pipeline=None, level=0):
+    module = ir.Module.parse(case.text)
+    return case.holds(mp.jit(module, pipeline, opt_level=level))
+
+
+@contextlib.contextmanager
+def without(name):
+    pattern = WORKAROUNDS[name.partition("/")[0]]
+    function = pattern.function
+    object.__setattr__(pattern, "function", lambda op: None)
+    try:
+        yield
+    finally:
+        object.__setattr__(pattern, "function", function)
+
+
+def is_needed(name):
+    with without(name), contextlib.suppress(mp.Error):
+        return not is_right(FAULTS[name])
+    return True
+
+
+@pytest.mark.parametrize("name", here(WRONG_NUMBERS))
+def test_a_program_that_came_out_wrong(name):
+    case = WRONG_NUMBERS[name]
+    assert is_right(case, level=2)
+    assert "stablehlo" in case.text or is_right(case, "lower-to-llvm")
+
+
+def test_each_workaround_has_a_program_and_a_host_that_needs_it():
+    assert set(WORKAROUNDS) == {name.partition("/")[0] for name in FAULTS}
+    unneeded = [name for name, case in FAULTS.items() if "needed" not in case.fields]
+    assert not unneeded, "no host needs these any more: delete them"
+
+
+@pytest.mark.parametrize("name", here(FAULTS))
+def test_a_workaround(name):
+    case = FAULTS[name]
+    assert is_right(case)
+    is_listed = case.on_this_host("needed")
+    if "crashes" in case.fields and is_listed:
+        script = f"""
+            import sys
+            sys.path.append({str(Path(__file__).parent)!r})
+            from test_host_faults import is_needed
+            with new_context():
+                print("started", flush=True)
+                sys.exit(is_needed({name!r}))
+        """
+        result = run_script(script, check=False)
+        assert "started" in result.stdout, result.stderr
+        goes_wrong = result.returncode != 0
+    else:
+        goes_wrong = is_needed(name)
+    change = "add" if goes_wrong else "remove"
+    assert goes_wrong == is_listed, f"{change} {THIS_HOST} in its line `needed` of programs.mlir"
