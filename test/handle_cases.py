@@ -8,8 +8,7 @@ import pytest
 
 import mlir_passes as mp
 from mlir_passes import passes
-from mlir_passes.rewriting.matching import producer
-from support import ADD, FUNC, HOST, MUL, host, ir, new_context, program, source
+from support import ADD, FUNC, HOST, IS_DEFAULT_HOST, MUL, host, ir, new_context, program, source
 
 CONSTANT, SUB = ("hw.constant", "comb.sub") if HOST == "circt" else ("arith.constant", "arith.subi")
 CASES = {}
@@ -41,7 +40,7 @@ def the_module_is_a_temporary():
         first(program(), ADD),
         first(program().operation, ADD),
         first(first(program(), FUNC), ADD).opview,
-        producer(first(program(), MUL).operands[0]),
+        mp.producer(first(program(), MUL).operands[0]),
         next(iter({id(op): op for op in mp.find(program(), ADD)}.values())),
     ]
     others = churn()
@@ -56,6 +55,8 @@ def the_module_is_rebound():
     module = churn()
     assert all(ADD in str(each) for each in (function, value, inner))
     assert mp.op_counts(passes.pipeline(function, "cse"))[ADD] == 1
+    if IS_DEFAULT_HOST:
+        assert mp.jit(function).f0(2, 3) == 25
 
 
 @case

@@ -13,6 +13,7 @@
 #include "ir/handle.h"
 #include "ir/names.h"
 #include "ir/placer.h"
+#include "ir/states.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -57,61 +58,6 @@ private:
   std::vector<std::pair<intptr_t, Names>> producers;
 };
 
-struct State {
-  uint64_t hash = 0;     // Of the operation and all that it is computed from.
-  uint64_t declined = 0; // That hash when its patterns last declined.
-  uint32_t hashedIn = 0; // The scan that `hash` is of.
-  uint32_t dueIn = 0;    // The round that has yet to try it.
-};
-
-/// A map from operations, with open addressing: it is asked several times for
-/// each operation, and `std::unordered_map` would cost more than all the rest.
-class States {
-public:
-  /// The reference lasts until the next call.
-  State &operator[](MlirOperation op) {
-    reserve(count);
-    Slot &slot = slotOf(op.ptr);
-    count += !std::exchange(slot.first, op.ptr);
-    return slot.second;
-  }
-
-  void reserve(size_t entries) {
-    if (2 * entries >= slots.size())
-      grow(entries);
-  }
-
-private:
-  using Slot = std::pair<void *, State>;
-
-  Slot &slotOf(void *op) {
-    // Neighbours in memory are mostly neighbours in the IR, and stay close.
-    size_t mask = slots.size() - 1, page = address(op) >> 12;
-    size_t at = (address(op) >> 5) + (page * 0x9e3779b97f4a7c15 >> 32);
-    for (size_t step = 1;
-         slots[at & mask].first && slots[at & mask].first != op;)
-      at += step++;
-    return slots[at & mask];
-  }
-
-  void grow(size_t entries) {
-    size_t size = 64;
-    while (size <= 3 * entries)
-      size *= 2;
-    for (Slot &slot : std::exchange(slots, std::vector<Slot>(size)))
-      if (slot.first)
-        slotOf(slot.first) = slot;
-  }
-
-  std::vector<Slot> slots;
-  size_t count = 0;
-};
-
-uint64_t mix(uint64_t hash, uint64_t part) {
-  hash = (hash ^ part) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 32;
-}
-
 /// An operation's operands follow it in memory, and its results precede it.
 void prefetch(MlirOperation op) {
   for (intptr_t offset : {-16, 48, 112})
@@ -129,7 +75,7 @@ public:
         links(shortcuts.links), api(links.api), root(api.operation(rootOp)) {}
 
   void scan() {
-    ++scans;
+    hashes.forget();
     following.clear();
     std::exception_ptr error; // None may unwind through the walk.
     api.walk(root, MlirWalkPostOrder, [&](MlirOperation op) {
@@ -165,7 +111,7 @@ public:
           !anyAccepts(candidatesOf(op), op))
         continue;
       uint64_t declined = std::exchange(states[op].declined, 0);
-      if (declined && skipsUnchanged && declined == hashOf(op)) {
+      if (declined && skipsUnchanged && declined == hashes.of(op)) {
         states[op].declined = declined;
         continue;
       }
@@ -174,7 +120,7 @@ public:
       size_t looksBefore = looksAround;
       if (!tryPatterns(op, take, isSpent.is_none()) &&
           looksAround == looksBefore) {
-        declined = hashOf(op);
+        declined = hashes.of(op);
         states[op].declined = declined;
       }
     }
@@ -288,56 +234,6 @@ private:
     following.push_back(op);
   }
 
-  /// Within one scan it may be out of date, which costs only another try.
-  uint64_t hashOf(MlirOperation wanted) {
-    if (!api.mlirOperationHashValue)
-      return 0;
-    if (states[wanted].hashedIn != scans)
-      enter(wanted);
-    while (!stack.empty())
-      hashNextOperand();
-    return states[wanted].hash;
-  }
-
-  /// One on a cycle is met again before it is finished, with a hash that is
-  /// like no earlier one.
-  void enter(MlirOperation op) {
-    State &state = states[op];
-    state.hash = state.hashedIn = scans;
-    uint64_t hash = api.mlirOperationHashValue(op);
-    if (api.mlirOperationGetNumRegions(op) ||
-        api.mlirOperationGetNumSuccessors(op))
-      hash = mix(hash, scans);
-    stack.push_back({op, api.mlirOperationGetNumOperands(op), hash});
-  }
-
-  void hashNextOperand() {
-    Unfinished &top = stack.back();
-    if (!top.operandsLeft) {
-      states[top.op].hash = top.hash | 1;
-      return stack.pop_back();
-    }
-    MlirValue value = api.mlirOperationGetOperand(top.op, top.operandsLeft - 1);
-    uint64_t part = 0;
-    if (api.mlirValueIsAOpResult(value)) {
-      MlirOperation producer = api.mlirOpResultGetOwner(value);
-      const State &state = states[producer];
-      if (state.hashedIn != scans)
-        return enter(producer);
-      part = state.hash;
-    } else {
-      part = address(api.mlirValueGetType(value).ptr);
-    }
-    top.hash = mix(mix(top.hash, part), address(value.ptr));
-    --top.operandsLeft;
-  }
-
-  struct Unfinished {
-    MlirOperation op;
-    intptr_t operandsLeft;
-    uint64_t hash;
-  };
-
   nb::object rewriter, guard, owner;
   nb::list built, modified;
   Placer placer;
@@ -347,9 +243,9 @@ private:
   MlirOperation root;
   std::unordered_map<const void *, std::vector<Candidate>> byName;
   States states;
+  DeepHashes hashes{api, states};
   std::vector<MlirOperation> current, following, touched;
-  std::vector<Unfinished> stack;
-  uint32_t scans = 0, round = 0;
+  uint32_t round = 0;
   bool isScan = false, skipsUnchanged = false;
 };
 

@@ -13,7 +13,8 @@ from .defined.traits import ConstantLike
 from .walk import as_name, matches
 
 # The bindings cannot be asked whether an operation is a constant, but dialects name theirs alike.
-_CONSTANT_NAME = re.compile(r"[._](const|constant|literal)\b", re.IGNORECASE)
+CONSTANT_NAME = re.compile(r"[._](const|constant|literal)\b", re.IGNORECASE)
+_CONSTANT_NAME = CONSTANT_NAME
 _DIALECT_TYPE = re.compile(r"![\w$]+\.[\w$.]+(?:<(.*)>)?", re.DOTALL)
 
 
@@ -66,7 +67,7 @@ def _read_value(ir: Any, value: Any) -> Any:
     names = ["value", "values"]
     if (definition := definition_of(op)) and ConstantLike in definition.traits:
         names += [each.name for each in definition.attributes[:1]]
-    elif not _CONSTANT_NAME.search(op.name):
+    elif not CONSTANT_NAME.search(op.name):
         return None
     for name in names:
         if name in op.attributes:

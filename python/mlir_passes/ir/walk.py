@@ -10,8 +10,7 @@ from ..host import host_of
 from ..host.changing.handles import owner_of, track
 from ..host.changing.mutators import get_guard
 from ..host.internals.dialect_modules import settle_dialects
-from ..model.errors import did_you_mean, is_called_by_user, quoted, warn
-from ..model.ir import Context
+from ..model.errors import quoted
 
 
 def as_name(wanted: str | type) -> str:
@@ -33,13 +32,7 @@ def matches(name: str, wanted: Iterable[str]) -> bool:
 
 
 def find(op: Any, *names: str | type) -> list[Any]:
-    """The operations strictly under `op` that have one of these names, in pre-order.
-
-    An op view class stands for its name, `"arith.*"` for a dialect, and `"*"` for everything. The
-    results are `ir.Operation`s; `.opview` gives the dialect's class.
-
-    They keep their module alive, and raise once a pass has erased their operation.
-    """
+    """The operations strictly under `op` that have one of these names, as `mp.find` says."""
     if not names:
         raise TypeError("find() needs the name of an operation, or '*' for all")
     host = host_of(op)
@@ -48,25 +41,7 @@ def find(op: Any, *names: str | type) -> list[Any]:
     track(found, owner_of(host, op))
     if found and get_guard() is not None:
         settle_dialects(host.extension, wanted)
-    # Our own passes ask for operations that only some versions of a dialect have.
-    if (len(wanted) > 1 or not found) and is_called_by_user():
-        for name in wanted:
-            if _is_misspelled(root.context, name) and all(each.name != name for each in found):
-                advice = did_you_mean(name, host.backend.op_counts(root))
-                warn(
-                    f"the dialect of {name!r} has no such operation" + f"; {advice}" * bool(advice)
-                )
     return found
-
-
-def _is_misspelled(context: Context, name: str) -> bool:
-    if name[-1] == "*" or context.is_registered_operation(name):
-        return False
-    try:
-        context.get_dialect_descriptor(name.partition(".")[0])
-    except ValueError:
-        return False
-    return not context.is_registered_operation(name)  # Its dialect may just have been loaded.
 
 
 def op_counts(op: Any) -> Counter[str]:

@@ -114,11 +114,6 @@ def _package_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
-def is_called_by_user() -> bool:
-    """Whether the function that asks was called from outside the library."""
-    return _package_of(sys._getframe(2)) != "mlir_passes"
-
-
 def warn(message: str) -> None:
     """Issues a `PipelineWarning` at the innermost caller outside the library."""
     frame, level = sys._getframe(), 1

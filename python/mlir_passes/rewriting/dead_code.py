@@ -12,7 +12,7 @@ from ..model.ir import Operation
 
 
 def remove_unused(guard: Guard, root: Operation, pure: Sequence[str]) -> bool:
-    """Returns whether there was any."""
+    """Erases those under `root`, and what only they used. Returns whether there was any."""
     removed = False
     pending = guard.host.backend.find(root, pure) if pure else []
     while pending:

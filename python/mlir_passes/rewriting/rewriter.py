@@ -47,7 +47,7 @@ class Rewriter(Listener):
         return self._by_name[name]
 
     def clear(self) -> None:
-        """Forgets the changes so far."""
+        """Hands the changes so far to the outer listener, if there is one, and forgets them."""
         if self._outer is not None:
             self._outer.built += self.built
             self._outer.modified += self.modified

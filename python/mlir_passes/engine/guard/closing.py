@@ -69,7 +69,7 @@ def _update_tables(guard: Guard) -> None:
 
 
 def _used(user: Any, position: int) -> Any:
-    """The value or the block."""
+    """The operand at this position, or the successor, which are numbered after those."""
     count = len(user.operands)
     return user.operands[position] if position < count else user.successors[position - count]
 

@@ -16,11 +16,11 @@ class Detached:
     """The `ir.Module`, or the one `ir.Operation` that knows that it is detached."""
     how: Literal["built", "detached", "module"]
     line: str
-    """Where in Python that happened."""
+    """The file and line of the user's code that built or detached it."""
 
     @property
     def op(self) -> Any:
-        """The outermost operation."""
+        """The detached operation itself, or the module's."""
         return self.owner.operation
 
     @property
@@ -30,7 +30,7 @@ class Detached:
 
     @property
     def story(self) -> str:
-        """What happened to an operation."""
+        """The part of a message that says how it came to be in no block."""
         return f"was {self.how} at {self.line} and never inserted"
 
     @property

@@ -34,7 +34,7 @@ class Graveyard:
         return self.block.add_argument(type_, self._location)
 
     def new_marker(self) -> Any:
-        """An operation that does nothing."""
+        """Builds an operation that does nothing, to hold a place in a block."""
         ir = self._host.ir
         return placeholder(ir, [], self._location, ir.InsertionPoint(self.block))
 

@@ -64,7 +64,7 @@ class Guard:
 
     @cached_property
     def owner(self) -> object:
-        """What keeps that alive."""
+        """The handles that the pass is given or builds hold this, which keeps their IR alive."""
         return call_with_guard(None, owner_of, self.host, self.root)
 
     @property
@@ -79,7 +79,7 @@ class Guard:
         return self.opened
 
     def error(self, what: str, advice: str) -> RuntimeError:
-        """An error that names the pass."""
+        """Makes the exception for a mistake, which names the pass and says what to do."""
         return RuntimeError(f"pass {self.name!r} {what}; {advice}")
 
     def is_erased(self, handle: Any) -> bool:

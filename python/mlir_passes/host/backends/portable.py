@@ -52,7 +52,7 @@ class _Manager(NativeManager):
     def __init__(self, host: Bindings, context: Context, anchor: str) -> None:
         super().__init__(host, context, anchor)
         # The host never lets go of a Python pass, so it only gets one that is empty between runs.
-        self._lent: list[Callback] = []
+        self._callbacks: list[Callback] = []
 
     def _print_failures_to(self, directory: str) -> None:
         self.manager.enable_ir_printing(
@@ -63,10 +63,10 @@ class _Manager(NativeManager):
         )
 
     def add_python(self, slot: int, name: str, argument: str, description: str) -> None:
-        lent = self._lent
+        callbacks = self._callbacks
 
         def run(op: Operation, pass_: Any) -> None:
-            if not lent[0](slot, op):
+            if not callbacks[0](slot, op):
                 pass_.signal_pass_failure()
 
         self.manager.add(run, name, argument, description)
@@ -74,10 +74,10 @@ class _Manager(NativeManager):
     def run(self, op: Operation, callback: Callback) -> bool:
         def run(guarded: Callback) -> None:
             try:
-                self._lent.append(guarded)
+                self._callbacks.append(guarded)
                 self.manager.run(op)
             finally:
-                self._lent.clear()
+                self._callbacks.clear()
 
         return run_own(self.host, op, callback, run)
 

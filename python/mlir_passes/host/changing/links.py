@@ -24,7 +24,7 @@ _MOST_POSITIONS = 1000
 
 
 def is_among(value: Any, values: Iterable[Any]) -> bool:
-    """`value in values`."""
+    """Like `value in values`, which with a vendor's class may build a comparison."""
     return address(value) in map(address, values)
 
 

@@ -47,7 +47,7 @@ class _Driver:
     """One run of a pattern pass on one operation.
 
     A round tries the patterns on a list of operations. The first has all under the root, and each
-    later one has those that the round before it built or touched. Only a scan of all that changes
+    later one has those that the round before it built or touched. Only a scan that changes
     nothing ends the run, since a pattern may look anywhere.
     """
 

@@ -64,6 +64,6 @@ class Worklist:
 
 
 def worklist_for(rewriter: Rewriter, root: Operation) -> Worklist:
-    """The quickest one for this host."""
+    """The extension's worklist, unless the host hides its C API."""
     kind = cast(type[Worklist], NativeWorklist) if rewriter.guard.shortcuts else Worklist
     return kind(rewriter, root)

@@ -85,7 +85,7 @@ def insert(guard: Guard, original: Method, point: Any, /, operation: Any) -> Non
 
 
 def append(guard: Guard, original: Method, block: Any, /, operation: Any) -> None:
-    """`Block.append`."""
+    """`Block.append` is checked as any move is, and takes any handle of a detached operation."""
     if op := guarded_op(guard, operation):
         place(guard, op, guard.links.owner_of(block), lambda moved, _: original(block, moved))
     else:
@@ -93,7 +93,7 @@ def append(guard: Guard, original: Method, block: Any, /, operation: Any) -> Non
 
 
 def move_block(guard: Guard, original: Method, block: Any, /, region: Any) -> None:
-    """`Block.append_to`."""
+    """`Block.append_to` refuses erased IR, and a block that holds its target or the pass."""
     links = guard.links
     if isinstance(region, guard.ir.Region) and (target := guarded_op(guard, region.owner)):
         source = links.owner_of(block)
@@ -144,7 +144,7 @@ def point_at(guard: Guard, original: Method, point: Any, /, *args: Any, **kwargs
 
 
 def is_before(guard: Guard, original: Method, handle: Any, /, other: Any) -> Any:
-    """`is_before_in_block`."""
+    """`is_before_in_block` refuses operations of two blocks, on which the host aborts."""
     first, second = guarded_op(guard, handle), guarded_op(guard, other)
     if first and second:
         _check_in_block(guard, first)

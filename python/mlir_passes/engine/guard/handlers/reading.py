@@ -9,16 +9,16 @@ from .checks import Method
 
 
 def verify(guard: Guard, original: Method, subject: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """The verifier crashes on an operand from an operation in no block, so each is lent one."""
+    """The verifier crashes on an operand from a detached operation, so each is put in a block."""
     if not guard.detached:
         return original(subject, *args, **kwargs)
-    root, lent = guard.links.roots(getattr(subject, "operation", subject))[0], []
+    root, inserted = guard.links.roots(getattr(subject, "operation", subject))[0], []
     try:
         for detached in guard.detached.values():
             if guard.is_used_in(detached.op, root):
                 guard.ir.InsertionPoint(guard.graveyard.block).insert(detached.op)
-                lent.append(detached.op)
+                inserted.append(detached.op)
         return original(subject, *args, **kwargs)
     finally:
-        for op in lent:
+        for op in inserted:
             op.detach_from_parent()

@@ -1,4 +1,4 @@
-"""Symbol tables."""
+"""Keeping an `ir.SymbolTable` from freeing a symbol, or from finding an erased one."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def look_up(guard: Guard, original: Method | None, table: Any, /, name: Any) -> 
 
 
 def contains(guard: Guard, original: Method, table: Any, /, name: Any) -> bool:
-    """`name in table`."""
+    """`name in table` is false for a symbol that the pass has erased."""
     try:
         look_up(guard, None, table, name)
     except KeyError:
@@ -67,7 +67,7 @@ def _check_holds(guard: Guard, pending: Table, op: Any, verb: str) -> None:
 
 
 def erase(guard: Guard, original: Method | None, table: Any, /, operation: Any) -> None:
-    """Buries the symbol."""
+    """Buries the symbol. The table itself forgets it when the pass ends."""
     if not (op := guarded_op(guard, operation)):
         table.erase(operation)
     elif not guard.is_erased(op):
@@ -79,7 +79,7 @@ def erase(guard: Guard, original: Method | None, table: Any, /, operation: Any) 
 
 
 def delete(guard: Guard, original: Method, table: Any, /, name: Any) -> None:
-    """`del table[name]`."""
+    """`del table[name]` buries the symbol, as `erase` does."""
     erase(guard, None, table, look_up(guard, None, table, name))
 
 

@@ -27,7 +27,7 @@ def _check_link(guard: Guard, old: Any, new: Any) -> None:
 def replace_uses(
     guard: Guard, original: Method, old: Any, /, with_: Any, *args: Any, **kwargs: Any
 ) -> None:
-    """`replace_all_uses_with` and `replace_all_uses_except`."""
+    """`replace_all_uses_with` and `replace_all_uses_except` refuse an erased or foreign value."""
     if _is_guarded(guard, old) and isinstance(with_, guard.ir.Value):
         _check_link(guard, old, with_)
         # MLIR never finishes the first. The second has no users but erased ones.
@@ -39,7 +39,7 @@ def replace_uses(
 
 
 def replace_operand(guard: Guard, original: Method, handle: Any, /, of: Any, with_: Any) -> None:
-    """`replace_uses_of_with`."""
+    """`replace_uses_of_with` refuses an erased operation, and an erased or foreign value."""
     if (op := guarded_op(guard, handle)) and isinstance(with_, guard.ir.Value):
         check_not_erased(guard, op, "change")
         _check_link(guard, op, with_)
@@ -53,7 +53,7 @@ def _check_holder_alive(guard: Guard, old: Any) -> None:
 
 
 def set_operand(guard: Guard, original: Method, operands: Any, /, index: Any, value: Any) -> None:
-    """`op.operands[index] = value`."""
+    """`op.operands[index] = value` refuses an erased operation, and an erased or foreign value."""
     if isinstance(value, guard.ir.Value) and _is_guarded(guard, old := operands[index]):
         _check_holder_alive(guard, old)
         _check_link(guard, old, value)
@@ -61,7 +61,7 @@ def set_operand(guard: Guard, original: Method, operands: Any, /, index: Any, va
 
 
 def set_successor(guard: Guard, original: Method, blocks: Any, /, index: Any, block: Any) -> None:
-    """`op.successors[index] = block`."""
+    """`op.successors[index] = block` has the IR searched for stray branches at the end."""
     if isinstance(block, guard.ir.Block) and guarded_op(guard, blocks[index].owner):
         _check_holder_alive(guard, blocks[index])
         check_usable(guard, block)
