@@ -25,6 +25,8 @@ def edges(element):
     dtype = dtype_of(element)
     if element == "i1":
         return np.array([False, True])
+    if element == "i4":
+        return np.arange(-8, 8).astype(dtype)
     if element == COMPLEX:
         parts = 0.0, 1.0, -0.5, -3.0, 1e-9, 20.0
         return np.array([complex(a, b) for a in parts for b in parts if a or b], dtype)

@@ -111,7 +111,7 @@ func.func @f(%x: tensor<4xi32>, %low: index) -> tensor<?xi32> {
 // -----
 // name: store_of_a_global
 // call: f(np.int32([1, 2])) == [1, 2]
-// needed: 19 22 torch
+// needed: 19 22
 ml_program.global private mutable @kept(dense<0> : tensor<2xi32>) : tensor<2xi32>
 func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
   ml_program.global_store @kept = %x : tensor<2xi32>
