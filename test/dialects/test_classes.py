@@ -186,6 +186,14 @@ def test_a_dialect_that_is_defined_again_replaces_the_first(t):
     assert body(module) == ["%0 = t.const 1 : i8"]
 
 
+def test_a_temporary_definition_gives_way_again(t):
+    module = mp.parse("%0 = t.const 1 : !t.token")
+    with mp.temporary_registrations():
+        assert sample().Const is not t.Const
+    op = module.body.operations[0].operation.opview
+    assert type(op) is t.Const and type(op.result.type) is t.Token
+
+
 def test_loading():
     before = support.new_context()
     with mp.temporary_registrations():

@@ -11,7 +11,7 @@ import mlir_passes as mp
 from command import ENVIRONMENT, on_one_host, opt, refusal
 from defined import SAMPLE, executed, needs_func
 from mlir_passes import passes
-from support import HOST, ROOT, ir, needs_host
+from support import HOST, ROOT, ir, needs_host, run_script
 
 TEXT = """%a, %b = t.input : i8, i8
 %0 = t.max %a, %a : i8
@@ -135,6 +135,14 @@ def setup_context(context):
     pipeline = "--pass-pipeline=builtin.module(func.func(cse,canonicalize))"
     result = opt("--load", path, pipeline, text=text)
     assert result.out.count("own.max %arg0, %0 : i8\n    return %arg0, %1, %1") == 2, result.err
+    run_script(f"""
+        exec(open({str(path)!r}).read())
+        with new_context(), ir.Location.unknown():
+            Own.load()
+            module = mp.parse({text!r})
+        swap = mp.pattern_pass([mp.pattern(Max)(lambda op: op.lhs)], "first")
+        assert "first" in str(mp.find_miscompile(module, swap))
+    """)
     (twice := tmp_path / "twice.py").write_text(
         "from torch_mlir import ir\nfrom torch_mlir.dialects import irdl\n"
         "def setup_context(context):\n    for _ in range(2):\n"

@@ -84,6 +84,19 @@ def test_cse(t):
     assert str(survivor.opview) == "%2 = t.div %1, %0#0 : i8"
 
 
+@pytest.mark.parametrize("pipeline", ["cse", "canonicalize"])
+def test_properties_tell_operations_apart(t, pipeline):
+    t.Sample.load()
+    module = ir.Module.parse("""
+        %0 = "t.const"() <{value = 1}> : () -> i8
+        %1 = "t.const"() <{value = 2}> : () -> i8
+        %2 = unrealized_conversion_cast %0 : i8 to i1
+        "t.keep"(%2, %1) : (i1, i8) -> ()""")
+    assert body(passes.pipeline(module, pipeline))[:2] == [
+        f"%{n} = t.const {n + 1} : i8" for n in (0, 1)
+    ]
+
+
 TWINS = """
 func.func private @callee(%x: i8, %c: i1) -> i8 {
   %0 = MAX %x, %x : i8

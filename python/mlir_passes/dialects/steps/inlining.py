@@ -119,6 +119,7 @@ def _inline(call: Operation, callee: Operation) -> None:
 def _branch_through(call: Operation, blocks: list[Any]) -> list[Any]:
     """Splits the block of a call, and goes through `blocks` in between. Returns the results."""
     ir, block = host_of(call).ir, block_of(call)
+    call.context.get_dialect_descriptor("cf")  # That loads it.
 
     def branch(op: Operation, target: Any) -> None:
         here = ir.InsertionPoint(op)

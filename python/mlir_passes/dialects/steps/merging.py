@@ -56,12 +56,21 @@ def _walk(root: Operation, known: Known) -> Iterator[tuple[Operation, Scope, Any
             pending.pop()
 
 
-def _key(op: Operation, *, is_commutative: bool = False) -> Hashable:
+def kind_of(op: Operation, definition: OperationDefinition | None) -> Hashable:
+    """What equivalent operations have in common, apart from their operands and regions."""
+    attributes = op.attributes
+    listed_ones = attributes_of(op).items() if len(attributes) else ()
+    # Those that the host's parser has read as properties can only be asked for by name.
+    names = definition.attribute_names if definition else ()
+    declared = [(name, attributes[name]) for name in names if name in attributes]
+    return op.name, *op.results.types, *listed_ones, *declared
+
+
+def _key(op: Operation, definition: OperationDefinition | None) -> Hashable:
     operands = [*map(address, listed(op.operands))]
-    if is_commutative:
+    if definition and Commutative in definition.traits:
         operands.sort()
-    attributes = attributes_of(op).items() if len(op.attributes) else ()
-    return op.name, *operands, *op.results.types, *attributes
+    return kind_of(op, definition), *operands
 
 
 def _replace(op: Operation, earlier: Operation) -> None:
@@ -76,7 +85,6 @@ def merge_equal(root: Operation, known: Known, *, removes_dead: bool) -> bool:
     with, and for which MLIR does not look out of the regions of an unregistered operation.
     """
     pure = {name for name, each in known.items() if each.is_pure and not each.is_registered}
-    commutative = {name for name in pure if Commutative in known[name].traits}
     needless = []
     for op, scope, _ in _walk(root, known):
         if (name := op.name) not in pure and not name.startswith(PURE_DIALECT):
@@ -84,7 +92,7 @@ def merge_equal(root: Operation, known: Known, *, removes_dead: bool) -> bool:
         if removes_dead and not any(map(is_used, listed(op.results))):
             needless.append(op)
             continue
-        key = _key(op, is_commutative=name in commutative)
+        key = _key(op, known.get(name))
         if (earlier := next((each[key] for each in scope.maps if key in each), None)) is None:
             scope.maps[0][key] = op
         else:
@@ -107,7 +115,9 @@ def gather_constants(root: Operation, known: Known, is_constant: Callable[[str],
         is_stuck = op.name == "arith.constant" and parent_of(op).name in known
         if op.name not in ours and not is_stuck:
             continue
-        if (earlier := kept.setdefault((address(entry), _key(op)), op)) is not op:
+        if (
+            earlier := kept.setdefault((address(entry), _key(op, known.get(op.name))), op)
+        ) is not op:
             _replace(op, earlier)
             needless.append(op)
             continue

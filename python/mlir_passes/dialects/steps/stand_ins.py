@@ -14,9 +14,10 @@ from typing import Any
 
 from ...host import host_of
 from ...host.changing.links import address, links_of
-from ...ir.attributes import attributes_of
+from ...ir.defined.table import operations_in
 from ...ir.structure import listed
 from ...model.ir import Operation
+from .merging import kind_of
 
 _CAST = "builtin.unrealized_conversion_cast"
 
@@ -36,7 +37,7 @@ def standing_in(root: Operation, ops: Sequence[Operation]) -> Iterator[None]:
 class _Aside:
     def __init__(self, root: Operation) -> None:
         self._root, self._host = root, host_of(root)
-        self._ir = self._host.ir
+        self._ir, self._known = self._host.ir, operations_in(root.context)
         self._holder = self._ir.Operation.create(
             "mlir_passes.aside", regions=1, loc=root.location, ip=False
         ).operation
@@ -60,7 +61,7 @@ class _Aside:
         return self._placeholders[type]
 
     def _mark(self, op: Operation) -> Any:
-        key: Hashable = op.name, *op.results.types, *attributes_of(op).items()
+        key = kind_of(op, self._known[op.name])
         if len(op.regions):
             # A copy is printed by itself, so that its values are numbered from the start.
             copy = op.clone(ip=False).operation

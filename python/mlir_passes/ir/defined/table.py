@@ -15,6 +15,7 @@ from ...host.unregistered import (
     register_views,
 )
 from ...model.ir import Operation
+from ...model.registered import registry
 from .adapting import adapted
 from .records import DialectDefinition, OperationDefinition
 from .traits import Trait
@@ -26,6 +27,14 @@ def install(dialect: DialectDefinition) -> None:
     defined_dialects[dialect.host, dialect.name] = dialect
     register_views(host, [each.view for each in dialect.operations.values()])
     _register_casters(host)
+
+
+def _reinstall() -> None:
+    for each in list(defined_dialects.values()):
+        install(each)
+
+
+registry.after_restoring.append(_reinstall)
 
 
 @functools.cache

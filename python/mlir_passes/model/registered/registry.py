@@ -28,6 +28,9 @@ _plugin_modules: list[ModuleType] = []
 _plugin_lock = threading.RLock()
 _plugins_started = _plugins_loaded = False
 
+after_restoring: list[Callable[[], None]] = []
+"""Called when `temporary_registrations` has restored the tables, for what mirrors one."""
+
 generation = 0
 """Changes whenever a name changes its meaning, for whatever caches parsed text."""
 
@@ -101,6 +104,8 @@ def temporary_registrations() -> Iterator[None]:
         for name, each in _tables.items():
             each.clear()
             each.update(tables.get(name, {}))
+        for function in after_restoring:
+            function()
         _entries = saved
         generation += generation != before
 
