@@ -154,5 +154,5 @@ class Island(Scope, name="island", traits=[IsIsolatedFromAbove, NoTerminator]): 
 class If(Sample.Operation, name="if"):
     condition: Operand[ir.IntegerType[1]]
     then: Region
-    otherwise: Region | None
+    otherwise: Region = None
     assembly_format = "$condition $then (`else` $otherwise^)? attr-dict-with-keyword"

@@ -239,6 +239,7 @@ class Shift(Sat.Operation, name="shift", traits=[Pure]):
     by: int
     more: Sequence[Operand[Q]]
     body: Region[Any]
+    otherwise: Region[Any] = None
     flag: Operand[Any] | None = None
     assembly_format = ""
 def use(x: Any) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from types import FrameType
 from typing import Any, ClassVar, Literal, get_origin
 
@@ -86,6 +87,8 @@ def _field(host: Host, cls: type, name: str, hint: Any) -> Field:
     if isinstance(value, Specifier):
         return read_field(host, name, hint, value)
     field = read_field(host, name, hint, Specifier(default_factory=lambda: value))
+    if value is None and field.kind == "region":  # A type checker cannot take `Region | None`.
+        return replace(field, count="optional")
     if value is None and field.count != "optional":
         raise TypeError("only what is optional can be None; add `| None` to its annotation")
     is_empty = value == () and field.count == "variadic"

@@ -9,7 +9,7 @@ from typing import Any
 from ...host import host_of
 from ...ir.defined.records import DialectDefinition, OperationDefinition
 from ...ir.defined.traits import Commutative
-from ...ir.queries import _CONSTANT_NAME
+from ...ir.queries import CONSTANT_NAME
 from ...ir.structure import listed
 from ...model.ir import Operation
 from ...rewriting.greedy.driver import apply_patterns
@@ -56,7 +56,7 @@ class Canonicalizer:
         """Whether operations of this name are constants."""
         if name in self._known:
             return self._known[name].is_constant
-        return bool(_CONSTANT_NAME.search(name))
+        return bool(CONSTANT_NAME.search(name))
 
     def _patterns_of(self, definition: OperationDefinition) -> list[Pattern]:
         view, patterns = definition.view, []

@@ -25,6 +25,9 @@ _CAST = "builtin.unrealized_conversion_cast"
 @contextmanager
 def standing_in(root: Operation, ops: Sequence[Operation]) -> Iterator[None]:
     """In this block casts stand for `ops`, none of which holds another."""
+    if not ops:
+        yield
+        return
     aside = _Aside(root)
     try:
         for op in ops:
