@@ -5,7 +5,7 @@ from interpreting import interpreted, needs_dialects
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import ir, needs_passes
+from support import ir, needs_mlir_22, needs_passes
 
 pytestmark = needs_dialects("llvm.func")
 
@@ -90,6 +90,13 @@ def test_intrinsics(context, name, arguments, expected):
       %r = "llvm.intr.{name}"({values}) : ({", ".join(types)}) -> i16
       llvm.return %r : i16 }}""").f
     assert f(*arguments) == expected
+
+
+@needs_mlir_22
+def test_constructors_are_refused(context):
+    with pytest.raises(mp.Error, match="nothing runs when a module is loaded"):
+        interpreted("""llvm.func @f() { llvm.return }
+          llvm.mlir.global_ctors ctors = [@f], priorities = [0 : i32], data = [#llvm.zero]""")
 
 
 def test_a_pointer_cannot_be_passed(context):

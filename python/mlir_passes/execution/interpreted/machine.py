@@ -11,7 +11,7 @@ import numpy as np
 
 from ...engine.guard.wording import located
 from ...host import host_of
-from ...ir.structure import as_module, has_body
+from ...ir.structure import as_module, has_body, top_level
 from ...ir.symbols import is_public
 from ...model.ir import IR
 from ...model.pipeline import Pipeline
@@ -110,6 +110,9 @@ class Machine:
             if returns_struct(function):
                 call = functools.partial(_unpacking, call, len(results))
             self.entries[name] = Entry(function, arguments, results, call)
+        for hook in top_level(module, "llvm.mlir.global_ctors", "llvm.mlir.global_dtors"):
+            message = f"cannot interpret {located(hook)}: nothing runs when a module is loaded"
+            translator.refusals.append(Uninterpretable(message, hook.name))
         return translator.refusals
 
     def reset(self) -> None:

@@ -38,6 +38,7 @@ _FUNCTIONS: dict[str, Formula] = {
     "lgamma": _without_exceptions(math.lgamma, math.inf),
     "tgamma": lambda x: 1 / x if x == 0 else _without_exceptions(math.gamma, math.nan)(x),
     "remainder": _without_exceptions(math.remainder, math.nan),
+    "logb": lambda x: np.frexp(x)[1] - 1.0 if x and np.isfinite(x) else np.log(abs(x)),
     "ldexp": lambda x, n: np.ldexp(x, int(n)),
     **dict.fromkeys(("rint", "nearbyint"), np.rint),
     **{name: getattr(np, name) for name in ("copysign", "fmod", "hypot")},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .....ir.attributes import attribute
-from .....ir.structure import has_body, top_level
+from .....ir.structure import has_body
 from .....ir.symbols import name_of
 from ...core.operation import Constant, Op, Run, operation
 from ...core.values import Poison, Value, defined
@@ -103,8 +103,6 @@ def addressof(op: Op) -> Run | Constant:
     symbol, runtime = op.symbol("global_name"), op.runtime
     if symbol.name == "llvm.func":
         return Constant(op.callee("global_name"))
-    if top_level(symbol.parent, "llvm.mlir.global_ctors"):
-        raise Unsupported("the module has constructors")
     if has_body(symbol) or attribute(symbol, "value") is None:
         raise Unsupported(f"@{name_of(symbol)} has no constant as its value")
     layout = pointers.check_storable(layout_of(str(symbol.attributes["global_type"].value)))
