@@ -180,8 +180,7 @@ def test_a_failure_in_a_parallel_loop_ends_only_the_call():
           %sum = scf.parallel (%i) = (%0) to (%n) step (%1) init (%zero) -> i64 {
             %j = memref.load %at[%i] : memref<?xindex>
             %x = memref.load %table[%j] : memref<?xi64>
-            %y = arith.divsi %x, %x : i64
-            scf.reduce(%y : i64) { ^body(%a: i64, %b: i64):
+            scf.reduce(%x : i64) { ^body(%a: i64, %b: i64):
               %c = arith.addi %a, %b : i64
               scf.reduce.return %c : i64
             }
