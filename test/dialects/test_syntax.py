@@ -152,6 +152,8 @@ def test_every_format_that_is_accepted_round_trips(context):
 def test_depth(t):
     deep = "t.scope {\n" * 600 + "t.yield }\n" * 600
     assert mp.to_text(mp.parse(deep)).count("t.scope {") == 600
+    with pytest.raises(ValueError, match="nested more than 1,000 deep"):
+        mp.parse("module {" * 100_000)
     assert "more than 50 deep" in error_of(f"t.input : {'!t.box<' * 60}i8{'>' * 60}")
     doubling = "".join(f"!a{n + 1} = tuple<!a{n}, !a{n}>\n" for n in range(40))
     assert "stands for more than" in error_of(f"!a0 = i8\n{doubling}t.input : !t.box<!a40>")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import codecs
+import itertools
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any, AnyStr, BinaryIO, cast
@@ -19,8 +21,14 @@ from ..model.errors import quoted
 from ..model.ir import IR, Context
 from .defined.table import dialects_in, prepare_dialects
 from .syntax.parser import BYTECODE_MAGIC, Parser
+from .syntax.scanner import COMMENT, STRING
 from .syntax.translation import Translation
 
+MAX_DEPTH = 1000
+
+_NO_CODE = re.compile(f"{STRING}|{COMMENT}".encode())
+_DEPTH_STEPS = dict.fromkeys(b"([{<", 1) | dict.fromkeys(b")]}>", -1)
+_OTHER_BYTES = bytes(each for each in range(256) if each not in _DEPTH_STEPS)
 _WIDEST_EXCERPT = 240
 _MOST_EXCERPTS = 20
 _WIDE_MARKS = {
@@ -39,6 +47,7 @@ def parse(source: str | bytes | os.PathLike[str], context: Context | None = None
     """
     name, raw = _read(source)
     data = as_mlir_reads_it(raw, name)
+    _check_depth(data, name)
     context = _default_context() if context is None else context
     host = host_of(context)
     if not isinstance(context, host.context_class):
@@ -79,6 +88,16 @@ def as_mlir_reads_it(raw: bytes, name: str) -> bytes:
     if b"\n" not in data and not data.startswith(BYTECODE_MAGIC):
         return data.replace(b"\r", b"\n")  # To MLIR, such a file would be one line.
     return data
+
+
+def _check_depth(data: bytes, name: str) -> None:
+    """MLIR's parser is recursive, and would overflow its stack."""
+    code = b"" if data.startswith(BYTECODE_MAGIC) else _NO_CODE.sub(b"", data)
+    for operator in (b"->", b"<=", b">="):
+        code = code.replace(operator, b"")
+    steps = map(_DEPTH_STEPS.__getitem__, code.translate(None, _OTHER_BYTES))
+    if max(itertools.accumulate(steps), default=0) > MAX_DEPTH:
+        raise ValueError(f"brackets in '{name}' are nested more than {MAX_DEPTH:,} deep")
 
 
 def _default_context() -> Any:
