@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import multiprocessing
+import statistics
 import time
-import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
@@ -93,33 +94,38 @@ def _xdsl_seconds(text: str) -> float:
     return seconds
 
 
-def _seconds(case: str, side: str, fold: bool) -> tuple[float, int]:
-    """The time of one side, and a checksum of its result."""
+def _seconds(case: str, side: str, fold: bool) -> tuple[float, Counter[str]]:
+    """The time of one run of one side, and the operations that it leaves."""
     ours, theirs, *_ = _CASES[case]
     with ir.Context():
-        driver = (
-            rewrite.apply_patterns_and_fold_greedily if fold else rewrite.walk_and_apply_patterns
-        )
-        manager = mp.PassManager().add(mp.pattern_pass([ours], fold=fold))
-        run = manager.run if side == "ours" else _host_pass(driver, theirs)
-        text = _program(SIZE)
-        run(module := ir.Module.parse(text))
-        assert mp.op_counts(module)["arith.ori"] >= SIZE // 100
-        (seconds,) = compare(run, setup=lambda: ir.Module.parse(text), rounds=5)
-        return seconds, zlib.crc32(str(sorted(mp.op_counts(module).items())).encode())
+        if side == "ours":
+            run = mp.PassManager().add(mp.pattern_pass([ours], fold=fold)).run
+        elif fold:
+            run = _host_pass(rewrite.apply_patterns_and_fold_greedily, theirs)
+        else:
+            run = _host_pass(rewrite.walk_and_apply_patterns, theirs)
+        run(ir.Module.parse(_program(100)))
+        module = ir.Module.parse(_program(SIZE))
+        start = time.perf_counter()
+        run(module)
+        return time.perf_counter() - start, mp.op_counts(module)
 
 
 def _patterns() -> Iterator[Row]:
-    """Each side has a process of its own, so that the host's runs without our wrappers."""
+    """The sides take turns in two processes, so that the host's runs without our wrappers."""
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawn) as ours, ProcessPoolExecutor(1, spawn) as hosts:
         for case, (_, _, *targets) in _CASES.items():
             for fold, target in zip((False, True), targets, strict=True):
-                mine, my_result = ours.submit(_seconds, case, "ours", fold).result()
-                theirs, their_result = hosts.submit(_seconds, case, "host", fold).result()
-                assert my_result == their_result
+                samples = []
+                for _ in range(7):
+                    mine, my_result = ours.submit(_seconds, case, "ours", fold).result()
+                    theirs, their_result = hosts.submit(_seconds, case, "host", fold).result()
+                    assert my_result == their_result and my_result["arith.ori"] >= SIZE // 100
+                    samples.append((mine, theirs))
+                times = map(statistics.median, zip(*samples, strict=True))
                 sides = "ours / greedy driver" if fold else "ours with `fold=False` / walk driver"
-                yield ratio(f"100,000 operations, {case}: {sides}", mine, theirs, at_most=target)
+                yield ratio(f"100,000 operations, {case}: {sides}", *times, at_most=target)
 
     small = _program(SIZE // 10)
     theirs = _xdsl_seconds(small)

@@ -135,6 +135,13 @@ def test_a_float_stays_finite_and_a_single_one_stays_nonzero(text, expected):
     np.testing.assert_array_equal(mp.constant(op.result), expected)
 
 
+def test_a_float_wider_than_a_double():
+    (op,) = mp.find(convert("%0 = arith.constant 1.5 : f80", {"f80": "f32"}), "arith.constant")
+    assert mp.constant(op.result) == 1.5
+    huge = "%0 = arith.constant 0x7FFE0000000000000000000000000000 : f128"
+    assert "not that of an f64" in errors(huge, {"f128": "f64"})[0]
+
+
 def test_an_infinity_is_refused_by_a_type_without_one():
     (error,) = errors("%0 = arith.constant 0x7F800000 : f32", {"f32": "f8E4M3FN"})
     assert "cannot hold its value inf" in error

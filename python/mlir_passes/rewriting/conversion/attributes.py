@@ -116,7 +116,7 @@ class Attributes:
             raise Unconvertible(f"{type} cannot hold its {old.size} elements")
         if old.dtype.kind == "c" and not isinstance(target, ir.ComplexType):
             raise Unconvertible(f"{type} cannot hold its complex numbers")
-        if isinstance(attribute, ir.FloatAttr) and source.width > 64:
+        if str(source) in ("f80", "f128"):
             _check_is_double(ir, attribute, target)
         asked = []
 
@@ -132,7 +132,7 @@ class Attributes:
             numbers.check_integers(read, target, may_use_top_bit=is_full)
             new = read if is_scalar else wrap_integers(read, target)
         else:
-            is_wide = is_scalar and str(target) in ("f80", "f128", "tf32")
+            is_wide = is_scalar and str(target) in ("f80", "f128", "tf32")  # NumPy lacks these.
             stand_in = (ir.F32Type if str(target) == "tf32" else ir.F64Type).get()
             new = numbers.rounded(read, stand_in if is_wide else target)
         if not is_scalar:

@@ -25,7 +25,7 @@ from .pairs import Pair, as_pattern
 
 @dataclass(frozen=True)
 class Patterns(PassBody):
-    """The body of a pattern pass. Stored pickles name its fields, or only the first two."""
+    """The body of a pattern pass. Stored pickles name this class, and all or two of its fields."""
 
     name: str
     patterns: tuple[Pattern | Pair, ...]
@@ -44,9 +44,6 @@ class Patterns(PassBody):
         """Refuses an operation that the context does not know."""
         names = [*self.pure, *(name for each in self.patterns for name in as_pattern(each).names)]
         check_operations(host, context, root, names, f"pass {self.name!r} has a pattern for")
-
-
-Patterns.__module__ = "mlir_passes.engine.patterns"  # Where stored pickles look for it.
 
 
 def _checked(each: Any) -> Pattern | Pair:
