@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,15 +15,33 @@ from ...host import host_of
 from ...trials.isolation import Death, Emit, Sandbox
 from ...trials.packed import Packed
 from .causes import SECONDS_OF_A_KNOWN_HANG, Cause, Triage
-from .examining import Examiner, Outcome, Place, Symptom
+from .examining import SECONDS, Examiner, Outcome, Symptom
+from .patterns import Place
 from .sources import Programs, Sources
 
-_FIRST_BATCH, _LARGEST_BATCH = 16, 256
-_MOST_HANGS = 8
+_BATCH = 500
+"""A context never frees its types and attributes, so a process ends after this many programs."""
+_MOST_DEATHS = {"hang": 6, "crash": 100}
+
+
+@dataclass
+class Knowledge:
+    """What earlier programs have shown, which saves work on later ones."""
+
+    idle: set[Place]
+    """The patterns that have not applied yet."""
+    causes: list[Cause] = field(default_factory=list)
+    meaningless: Counter[str] = field(default_factory=Counter)
 
 
 class _Begun(NamedTuple):
     number: int
+
+
+class _Done(NamedTuple):
+    outcome: Outcome
+    idle: set[Place]
+    meaningless: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -40,20 +58,25 @@ class Task:
         with op.operation.location:
             return getattr(self, method)(op.context, emit, *arguments)
 
-    def batch(
-        self, context: Any, emit: Emit, numbers: range, convicted: Collection[Place], seconds: float
-    ) -> None:
-        """Emits `_Begun` for each program, then what `examine` does, and then its `Outcome`."""
-        programs, examiner = (
-            Programs(self.sources, context),
-            replace(self.examiner, seconds=seconds),
-        )
+    def batch(self, context: Any, emit: Emit, numbers: range, known: Knowledge) -> None:
+        """Emits `_Begun`, the steps and `_Done` for each program, up to one with a new symptom."""
+        causes, programs = known.causes, Programs(self.sources, context)
+        has_hung = any(each.symptom.kind == "hang" for each in causes)
+        seconds = SECONDS_OF_A_KNOWN_HANG if has_hung else SECONDS
+        examiner = replace(self.examiner, seconds=seconds, meaningless=known.meaningless)
+        convicted = {c.pattern for c in causes if c.pattern and c.symptom.kind == "miscompile"}
         for number in numbers:
             emit(_Begun(number))
-            if (module := programs.make(number)) is not None:
-                emit(outcome := examiner.examine(module, emit, convicted))
-                if outcome.symptom and outcome.symptom.kind == "miscompile" and not convicted:
-                    return  # It may convict a pattern, which saves comparing the rest.
+            if (module := programs.make(number)) is None:
+                continue
+            outcome = examiner.examine(module, emit, convicted)
+            if outcome.is_changed:
+                known.idle -= {each for each in known.idle if examiner.applies(each, module, emit)}
+            if outcome.symptom and _is_explained(examiner, outcome.symptom, module, causes):
+                outcome = outcome._replace(symptom=None)
+            emit(_Done(outcome, known.idle, known.meaningless))
+            if outcome.symptom:
+                return
 
     def triage(
         self,
@@ -64,107 +87,104 @@ class Task:
         known: Sequence[Cause],
         is_fatal: bool,
     ) -> bool:
-        """As `Triage.run`."""
+        """Emits ever smaller forms of a new `Cause`. Returns whether the symptom repeats."""
         if isinstance(program, Packed):
             module = program.unpack_anyhow(host_of(context), context)
         else:
             module = Programs(self.sources, context).make(program)
-        return Triage(self.examiner, symptom, is_fatal=is_fatal).run(module, known, emit)
+        triage = Triage(self.examiner, symptom, is_fatal=is_fatal)
+        if not triage.repeats(module):
+            return False
+        if (module := triage.unexplained(module, known)) is not None:
+            triage.shrink(module, emit, cuts=self.sources.mutates)
+        return True
+
+
+def _is_explained(
+    examiner: Examiner, symptom: Symptom, module: Any, known: Sequence[Cause]
+) -> bool:
+    if all(each.symptom.key != symptom.key for each in known):
+        return False
+    return Triage(examiner, symptom, is_fatal=False).unexplained(module, known) is None
 
 
 class Stop(Exception):
     """Ends a campaign early, and says why."""
 
 
-@dataclass
-class Tally:
-    """What has been seen so far. It is whole at any moment."""
-
-    programs: int = 0
-    changed: int = 0
-    causes: list[Cause] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)
-    uncompared: Counter[str] = field(default_factory=Counter)
-    unrepeated: list[Symptom] = field(default_factory=list)
-    """What did not happen again when the program was run by itself."""
-
-
 class Campaign:
-    """Tries programs in the order of their numbers, so that a seed gives the same findings."""
+    """Tries programs in the order of their numbers, so that a seed gives the same findings.
 
-    def __init__(self, sandbox: Sandbox, task: Task, tally: Tally, show: Meter) -> None:
-        self._sandbox, self._tally, self._show = sandbox, tally, show
-        self._seconds, self._hangs = task.examiner.seconds, 0
-        self._count, self._deadline = 0, math.inf
+    Its attributes are whole at any moment, whatever interrupts `run`.
+    """
 
-    def run(self, count: int, seconds: float | None) -> None:
-        """Raises `Stop` if it does not get through them all."""
+    def __init__(self, count: int, seconds: float | None, patterns: set[Place]) -> None:
+        self.known = Knowledge(patterns)
+        self.programs = self.changed = 0
+        self.refusals: list[str] = []
+        self.uncompared = Counter[str]()
+        self.unrepeated: list[Symptom] = []
+        """What did not happen again when the program was run by itself."""
         self._count, self._deadline = count, time.monotonic() + (seconds or math.inf)
-        start = 0
-        while start < count:
-            size = min(max(start, _FIRST_BATCH), _LARGEST_BATCH)
-            failures: list[tuple[int, Symptom]] = []
-            try:
-                start = self._batch(range(start, min(start + size, count)), failures)
-            except Stop:  # What was found in time is still reported.
-                self._triage_all(failures)
-                raise
-            self._triage_all(failures)
-            if self._hangs >= _MOST_HANGS:
-                raise Stop(f"the pipeline hung {self._hangs} times")
+        self._deaths = Counter[str]()
 
-    def _batch(self, numbers: range, failures: list[tuple[int, Symptom]]) -> int:
-        """Returns the number to go on with."""
-        number, step, is_made = numbers.start, None, False
+    def run(self, sandbox: Sandbox, show: Meter) -> None:
+        """Raises `Stop` if it does not get through them all."""
+        self._sandbox, self._show = sandbox, show
+        number = 0
+        while number < self._count:
+            number, symptom = self._batch(range(number, min(number + _BATCH, self._count)))
+            if symptom is not None:
+                self._triage(number, symptom)
+                self._deaths[symptom.kind] += 1
+                if self._deaths[symptom.kind] == _MOST_DEATHS.get(symptom.kind):
+                    raise Stop(
+                        f"{self._deaths[symptom.kind]} programs have ended in a {symptom.kind}"
+                    )
+            number += 1
 
-        def receive(message: _Begun | PassInfo | Outcome | None) -> None:
-            nonlocal number, step, is_made
+    def _batch(self, numbers: range) -> tuple[int, Symptom | None]:
+        """The last program that was begun, and what went wrong with it."""
+        number, is_open = numbers.start, False
+        step: PassInfo | None = None
+        symptom: Symptom | None = None
+
+        def receive(message: _Begun | _Done | PassInfo | None) -> None:
+            nonlocal number, is_open, step, symptom
             if isinstance(message, _Begun):
-                number, is_made = message.number, False
+                number = message.number
                 self._progress("fuzzing")
-                if time.monotonic() > self._deadline and self._tally.programs:
+                if time.monotonic() > self._deadline and self.programs:
                     raise Stop("out of time")
-            elif isinstance(message, Outcome):
-                self._count_in(message)
-                failures.extend([(number, message.symptom)] if message.symptom else [])
+            elif isinstance(message, _Done):
+                outcome, self.known.idle, self.known.meaningless = message
+                symptom, is_open = self._count_in(outcome), False
             else:
-                step, is_made = message, True
+                step, is_open = message, True
 
-        causes = self._tally.causes
-        convicted = {c.pattern for c in causes if c.pattern and c.symptom.kind == "miscompile"}
-        ending = self._sandbox.run(("batch", numbers, convicted, self._seconds), receive)
-        if isinstance(ending, Death) and step is not None:
-            receive(Outcome(Symptom.of(ending, step)))
-        elif isinstance(ending, Death) and is_made:
-            receive(Outcome(is_changed=True, uncompared=f"the comparison {ending}"))
-        return number + 1
+        ending = self._sandbox.run(("batch", numbers, self.known), receive)
+        # Before the pipeline, it is a verifier that has crashed on a mutant.
+        if isinstance(ending, Death) and is_open:
+            lost = Outcome(is_changed=True, uncompared=f"the comparison {ending}")
+            symptom = self._count_in(Outcome(Symptom.of(ending, step)) if step else lost)
+        return number, symptom
 
-    def _count_in(self, outcome: Outcome) -> None:
-        tally = self._tally
-        tally.programs += 1
-        tally.changed += outcome.is_changed
+    def _count_in(self, outcome: Outcome) -> Symptom | None:
+        self.programs += 1
+        self.changed += outcome.is_changed
         if outcome.refusal:
-            tally.refusals.append(outcome.refusal)
-        if outcome.uncompared:
-            tally.uncompared[outcome.uncompared] += 1
+            self.refusals.append(outcome.refusal)
+        elif outcome.uncompared:
+            self.uncompared[outcome.uncompared] += 1
+        return outcome.symptom
 
     def _progress(self, activity: str) -> None:
-        tally = self._tally
-        text = f"{tally.programs:,} programs, {tally.changed:,} changed, {len(tally.causes)} found"
-        self._show(f"{activity}: {text}", tally.programs, self._count)
-
-    def _triage_all(self, failures: Sequence[tuple[int, Symptom]]) -> None:
-        for number, symptom in failures:
-            is_familiar = any(each.symptom.key == symptom.key for each in self._tally.causes)
-            if symptom.kind == "hang":
-                self._seconds, self._hangs = SECONDS_OF_A_KNOWN_HANG, self._hangs + 1
-            if not is_familiar or (
-                symptom.kind != "exception" and time.monotonic() < self._deadline
-            ):
-                self._triage(number, symptom)
+        found = len(self.known.causes)
+        text = f"{activity}: {self.programs:,} programs, {self.changed:,} changed, {found} found"
+        self._show(text, self.programs, self._count)
 
     def _triage(self, number: int, symptom: Symptom) -> None:
-        causes = self._tally.causes
+        causes = self.known.causes
         known = list(causes)
 
         def receive(cause: Cause) -> None:
@@ -177,7 +197,7 @@ class Campaign:
             program = causes[-1].program if len(causes) > len(known) else number
             ending = self._sandbox.run(("triage", program, symptom, known, True), receive)
         if len(causes) == len(known):
-            self._tally.unrepeated += [symptom] * (ending is False)
+            self.unrepeated += [symptom] * (ending is False)
         elif twins := [n for n, each in enumerate(known) if each.is_like(causes[-1])]:
             new = causes.pop()
             if new.operations < known[twins[0]].operations:

@@ -6,6 +6,7 @@ the operations of the shrunk program: a program shows a new one if it still fail
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -19,11 +20,12 @@ from ...ir.defined.verifier import is_valid
 from ...ir.walk import find, op_counts
 from ...trials.isolation import Death, Emit
 from ...trials.packed import Packed
-from .examining import Examiner, Place, Symptom, patterns_of
+from .examining import Examiner, Symptom
+from .patterns import Place, patterns_of
 
-SECONDS_OF_A_KNOWN_HANG = 0.5
+SECONDS_OF_A_KNOWN_HANG = 0.25
 _MOST_TRIALS = 600
-_MOST_TRIALS_OF_A_HANG = 40
+_MOST_TRIALS_OF_A_HANG = 30
 _SCAFFOLDING = "constant", ".func", "return", "yield", ".module", "tensor.empty"
 
 
@@ -57,37 +59,45 @@ class Triage:
     def __init__(self, examiner: Examiner, symptom: Symptom, *, is_fatal: bool) -> None:
         if symptom.kind == "hang":
             examiner = replace(examiner, seconds=SECONDS_OF_A_KNOWN_HANG)
-        self._examiner, self._symptom, self._is_fatal = examiner, symptom, is_fatal
-        self._trials = _MOST_TRIALS_OF_A_HANG if symptom.kind == "hang" else _MOST_TRIALS
+        compares = symptom.kind == "miscompile"
+        self._examiner = replace(examiner, compares=compares, solves=symptom.needs_solver)
+        self._symptom, self._is_fatal = symptom, is_fatal
+        self._pattern: Place | None = None
 
-    def run(self, module: Any, known: Sequence[Cause], emit: Emit) -> bool:
-        """Emits ever smaller forms of a new cause. Returns whether the program fails by itself."""
-        if not self._shows(module):
-            return False
-        pattern = self._culprit(module)
+    def repeats(self, module: Any) -> bool:
+        """Whether the program goes wrong again, in a process that has run no other."""
+        return self._shows(module)
+
+    def unexplained(self, module: Any, known: Sequence[Cause]) -> Any | None:
+        """The program, cut so that it fails for no known cause. `None` if that cannot be done."""
+        known = [each for each in known if each.symptom.key == self._symptom.key]
+        if known and self._symptom.kind == "exception":
+            return None
+        self._pattern = self._culprit(module)
         for each in known:
-            if each.symptom.key == self._symptom.key and each.pattern == pattern:
-                is_placed = pattern is not None or each.symptom.kind == "exception"
-                if is_placed or (module := self._without(module, each.operations)) is None:
-                    return True
+            if module is not None and each.pattern == self._pattern:
+                module = None if self._pattern else self._without(module, each.operations)
+        return module
+
+    def shrink(self, module: Any, emit: Emit, *, cuts: bool) -> None:
+        """Emits the `Cause` with this program, and if it `cuts`, with ever smaller ones."""
+        most = _MOST_TRIALS_OF_A_HANG if self._symptom.kind == "hang" else _MOST_TRIALS
+        trials = iter(range(most))
 
         def report(op: Any) -> None:
-            emit(Cause(self._symptom, Packed.of(op), _operations(op), pattern))
+            emit(Cause(self._symptom, Packed.of(op), _operations(op), self._pattern))
 
         def still_wrong(candidate: Any) -> bool:
-            if (trials := self._trials) == 0:
+            if next(trials, None) is None:
                 raise _Enough
-            self._trials = trials - 1
             if shows := self._shows(candidate):
                 report(candidate)
             return shows
 
         report(module)
-        try:
-            Shrinker(module, still_wrong, lambda size: None).run()
-        except _Enough:
-            pass
-        return True
+        if cuts:
+            with contextlib.suppress(_Enough):
+                Shrinker(module, still_wrong, lambda size: None).run()
 
     def _shows(self, module: Any, examiner: Examiner | None = None) -> bool:
         def examine(emit: Emit) -> Symptom | None:

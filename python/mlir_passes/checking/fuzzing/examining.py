@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import signal
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -15,31 +16,24 @@ import numpy as np
 from ...engine.instrument import PassInfo, PassInstrument
 from ...engine.run import run_pipeline
 from ...engine.running.state import Settings
-from ...execution.interpreted.errors import Uninterpretable
 from ...host import host_of
 from ...ir.changes import fingerprint
 from ...ir.defined.verifier import verify
 from ...model.editing.step_list import StepList
-from ...model.errors import PassFailure, user_traceback
-from ...model.steps.actions import PythonPass
-from ...model.steps.data import StepData
+from ...model.errors import Error, PassFailure, user_traceback
 from ...model.targets import Ends
-from ...rewriting.greedy.pairs import as_pattern
-from ...rewriting.greedy.step import Patterns
-from ...rewriting.pattern import Pattern
 from ...trials.isolation import Death, Emit
 from ...trials.trial import Found, Rules
 from ..miscompiles.judging import Verdict
-from ..miscompiles.local import first_difference
-from ..miscompiles.running.invoking import Unrunnable
+from . import patterns
+from .comparing import Comparison
+from .patterns import Place
 
 Kind = Literal["miscompile", "invalid IR", "exception", "crash", "hang"]
-Place = tuple[int, int]
-"""Of a pattern: the position of its step, and its own among that step's patterns."""
 
 SECONDS = 10.0
-"""The CPU time after which a step counts as hung. One that only waits gets three times as long."""
-_EDGES = 24
+"""The CPU time after which a step counts as hung. One that only waits gets twice as long."""
+_SECONDS_TO_COMPARE = 30
 
 
 class Symptom(NamedTuple):
@@ -49,7 +43,8 @@ class Symptom(NamedTuple):
     step: PassInfo
     detail: str
     mark: str = ""
-    """The part of `detail` that does not depend on the program."""
+    """What tells it from others of its kind, whatever the program: a signal, or a line of code."""
+    needs_solver: bool = False
 
     @classmethod
     def of(cls, death: Death, step: PassInfo) -> Symptom:
@@ -75,12 +70,6 @@ class Outcome(NamedTuple):
     """Why no numbers were compared, although it changed."""
 
 
-def patterns_of(step: StepData) -> list[Pattern]:
-    """Those of a step that `pattern_pass` made."""
-    body = step.action.run if isinstance(step.action, PythonPass) else None
-    return list(map(as_pattern, body.patterns)) if isinstance(body, Patterns) else []
-
-
 @dataclass(frozen=True)
 class Examiner:
     """Checks each step's result by the verifier, and the last by the interpreter and the solver."""
@@ -90,6 +79,10 @@ class Examiner:
     rules: Rules
     fast_math: bool
     seconds: float = SECONDS
+    solves: bool = True
+    compares: bool = True
+    meaningless: Counter[str] = field(default_factory=Counter)
+    """As for `Comparison`."""
 
     def examine(self, module: Any, emit: Emit, convicted: Collection[Place] = ()) -> Outcome:
         """Emits each step's `PassInfo` before it runs, and `None` when none is running.
@@ -98,36 +91,26 @@ class Examiner:
         """
         stages, outcome = self._run(module, emit)
         if stages and convicted and outcome == Outcome(is_changed=True):
-            stages, _ = self._without(convicted)._run(module, emit)
-        if not stages or outcome.symptom or outcome.refusal:
+            rest = replace(self, pipeline=patterns.without(self.pipeline, convicted))
+            stages, _ = rest._run(module, emit)
+        if not (stages and self.compares) or outcome.symptom or outcome.refusal:
             return outcome
         try:
-            with _limited(6 * SECONDS):
+            with _limited(_SECONDS_TO_COMPARE):
                 return outcome._replace(symptom=self._miscompile(module, stages))
-        except (Uninterpretable, Unrunnable) as error:
-            return outcome._replace(uncompared=str(error))
+        except Exception as error:  # The user's `evaluate` may raise anything.
+            reason = str(error) if isinstance(error, Error) else user_traceback(error)
+            return outcome._replace(uncompared=reason)
 
     def alone(self, place: Place) -> Examiner:
-        """With this pattern as the only one of its step, and no folding there."""
-        index, position = place
-        pattern = patterns_of(self.pipeline.steps[index])[position]
-        return self._with(index, patterns=(pattern,), fold=False)
+        """With this pattern as the only one of its step."""
+        return replace(self, pipeline=patterns.only(self.pipeline, place))
 
-    def _without(self, places: Collection[Place]) -> Examiner:
-        examiner = self
-        for index in {index for index, _ in places}:
-            patterns = enumerate(patterns_of(self.pipeline.steps[index]))
-            kept = tuple(each for position, each in patterns if (index, position) not in places)
-            examiner = examiner._with(index, patterns=kept)
-        return examiner
-
-    def _with(self, index: int, **fields: Any) -> Examiner:
-        steps = list(self.pipeline.steps)
-        action: Any = steps[index].action
-        steps[index] = steps[index].replace(
-            action=replace(action, run=replace(action.run, **fields))
-        )
-        return replace(self, pipeline=self.pipeline.with_steps(steps))
+    def applies(self, place: Place, module: Any, emit: Emit) -> bool:
+        """Whether this pattern does anything to the program."""
+        stages, outcome = self.alone(place)._run(module, emit)
+        steps = [info for info, _ in stages] + ([outcome.symptom.step] if outcome.symptom else [])
+        return any(info.index == place[0] for info in steps)
 
     def _run(self, module: Any, emit: Emit) -> tuple[list[tuple[PassInfo, Any]], Outcome]:
         """The module after each step that changes it."""
@@ -155,8 +138,9 @@ class Examiner:
             else:
                 failures.append(Outcome(_raised(info, error)))
 
-        hooks = {"run_before_pass": before, "run_after_pass": after}
-        watcher = PassInstrument("the fuzzer", run_after_pass_failed=failed, **hooks)
+        watcher = PassInstrument(
+            "the fuzzer", run_before_pass=before, run_after_pass=after, run_after_pass_failed=failed
+        )
         # With MLIR's verifier on, invalid IR would look like a refusal.
         run = partial(run_pipeline, ends=self.ends, settings=Settings(verify=False), private=True)
         try:
@@ -171,25 +155,35 @@ class Examiner:
         return stages, failures[0] if failures else Outcome(is_changed=bool(stages))
 
     def _miscompile(self, module: Any, stages: Sequence[tuple[PassInfo, Any]]) -> Symptom | None:
-        compare = partial(first_difference, edges=_EDGES, fast_math=self.fast_math, solve=True)
-        verdict, cases = compare(module, stages[-1][1])
-        if verdict is None:
-            if all(case.fault for case in cases):
-                raise Unrunnable("the program is undefined for all the arguments that were tried")
-            return None
-        for info, stage in stages[:-1]:
-            try:
-                if earlier := compare(module, stage)[0]:
-                    return _wrong(info, earlier)
-            except (Uninterpretable, Unrunnable):
-                continue
-        return _wrong(stages[-1][0], verdict)
+        names = {info.name for info, _ in stages}
+        comparison = Comparison(module, names, self.meaningless, fast_math=self.fast_math)
+
+        def check(step: PassInfo, output: Any) -> Symptom | None:
+            if verdict := comparison.sampled(output):
+                return _wrong(step, verdict)
+            verdict = comparison.solved(output) if self.solves else None
+            return verdict and _wrong(step, verdict)._replace(needs_solver=True)
+
+        obstacle = last = None
+        try:
+            if (last := check(*stages[-1])) is None:
+                comparison.check_has_numbers()
+                return None
+        except Error as error:  # An earlier step's result may still be run.
+            obstacle = error
+        for stage in stages[:-1]:
+            with suppress(Error):
+                if earlier := check(*stage):
+                    return earlier
+        if obstacle is not None:
+            raise obstacle
+        return last
 
 
 def _limit(seconds: float) -> None:
     """Ends the process after this much CPU time, which a busy machine does not stretch."""
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.setitimer(signal.ITIMER_REAL, seconds and max(3 * seconds, 3))
+    signal.setitimer(signal.ITIMER_REAL, seconds and max(2 * seconds, 1.5))
 
 
 @contextmanager
@@ -202,11 +196,8 @@ def _limited(seconds: float) -> Iterator[None]:
 
 
 def _invalid(step: PassInfo, error: Exception) -> Symptom:
-    text = str(error)
-    message = re.search(r"error: (?:\"[^\"]*\"[:\d]*: |unknown: )?(.*)", text)
-    detail = message[1] if message else text
-    words = re.findall(r"(?<![\w@%#])[A-Za-z]+\b", re.sub(r"'[^']*'|\(.*", "", detail))
-    return Symptom("invalid IR", step, detail, " ".join(words[:5]))
+    message = re.search(r'error: (?:"[^"]*"[:\d]*: |unknown: )?(.*)', str(error))
+    return Symptom("invalid IR", step, message[1] if message else str(error))
 
 
 def _raised(step: PassInfo, error: BaseException) -> Symptom:

@@ -1,36 +1,27 @@
-"""`fuzz`: reading what the user asks for, and refusing a search that could find nothing."""
+"""`fuzz`, and reading what it is given."""
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from ...display.meter import meter, note
-from ...host import host_of
-from ...ir.text import parse
-from ...model.editing.step_list import StepList
-from ...model.errors import pipeline_error, quoted
+from ...host import host_of, loaded_hosts
+from ...host.discovery import host_named, new_context
+from ...ir.structure import as_module
+from ...ir.text import parse, set_up_by_plugins
+from ...model.errors import quoted
 from ...model.ir import IR
 from ...model.items import Item
-from ...model.steps.data import all_steps
-from ...model.targets import WHOLE, Ends
+from ...model.targets import WHOLE
 from ...rewriting.greedy.step import pattern_pass
 from ...rewriting.pattern import Pattern
-from ...trials import trial
-from ...trials.isolation import Isolation, Sandbox, Setup
-from .campaign import Campaign, Stop, Tally, Task
-from .causes import Cause
-from .examining import Examiner, patterns_of
-from .findings import Finding, Findings
-from .generating.hints import Hints
-from .generating.programs import DIALECTS, Target, dialect_of
-from .run_line import RunLine, run_line, running_lines
-from .sources import Sources
-
-_IMPORTS = ("mlir_passes.checking.proving.refinement",)
+from ...trials.isolation import Isolation, Setup
+from ...trials.snapshot import checked_copy
+from .findings import Findings
+from .run_line import run_line, running_lines
+from .search import Options, search
 
 
 def fuzz(
@@ -64,88 +55,56 @@ def fuzz(
     Raises:
         PipelineError: The pipeline is wrong, or it changed no program.
     """
+    options = Options(programs, timeout, seed, fast_math)
+    listed = [dialects] if isinstance(dialects, str | type) else list(dialects)
+    modules = list(map(_example, examples))
+    context = modules[0].context if modules else _context(listed, setup)
+    if any(host_of(each) is not host_of(context) for each in modules):
+        raise ValueError("the examples must all belong to one host")
+    names = [_dialect_name(each) for each in listed]
     flags = ["--check", *["--fast-math"] * fast_math]
     name = partial(run_line, flags=flags, setup=setup, running=running_lines())
-    options = Options(programs, timeout, seed, fast_math)
-    home = parse("")
-    return search(
-        home, as_items(pipeline), WHOLE, examples, dialects, options, Isolation(None, setup), name
-    )[0]
-
-
-@dataclass(frozen=True)
-class Options:
-    """The arguments of `fuzz` that are plain values."""
-
-    programs: int
-    timeout: float | None
-    seed: int
-    fast_math: bool
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.programs, numbers.Integral) and self.programs > 0):
-            raise ValueError(f"programs must be a positive int, got {quoted(self.programs)}")
-        if not isinstance(self.seed, numbers.Integral):
-            raise TypeError(f"seed must be an int, got {quoted(self.seed)}")
-        seconds = self.timeout
-        if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds > 0):
-            raise ValueError(f"timeout must be a positive number of seconds, got {quoted(seconds)}")
+    isolation, home = Isolation(None, setup), parse("", context)
+    return search(home, as_items(pipeline), WHOLE, modules, names, options, isolation, name)[0]
 
 
 def as_items(pipeline: Any) -> Any:
-    """The pipeline, with a step in place of each pattern."""
+    """The pipeline, with a step in place of each pattern, or of a list of nothing else."""
     if isinstance(pipeline, Pattern):
         return pattern_pass(pipeline, fold=False)
-    if isinstance(pipeline, list | tuple):
-        if pipeline and all(isinstance(each, Pattern) for each in pipeline):
-            return pattern_pass(pipeline, fold=False)
-        return [as_items(each) for each in pipeline]
-    return pipeline
+    if not isinstance(pipeline, list | tuple):
+        return pipeline
+    if pipeline and all(isinstance(each, Pattern) for each in pipeline):
+        return pattern_pass(pipeline, fold=False)
+    return [as_items(each) for each in pipeline]
 
 
-def search(
-    home: Any,
-    pipeline: Item | Iterable[Item],
-    ends: Ends,
-    examples: Sequence[IR],
-    dialects: Any,
-    options: Options,
-    isolation: Isolation,
-    name: Callable[[Any, StepList | Pattern], RunLine],
-) -> tuple[Findings, KeyboardInterrupt | None]:
-    """`fuzz` in the context of the module `home`. `name` writes a finding's RUN line."""
-    copy, steps, selected = trial.prepare(home, pipeline, ends)
-    patterns = [p for s in all_steps(steps.steps) for p in patterns_of(s)]
-    targets = tuple(Target(p.roots, p.operands, Hints.of([p.function])) for p in patterns)
-    dialects = (
-        tuple(dialects) or tuple({dialect_of(n): 0 for p in patterns for n in p.names}) or DIALECTS
-    )
-    sources = Sources(options.seed, dialects, targets, Hints(), ())
-    task = Task(sources, Examiner(steps, ends, trial.Rules.current(), options.fast_math))
-    tally, interrupt = Tally(), None
-    try:
-        with (
-            meter() as show,
-            Sandbox(copy, task, steps.steps, isolation, quiet=True, imports=_IMPORTS) as sandbox,
-        ):
-            Campaign(sandbox, task, tally, show).run(options.programs, options.timeout)
-    except Stop as stop:
-        note("note", f"{stop}: stopped after {tally.programs:,} programs")
-    except KeyboardInterrupt as stop:
-        interrupt = stop
-        note("note", f"interrupted after {tally.programs:,} programs")
-
-    def finding(cause: Cause) -> Finding:
-        module = cause.program.unpack_anyhow(host_of(home), home.context)
-        ran = [steps.steps[each] for each in selected if each <= cause.symptom.step.index]
-        pattern = patterns_of(ran[-1])[cause.pattern[1]] if cause.pattern else None
-        subject = pattern if pattern and len(ran) == 1 else steps.with_steps(ran)
-        return Finding(
-            cause.symptom, module, pattern and pattern.name, partial(name, module, subject)
+def _example(example: Any) -> Any:
+    if isinstance(example, str | bytes | os.PathLike | list | tuple):
+        raise TypeError(
+            f"each example is a module, got {quoted(example)}: read text or a file with parse(), "
+            "give a list as *examples, and a folder to the command `mlir-passes fuzz`"
         )
+    return as_module(checked_copy(example))
 
-    compared = tally.changed - tally.uncompared.total()
-    findings = Findings([*map(finding, tally.causes)], tally.programs, tally.changed, compared)
-    if not (interrupt or findings or tally.changed):
-        raise pipeline_error(f"the pipeline changed none of {tally.programs:,} programs")
-    return findings, interrupt
+
+def _dialect_name(dialect: Any) -> str:
+    name = getattr(dialect, "DIALECT_NAMESPACE", dialect)
+    if not isinstance(name, str):
+        raise TypeError(f"a dialect is a name or a Dialect class, got {quoted(dialect)}")
+    return name
+
+
+def _context(dialects: Sequence[Any], setup: Setup | None) -> Any:
+    """The current one, or else a new one of the host that the dialects are for."""
+    packages = [each._definition.host for each in dialects if hasattr(each, "_definition")]
+    for host in map(host_named, packages) if packages else loaded_hosts():
+        if (context := host.current_context()) is not None:
+            return context
+    context = new_context(packages[0] if packages else None)
+    if setup is None:
+        set_up_by_plugins(context)
+    else:
+        with context, host_of(context).ir.Location.unknown():
+            setup(context)
+    return context

@@ -20,6 +20,7 @@ from ...ir.walk import op_counts
 from ...model.editing.step_list import StepList
 from ...model.steps.actions import PythonPass, Registered
 from ...model.steps.data import all_steps, print_nested
+from ...model.steps.nesting import MODULE
 from ...rewriting.pattern import Pattern
 
 
@@ -45,40 +46,37 @@ def name_in_module(pattern: Pattern) -> str | None:
 
 def run_line(
     module: Any,
-    subject: StepList | Pattern,
+    steps: StepList,
+    pattern: Pattern | None,
     flags: Iterable[str],
     setup: object,
     running: Mapping[str, int],
 ) -> RunLine:
-    """Checks the file itself under some steps or one pattern. `running` is of `running_lines`."""
+    """Checks the file under some steps and then a pattern. `running` is from `running_lines`."""
     context, obstacles = module.context, []
     used = op_counts(module)
     homes = [
         each.view.__module__ for each in dialects_in(context).values() if _is_used(each, module)
     ]
     homes += [home_of(meaning) for name in used if (meaning := meaning_of(name))]
-    if isinstance(subject, Pattern):
-        name = name_in_module(subject)
-        homes.append(home_of(subject.function))
-        words = [f"--pattern={name or subject.name}"]
+    for step in all_steps(steps.steps):
+        if isinstance(step.action, Registered):
+            homes.append(step.action.module)
+        elif isinstance(step.action, PythonPass) and not is_written_out(step.action.run):
+            homes.append(home_of(step.action.run))
+            if not reference_to(step.action.run):
+                obstacles.append(
+                    f"to run this test, register {step.name} with python_pass in a file, and in "
+                    "the RUN line --load that file and name the pass"
+                )
+    plan = check_pipeline(module.operation, steps).steps.values()
+    elements = print_nested((planned.nesting, as_text(planned.step)) for planned in plan)
+    words = ["-p", f"{MODULE}({elements})"] if elements else []
+    if pattern is not None:
+        homes.append(home_of(pattern.function))
+        words.append(f"--pattern={(name := name_in_module(pattern)) or pattern.name}")
         if name is None:
-            obstacles.append(f"to run this test, define {subject.name} at the top level of a file")
-    else:
-        for step in all_steps(subject.steps):
-            if isinstance(step.action, Registered):
-                homes.append(step.action.module)
-            elif isinstance(step.action, PythonPass) and not is_written_out(step.action.run):
-                homes.append(home_of(step.action.run))
-                if not reference_to(step.action.run):
-                    obstacles.append(
-                        f"to run this test, register {step.name} with @python_pass in a file, and "
-                        "in the RUN line --load that file and name the pass"
-                    )
-        plan = check_pipeline(module.operation, subject).steps.values()
-        words = [
-            "-p",
-            f"builtin.module({print_nested((p.nesting, as_text(p.step)) for p in plan)})",
-        ]
+            obstacles.append(f"to run this test, define {pattern.name} at the top level of a file")
     if setup is not None:
         homes.append(home_of(setup))
         if getattr(sys.modules.get(homes[-1]), "setup_context", None) is not setup:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from ....ir.walk import matches
 from .hints import Hints
-from .types import INDEX, Type, Value, edge_float, edge_integer, joined, literal
+from .types import INDEX, Type, Value, joined, literal, some_number
 
 _T = TypeVar("_T")
 _MOST_ARGUMENTS = 4
@@ -28,8 +28,6 @@ class Recipe(NamedTuple):
     gives: Callable[[Type], bool]
     write: Callable[[Builder, Type], Value]
     """Asks the builder for the operands in their order, and returns a value of the type."""
-    needs: tuple[str, ...] = ()
-    """The other dialects that it writes, apart from `arith`."""
 
 
 class Builder:
@@ -49,12 +47,14 @@ class Builder:
         self.symbols: list[str] = []
         """The text of the globals and functions that it refers to."""
         self._recipes, self._known, self._hints = recipes, known, hints
-        self._sharing = random.choice((0.15, 0.3, 0.6))
+        self._sharing = random.choice((0.15, 0.4, 0.7))
         self._constants = random.choice((0.1, 0.3, 0.5))
-        self._flags = random.choice((0, 0, 0.3, 0.9))
+        self._flags = random.choice((0, 0, 0, 0.4, 1, 1))
+        self._favourite = random.choice((0, 0, 1, 2, 3))
         self._arguments: list[Value] = []
         self._blocks: list[tuple[list[str], list[Value]]] = [([], [])]
         self._producers: list[str | None] = []
+        self._is_nested = False
         self._numbers = itertools.count()
 
     def chance(self, probability: float) -> bool:
@@ -69,7 +69,9 @@ class Builder:
 
     def flag(self, *options: str) -> str:
         """One of these promises, or nothing. Some functions make many, and most make none."""
-        return self.pick(options) if options and self.chance(self._flags) else ""
+        if not (options and self.chance(self._flags)):
+            return ""
+        return options[self._favourite % len(options)] if self.chance(0.8) else self.pick(options)
 
     def element(self, fits: Callable[[Type], bool], others: Sequence[str] = ()) -> str:
         """An element type that fits: as a rule one that the function has, or else one of these."""
@@ -108,13 +110,22 @@ class Builder:
         finally:
             self._blocks.pop()
 
+    @contextlib.contextmanager
+    def function(self, arguments: Sequence[Value]) -> Iterator[list[str]]:
+        """`block`, for the body of another function, which sees only its own arguments."""
+        if self._is_nested:
+            raise Unfit
+        outer = self._blocks, self._arguments
+        self._blocks, self._arguments, self._is_nested = [([], [])], list(arguments), True
+        self._producers = []
+        try:
+            yield self._blocks[0][0]
+        finally:
+            (self._blocks, self._arguments), self._is_nested = outer, False
+
     def number(self, type: Type) -> float:
         """An edge of the type's elements, or a number that the pass mentions."""
-        is_float = type.kind in ("float", "complex")
-        hinted = (*self._hints.floats * is_float, *self._hints.integers)
-        if hinted and self.chance(0.4):
-            return self.pick(hinted)
-        return edge_float(self.random) if is_float else edge_integer(self.random, type.bits)
+        return some_number(self.random, type, self._hints)
 
     def attribute(self, type: Type, number: Callable[[], float] | None = None) -> str:
         """The text of a constant, with its type."""
@@ -161,6 +172,8 @@ class Builder:
             return self.pick(inner)
         if has_constants and self.chance(self._constants):
             return self.constant(type)
+        if self._is_nested:
+            return self.constant(type) if has_constants and not visible else self.pick(visible)
         if visible and len(self._arguments) >= _MOST_ARGUMENTS:
             return self.pick(visible)
         self._arguments.append(self.fresh(type))

@@ -1,4 +1,4 @@
-"""What the code of a Python pass mentions: the operations and numbers that it may be looking for."""
+"""The operations and numbers that the code of a Python pass mentions, and may be looking for."""
 
 from __future__ import annotations
 

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....ir.walk import matches
-from . import scalars
+from ....lowering.goal import dialect_of
+from . import buffers, control, linalg, scalars, shaped
 from .builder import Builder, Recipe, Unfit
 from .hints import Hints
 from .types import BOOL, INDEX, Type
 
-RECIPES = (*scalars.RECIPES,)
+RECIPES = (*scalars.RECIPES, *control.RECIPES, *shaped.RECIPES, *buffers.RECIPES, *linalg.RECIPES)
 DIALECTS = tuple(dict.fromkeys(each.name.partition(".")[0] for each in RECIPES))
 
 _CONTAINERS = {"vector": "vector", "tensor": "tensor", "linalg": "tensor", "memref": "memref"}
+_STRUCTURES = {"scf", "cf", "func", "affine", "vector", "tensor", "memref", "linalg"}
+"""The dialects whose programs need `arith` to compute anything."""
 _INTEGERS = "i8", "i8", "i16", "i32", "i32", "i32", "i64", "i64", "i1"
 _FLOATS = "f32", "f32", "f32", "f64", "f16"
 _SHAPES = (4,), (4,), (1,), (3,), (8,), (2, 3), (2, 2), (4, 1), (1, 4), (2, 4), (2, 1, 3)
@@ -27,16 +30,6 @@ class Target(NamedTuple):
     roots: tuple[str, ...]
     operands: tuple[str | None, ...]
     hints: Hints
-
-
-def dialect_of(name: str) -> str:
-    """`arith`, for `arith.addi`."""
-    return name.partition(".")[0]
-
-
-def has_operation(context: Any, name: str) -> bool:
-    """Whether the host knows it, in a context that has loaded its dialects."""
-    return bool(context.is_registered_operation(name))
 
 
 class Generator:
@@ -83,7 +76,7 @@ class Generator:
         recipes += random.sample(roots, min(len(roots), random.randrange(2)))
         first = random.choice(roots or recipes)
         dialects = {dialect_of(each.name) for each in (first, *recipes)}
-        if not dialects <= {"arith", "index", "math", "complex"} and random.random() < 0.7:
+        if dialects & _STRUCTURES and random.random() < 0.7:
             recipes += random.sample(self._arith, min(len(self._arith), 6))
         types = self._some_types(random, dialects, is_targeted=bool(target or hinted))
         b = Builder(random, recipes, self._known, types, hints, name)
@@ -111,7 +104,8 @@ class Generator:
         ):
             elements += [extra] * (random.random() < probability)
         containers = [each for name, each in _CONTAINERS.items() if name in dialects]
-        if "linalg" in dialects and "memref" in self._by_dialect and random.random() < 0.3:
+        takes_buffers = "affine" in dialects or "memref" in self._by_dialect
+        if takes_buffers and dialects & {"affine", "scf", "linalg"} and random.random() < 0.4:
             containers.append("memref")
         if is_targeted and random.random() < 0.25:  # What handles scalars often forgets the rest.
             containers.append(random.choice(("vector", "vector", "tensor")))
@@ -120,5 +114,6 @@ class Generator:
         if "complex" in dialects:
             types.append(Type(random.choice(("complex<f32>", "complex<f64>"))))
         if not dialects <= set(DIALECTS):
-            types += random.sample(self._own_types, min(len(self._own_types), 3))
+            own = self._own_types or [Type(each.element, "tensor", shape) for each in elements]
+            types += random.sample(own, min(len(own), 3))
         return types

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
+
+from .hints import Hints
 
 Shape = tuple[int, ...]
 
@@ -76,13 +79,12 @@ class Value(NamedTuple):
         return self.name
 
 
-def joined(items: object, separator: str = ", ") -> str:
+def joined(items: Iterable[object], separator: str = ", ") -> str:
     """The items of a sequence as one list in MLIR's syntax."""
-    assert isinstance(items, list | tuple | range)
     return separator.join(map(str, items))
 
 
-def edge_integer(random: Random, bits: int) -> int:
+def _edge_integer(random: Random, bits: int) -> int:
     """A number near which integer rewrites tend to apply, or to go wrong."""
     top, power = 1 << bits - 1, 1 << random.randrange(bits)
     pools = (
@@ -96,7 +98,7 @@ def edge_integer(random: Random, bits: int) -> int:
     return random.choice(random.choice(pools))
 
 
-def edge_float(random: Random) -> float:
+def _edge_float(random: Random) -> float:
     """A number near which float rewrites tend to apply, or to go wrong."""
     pools = (
         (0.0, 1.0, -0.0, -1.0),
@@ -105,6 +107,15 @@ def edge_float(random: Random) -> float:
         (math.inf, -math.inf, math.nan, 1000.0, *(random.randrange(-64, 64) / 8 for _ in "123")),
     )
     return random.choice(random.choice(pools))
+
+
+def some_number(random: Random, type: Type, hints: Hints) -> float:
+    """An edge of the type's elements, or a number that the pass mentions."""
+    is_float = type.kind in ("float", "complex")
+    hinted = (*hints.floats * is_float, *hints.integers)
+    if hinted and random.random() < 0.4:
+        return random.choice(hinted)
+    return _edge_float(random) if is_float else _edge_integer(random, max(1, type.bits))
 
 
 _INFINITY_AND_NAN = {
