@@ -15,7 +15,7 @@ import numpy as np
 
 from ...engine.instrument import PassInfo, PassInstrument
 from ...engine.run import run_pipeline
-from ...engine.running.state import Settings
+from ...engine.running.native import Settings
 from ...host import host_of
 from ...ir.changes import fingerprint
 from ...ir.defined.verifier import verify

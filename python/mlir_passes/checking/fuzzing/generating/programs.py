@@ -82,7 +82,10 @@ class Generator:
         b = Builder(random, recipes, self._known, types, hints, name)
         b.budget = random.choice((1, 2, 3, 4) if target else (2, 3, 4, 6, 9))
         fitting = [each for each in types if first.gives(each)]
-        results = [b.follow(first, b.pick(fitting), target.operands if target else ())]
+        producers = list(target.operands if target else ())
+        if hinted and not producers and b.chance(0.6):
+            producers = [None] * b.pick((0, 0, 1)) + [b.pick(hinted).name]
+        results = [b.follow(first, b.pick(fitting), producers)]
         for recipe in random.sample(recipes, min(len(recipes), 2)):
             if b.budget > 0 and (fitting := [each for each in types if recipe.gives(each)]):
                 results.append(b.follow(recipe, b.pick(fitting)))
