@@ -361,15 +361,14 @@ def test_a_proof_says_that_the_input_is_never_defined():
     assert (answer.verdict, answer.reason) == ("proved", "the input is undefined for all arguments")
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_better_arguments_are_tried_when_the_first_are_not_confirmed():
+def test_other_arguments_are_tried_when_the_first_are_not_confirmed():
     seen = []
 
-    def differs_grossly(arguments):
-        x, y = arguments
+    def are_small_and_whole(arguments):
         seen.append(arguments)
-        return len(seen) > 1 and not abs((x + y) - y - x) < abs(x) / 17
+        return all(abs(each) in range(1, 9) for each in arguments)
 
-    _, *pair = WRONG["cancelling"]
-    answer = ask(FLOATS.replace("f32", "f16"), *pair, confirm=differs_grossly)
-    assert answer.verdict == "candidate"
+    pair = "return %x", "return %y"
+    answer = ask(FLOATS, *pair, confirm=are_small_and_whole)
+    assert len(seen) > 1
+    assert (answer.verdict, answer.arguments) == ("candidate", seen[-1])
