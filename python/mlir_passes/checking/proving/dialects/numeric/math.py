@@ -74,7 +74,7 @@ def _count_ones(site: Site, value: Term) -> Term:
 @elementwise("math.ipowi")
 def _power(site: Site, base: Term, exponent: Term) -> Term:
     """With a negative exponent it is a quotient, rounded toward zero."""
-    site.poison_if(base.equals(0) & exponent.is_negative)
+    site.machine.undefined_if(base.equals(0) & exponent.is_negative & ~site.poison)
     result, square = base.like(1), base
     for position in range(exponent.width - 1):
         result = exponent.bit(position).select(result * square, result)
