@@ -5,7 +5,7 @@ import re
 import pytest
 
 import mlir_passes as mp
-from browsers import Keys, Page, eventually, start
+from browsers import Keys, Page, eventually
 from command import PASSES, cli
 from support import ADD, FAILING, HOST, MUL, break_ir, ir, needs_default_host, program, source
 
@@ -26,17 +26,6 @@ func.func @other(%n: index) {
   return
 }
 """
-
-
-@pytest.fixture(scope="module")
-def downloads(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def driver(request, downloads):
-    with start(request.param, downloads) as driver:
-        yield driver
 
 
 @pytest.fixture

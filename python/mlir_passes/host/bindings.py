@@ -40,6 +40,8 @@ class Bindings:
         """The extension's own class, from which `ir.Context` and vendors' contexts derive."""
         self.is_before_22 = hasattr(ir.Context, "_clear_live_operations_inside")
         """Whether the bindings still keep a map of live operations."""
+        self.may_loop_on_open_brackets = self.is_before_22
+        """Whether parsing a list option with an open quote or bracket may never end."""
         self.has_tree_printing = self.prints_ir_with("tree_printing_dir_path")
         """Whether IR printing takes a directory, as it does since MLIR 20."""
         self.has_own_python_passes = hasattr(passmanager, "ExternalPass")

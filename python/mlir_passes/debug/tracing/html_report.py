@@ -12,7 +12,7 @@ from string import Template
 from .record import Record
 from .report_data import as_json, report_data
 
-_SCRIPTS = "common listings highlight diff chart steps search export address report"
+_SCRIPTS = "common listings highlight diff chart steps search trail export address report"
 
 
 def render(trace: Record, on_step: Callable[[str], object] | None = None) -> str:

@@ -34,18 +34,18 @@ def steps_inside(step: TraceStep, before: ClonedSnapshot, directory: str) -> tup
     state: Snapshot = before
     lines = before.short_text().rstrip("\n").split("\n")
     context = before.operation().context
+    unlisted: dict[str, float] = defaultdict(float)
     for run in read_pass_runs(directory):
         previous = state
         texts = {path: in_custom_syntax(text, context) for path, text in run.texts.items()}
         if texts and (spliced := _splice(lines, texts)) != lines:
             lines = spliced
             state = TextSnapshot("\n".join(lines), before)
-        elif not run.finished:
+        elif not run.finished:  # The pass's next row gets the time.
+            unlisted[run.name] += run.seconds
             continue
-        stages = (*step.stages, step.label)
-        steps.append(
-            TraceStep(run.name, stages, run.seconds, run.failed, run.name, previous, state)
-        )
+        stages, seconds = (*step.stages, step.label), run.seconds + unlisted.pop(run.name, 0)
+        steps.append(TraceStep(run.name, stages, seconds, run.failed, run.name, previous, state))
 
     # Passes on several threads add up to more than the step took.
     total = sum(inner.seconds for inner in steps)

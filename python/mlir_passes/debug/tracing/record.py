@@ -23,7 +23,7 @@ class TraceStep:
     Attributes:
         label: Its name in the trace: `cse#2`, or `sparsifier/cse#2` inside a step.
         stages: The stages that it is in, outermost first, and then the step that it is inside.
-        seconds: How long it ran.
+        seconds: How long it ran, without Python's imports.
         failed: Whether it failed. Its IR is then whatever the pass left.
     """
 

@@ -22,6 +22,7 @@ from ...model.pipeline import Pipeline, as_pipeline
 from ...model.steps.data import print_nested
 from ...model.targets import Ends
 from ...trials.snapshot import ClonedSnapshot, checked_copy
+from .imports import ImportTimer
 from .inside import steps_inside, unusable_symbol
 from .record import TraceStep
 from .trace import Trace
@@ -58,7 +59,8 @@ def record(
     error = None
     with ExitStack() as stack:
         folder = stack.enter_context(scratch.folder()) if inside else None
-        recorder = _Recorder(copy, folder and os.path.join(folder, "dumps"))
+        imports = stack.enter_context(ImportTimer())
+        recorder = _Recorder(copy, folder and os.path.join(folder, "dumps"), imports)
         features = (("enable_ir_printing", (), recorder.printing),) if inside else ()
         try:
             run_pipeline(
@@ -80,7 +82,7 @@ class _Recorder(PassInstrument):
 
     name = "trace"
 
-    def __init__(self, op: IR, dumps: str | None) -> None:
+    def __init__(self, op: IR, dumps: str | None, imports: ImportTimer) -> None:
         self.start = self._latest = ClonedSnapshot(host_of(op).clone(op), untouched=True)
         self.steps: list[TraceStep] = []
         self.printing: dict[str, Any] = {}
@@ -88,6 +90,7 @@ class _Recorder(PassInstrument):
         self._op = op
         self._host = self.start.host
         self._dumps = dumps
+        self._imports = imports
         self._began = 0.0
 
     def run_before_pass(self, op: IR, info: PassInfo) -> None:
@@ -102,22 +105,31 @@ class _Recorder(PassInstrument):
                     f"and {quoted(symbol)} cannot be the name of one"
                 )
             self.printing.update(dump_options(self._host, self._dumps, enabled=hides_passes))
-        self._began = pass_clock()
+        if self._host.kind_of(info.name) is None and "(" not in info.name:
+            op.operation.context.load_all_available_dialects()  # The first Python pass would pay.
+        self._began = self._clock()
+
+    def _clock(self) -> float:
+        """It stands still during hooks and imports."""
+        return pass_clock() - self._imports.seconds
 
     def run_after_pass(self, op: IR, info: PassInfo) -> None:
+        seconds = self._clock() - self._began
         after = ClonedSnapshot(self._host.clone(op), untouched=True)
-        self._record(info, after if after.differs_from(self._latest) else self._latest)
+        self._record(info, seconds, after if after.differs_from(self._latest) else self._latest)
 
     def run_after_pass_failed(self, op: IR, info: PassInfo, error: BaseException) -> None:
         if isinstance(error, Exception):
-            self._record(info, ClonedSnapshot(self._op, failed=True), failed=True)
+            seconds = self._clock() - self._began
+            self._record(info, seconds, ClonedSnapshot(self._op, failed=True), failed=True)
 
-    def _record(self, info: PassInfo, after: ClonedSnapshot, *, failed: bool = False) -> None:
-        seconds = pass_clock() - self._began
+    def _record(
+        self, info: PassInfo, seconds: float, after: ClonedSnapshot, *, failed: bool = False
+    ) -> None:
         before, self._latest = self._latest, after
         options = " ".join(f"{key}={value}" for key, value in info.options.items())
         text = print_nested([(info.nesting, f"{info.name}{{{options}}}" if options else info.name)])
-        step = TraceStep(info.label, info.stages, seconds, failed, text, before, after)
+        step = TraceStep(info.label, info.stages, max(0, seconds), failed, text, before, after)
         if self._dumps and os.path.isdir(self._dumps):
             step = replace(step, _inner=steps_inside(step, before, self._dumps))
             shutil.rmtree(self._dumps)

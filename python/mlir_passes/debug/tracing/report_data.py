@@ -15,6 +15,7 @@ from ...display.diff.unified import INVISIBLE
 from ...trials.snapshot import ClonedSnapshot, Form, Snapshot, form_for
 from .culprits import culprit_lines
 from .op_lines import Placed, place
+from .origins import Origins, carried
 from .record import Record, TraceStep
 
 _LONGEST_COPIED_LINE = 1_000_000
@@ -39,6 +40,7 @@ def report_data(trace: Record, on_step: Callable[[str], object] | None) -> dict[
         "steps": content.steps,
         "listings": content.listings,
         "functions": list(content.functions),
+        "origins": _packed(as_json(content.origins.names)),
     }
 
 
@@ -53,6 +55,7 @@ class _Content:
         self.steps: list[dict[str, Any]] = []
         self.listings: list[dict[str, Any]] = []
         self.functions: dict[str, int] = {}
+        self.origins = Origins()
         self._error = error
         self._stored: dict[Snapshot, tuple[Form, int]] = {}
         """How each snapshot was last stored, and as which listing."""
@@ -76,12 +79,20 @@ class _Content:
             form = form_for(step._before, step._after)
             old, new = self._listing(step._before, form), self._listing(step._after, form)
             runs = compare(old, new)
+            if not isinstance(step._after, ClonedSnapshot):
+                self._carry_origins(step, runs, len(new.lines))
             entry["runs"] = _packed(as_json(runs))
             entry["functions"] = sorted({self.functions[name] for name in _touched(old, new, runs)})
             if step.failed and isinstance(step._after, ClonedSnapshot):
                 self._mark_failure(step, entry, old, new)
         entry.update(before=self._stored[step._before][1], after=self._stored[step._after][1])
         self.steps.append(entry)
+
+    def _carry_origins(self, step: TraceStep, runs: list[Run], count: int) -> None:
+        """The text of a pass inside a host's pipeline has no locations."""
+        old, new = (self.listings[self._stored[each][1]] for each in (step._before, step._after))
+        lines = json.loads(zlib.decompress(base64.b64decode(old["origins"])))
+        new["origins"] = _packed(as_json(carried(lines, runs, count)))
 
     def _mark_failure(self, step: TraceStep, entry: dict[str, Any], *sides: Listing) -> None:
         """Notes the failure's lines on each side, as the pass may have erased the operation."""
@@ -127,7 +138,10 @@ class _Content:
         whole = enumerate(zip(text.split("\n"), listing.lines, strict=False))
         long = {number: line for number, (line, shown) in whole if line != shown}
         uncut = {n: line for n, line in long.items() if len(line) <= _LONGEST_COPIED_LINE}
+        located = placed if isinstance(snapshot, ClonedSnapshot) else []
+        origins = self.origins.of(located, len(listing.lines), is_input=not self.listings)
         return {
+            "origins": _packed(as_json(origins)),
             "text": _packed("\n".join(listing.lines)),
             "ops": list(snapshot.op_counts.items()),
             "sections": _packed(as_json(sections)),

@@ -102,8 +102,7 @@ def _bad_option(host: Host, step: StepData) -> PipelineError:
 
 
 def _would_hang(host: Host, name: str, option: Option) -> bool:
-    """Hosts before MLIR 22 may loop for ever on a list with an open quote or bracket."""
-    if not host.is_before_22 or is_balanced(option.value or ""):
+    if not host.may_loop_on_open_brackets or is_balanced(option.value or ""):
         return False
     return takes_list(host, name, option.key)
 

@@ -69,27 +69,52 @@ class PassRun:
 def read_pass_runs(directory: str) -> Iterator[PassRun]:
     """The runs dumped in `directory`, in order. A pass that runs others follows them."""
     dumps = [dump for file in Path(directory).rglob("*.mlir") if (dump := _read(file, directory))]
-    started: list[tuple[list[_Dump], list[float]]] = []  # With the times of the runs within.
+    started: list[_Started] = []
     for group in _in_order(dumps, 0):
         if group[0].before:
             if started:
                 texts = {dump.folders[1:]: dump.text() for dump in group}
-                yield PassRun(started[-1][0][0].name, 0.0, False, texts, finished=False)
-            started.append((group, []))
+                name, seconds = started[-1].dumps[0].name, started[-1].seconds_until(group)
+                yield PassRun(name, seconds, False, texts, finished=False)
+            started.append(_Started(group))
             continue
         # Unnamed siblings share a folder and overwrite each other, so a start can be missing.
-        paired = started and _places(started[-1][0]) == _places(group)
-        befores, within = started.pop() if paired else (group, [0.0])
-        pairs = list(zip(befores, group, strict=True))
-        seconds = sum(after.written - before.written for before, after in pairs)
-        if started:
-            started[-1][1].append(seconds)
+        is_paired = bool(started) and _places(started[-1].dumps) == _places(group)
+        own = started.pop() if is_paired else _Started(group)
         texts = {}
-        for before, after in pairs:
+        for before, after in zip(own.dumps, group, strict=True):
             text = after.text()
-            if within or text != before.text():
+            if own.has_run_others or not is_paired or text != before.text():
                 texts[after.folders[1:]] = text
-        yield PassRun(group[0].name, max(0.0, seconds - sum(within)), group[0].failed, texts)
+        yield PassRun(group[0].name, own.seconds_until(group), group[0].failed, texts)
+        if started:
+            started[-1].resume_after(group)
+
+
+class _Started:
+    """A pass that has begun on some siblings. Its own work pauses while it runs other passes."""
+
+    def __init__(self, dumps: list[_Dump]) -> None:
+        self.dumps, self.has_run_others = dumps, False
+        self._since = {dump.folders: dump.written for dump in dumps}
+
+    def seconds_until(self, group: Sequence[_Dump]) -> float:
+        """Its own time, on all siblings, up to the first of these dumps in each."""
+        firsts = {folders: min(times) for folders, times in self._by_sibling(group).items()}
+        return sum(max(0.0, time - self._since[folders]) for folders, time in firsts.items())
+
+    def resume_after(self, group: Sequence[_Dump]) -> None:
+        """Notes that a pass which it ran has ended with these dumps."""
+        self.has_run_others = True
+        for folders, times in self._by_sibling(group).items():
+            self._since[folders] = max(self._since[folders], *times)
+
+    def _by_sibling(self, group: Sequence[_Dump]) -> dict[tuple[str, ...], list[float]]:
+        depth, times = len(self.dumps[0].folders), defaultdict(list)
+        for dump in group:
+            if dump.folders[:depth] in self._since:
+                times[dump.folders[:depth]].append(dump.written)
+        return times
 
 
 def _places(group: Sequence[_Dump]) -> list[tuple[str, tuple[str, ...]]]:

@@ -38,7 +38,7 @@ def edges_of(kind: ValueType, profile: Profile, *, fast_math: bool) -> Edges:
     if not is_float(kind.dtype):
         return _integers(kind, profile)
     if kind.dtype.kind != "c":
-        return _floats(kind.dtype, profile, fast_math)
+        return _floats(kind.dtype, profile, fast_math or profile.has_complex_functions)
     # MLIR's documentation does not say what complex arithmetic makes of infinities.
     parts = _floats(limits_of(kind.dtype).dtype, profile, fast_math=True).first[:5]
     pairs = [complex(*pair) for pair in itertools.product(parts, repeat=2)]

@@ -38,6 +38,7 @@ REDUCING = (
 """Those that may add up many elements, in an order that is left open."""
 
 _GLOBALS = "memref.global", "ml_program.global", "llvm.mlir.global"
+_BY_PARTS = "add", "conj", "constant", "create", "eq", "im", "neg", "neq", "re", "sub"
 _NUMBERS_IN_TEXT = "cases", "map", "condition"
 _MOST_CONSTANTS = 12
 
@@ -55,6 +56,8 @@ class Profile(NamedTuple):
     has_floats: bool
     roundings: int
     reduces: bool
+    has_complex_functions: bool
+    """MLIR's documentation does not say what those make of infinities and NaNs."""
     has_state: bool
     asserts: bool
 
@@ -78,6 +81,10 @@ class Profile(NamedTuple):
             has_floats=any(re.search(r"\bb?f\d|xb?f\d|float", str(type)) for type in set(types)),
             roundings=sum(count for name, count in names.items() if matches(name, ROUNDING)),
             reduces=any(map(is_reducing, ops)),
+            has_complex_functions=any(
+                name.startswith("complex.") and name.partition(".")[2] not in _BY_PARTS
+                for name in names
+            ),
             has_state=any(op.name in _GLOBALS and not _is_constant(op) for op in ops),
             asserts="cf.assert" in names,
         )
@@ -85,7 +92,7 @@ class Profile(NamedTuple):
     @property
     def has_one_order(self) -> bool:
         """Whether no other order of its float arithmetic exists, to overflow where it does not."""
-        return self.roundings < 2 and not self.reduces
+        return self.roundings < 2 and not self.reduces and not self.has_complex_functions
 
 
 def is_reducing(op: Operation) -> bool:

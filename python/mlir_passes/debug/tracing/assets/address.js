@@ -3,7 +3,8 @@
 
 const FIRST_STEP = culprit >= 0 ? culprit : Math.max(0, steps.findIndex((step) => step.changed));
 
-// A view is {selected, chosen, query, hideUnchanged, allLines}. `missing` is what this report lacks.
+// A view is {selected, chosen, query, followed, hideUnchanged, allLines}. `followed` is the names of
+// origins, a line for each. `missing` is what this report lacks.
 function readAddress() {
   const fields = new URLSearchParams(location.hash.slice(1));
   const missing = [];
@@ -16,16 +17,20 @@ function readAddress() {
     selected: position("step", steps.map((step) => step.label)) ?? FIRST_STEP,
     chosen: position("function", report.functions),
     query: fields.get("search") ?? "",
+    followed: fields.getAll("follow").join("\n"),
     hideUnchanged: fields.get("steps") === "changed",
     allLines: fields.get("lines") === "all",
   };
   return { view, missing };
 }
 
-function addressOf({ selected, chosen, query, hideUnchanged, allLines }) {
+const namesIn = (followed) => (followed ? followed.split("\n") : []);
+
+function addressOf({ selected, chosen, query, followed, hideUnchanged, allLines }) {
   const fields = new URLSearchParams({ step: steps[selected].label });
   if (chosen !== null) fields.set("function", report.functions[chosen]);
   if (query) fields.set("search", query);
+  for (const name of namesIn(followed)) fields.append("follow", name);
   if (hideUnchanged) fields.set("steps", "changed");
   if (allLines) fields.set("lines", "all");
   return `#${fields}`;

@@ -20,6 +20,7 @@ const sum = (values) => values.reduce((a, b) => a + b, 0);
 
 function duration(seconds) {
   if (seconds >= 1) return `${seconds.toFixed(2)} s`;
+  if (seconds < 5e-6) return "< 0.01 ms";
   return `${(seconds * 1e3).toFixed(seconds < 0.01 ? 2 : seconds < 0.1 ? 1 : 0)} ms`;
 }
 

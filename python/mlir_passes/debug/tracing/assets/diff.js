@@ -26,17 +26,23 @@ function textBefore(cell, node, offset) {
 }
 
 class DiffView {
-  constructor(pane) {
+  // `onClick` gets the listing and the line that was clicked.
+  constructor(pane, onClick) {
     this.pane = pane;
     this.chunks = [];
     this.stops = [];
     this.observer = new IntersectionObserver(
-      (entries) => entries.forEach((entry) => entry.isIntersecting && this.fill(entry.target)),
+      (entries) => this.keepingPlace(() => entries.forEach((entry) => entry.isIntersecting && this.fill(entry.target))),
       { root: pane, rootMargin: "400px" },
     );
     // A selection stays on the side where it starts.
     pane.addEventListener("mousedown", ({ target, button, shiftKey }) => {
       if (!button && !shiftKey) pane.dataset.side = target.closest(".old") ? "old" : "now";
+    });
+    pane.addEventListener("click", ({ target, shiftKey }) => {
+      const cell = target.closest("[data-line]");
+      if (!cell || shiftKey || !getSelection().isCollapsed) return;
+      onClick(this[cell.dataset.name].listing, Number(cell.dataset.line));
     });
     document.addEventListener("copy", (event) => {
       const text = this.selectedText();
@@ -46,10 +52,13 @@ class DiffView {
     });
   }
 
-  // A side is {lines, culprits, unspelled}. `old` is null for a listing on its own.
-  show({ old, now, rows, heads, note, whole, pattern }) {
-    Object.assign(this, { old, now, rows, pattern, current: -1 });
-    const onEitherSide = (test) => (row) => (old && row.i >= 0 && test(old, row.i)) || (row.j >= 0 && test(now, row.j));
+  // A side is {listing, lines, culprits, unspelled, followed}. `old` is null for a listing on its own.
+  // With the same `subject` as before, the view stays where it is, unless there is a new match.
+  show({ old, now, rows, heads, note, subject, whole, pattern }) {
+    const place = subject === this.subject ? this.place() : null;
+    const isNewSearch = pattern?.source !== this.pattern?.source;
+    Object.assign(this, { old, now, rows, subject, pattern, current: -1 });
+    const onEitherSide = (test) => (row) => this.onEitherSide(row, test);
     const matches = onEitherSide((side, at) => pattern && (side.lines[at].search(pattern) >= 0 || side.unspelled.has(at)));
     const isCulprit = onEitherSide((side, at) => side.culprits.has(at));
     const open = new Uint8Array(rows.length).fill(whole ? 1 : 0);
@@ -65,6 +74,10 @@ class DiffView {
       }
     });
     this.stops = [found, culprits].find((stops) => stops.length) ?? changes;
+    const stays = place && !(isNewSearch && found.length);
+    for (const at of [...this.followedRows(), ...(stays ? [place.at] : [])]) {
+      open.fill(1, Math.max(0, at - CONTEXT), at + CONTEXT + 1);
+    }
 
     this.observer.disconnect();
     this.chunks = [];
@@ -74,14 +87,70 @@ class DiffView {
       element("div", "heads", ...heads.map((head) => element("span", "name", head))),
     );
     if (note) this.pane.append(element("p", "note", note));
+    // Select All reaches only as far as there is text to select.
+    const edge = () => element("div", "edge", "\u200b");
+    this.pane.append(edge());
     for (let from = 0, to = 0; from < rows.length; from = to) {
       while (to < rows.length && open[to] === open[from]) to++;
       if (open[from] || to - from <= CONTEXT) this.pane.append(...this.chunksOf(from, to));
       else this.pane.append(this.fold(from, to));
     }
+    this.pane.append(edge());
     this.pane.scrollTop = 0;
-    if (this.chunks.length) this.fill(this.chunks[0]);
-    if (this.stops !== changes) this.move(1);
+    if (stays) this.returnTo(place);
+    else if (this.stops !== changes) this.move(1);
+    else if (this.followedRows().length) this.moveAlongTrail(1);
+    else if (this.chunks.length) this.fill(this.chunks[0]);
+  }
+
+  onEitherSide({ i, j }, test) {
+    return (this.old && i >= 0 && test(this.old, i)) || (j >= 0 && test(this.now, j));
+  }
+
+  followedRows() {
+    if (!this.now.followed.size && !this.old?.followed.size) return [];
+    return [...this.rows.keys()].filter((at) => this.onEitherSide(this.rows[at], (side, line) => side.followed.has(line)));
+  }
+
+  markFollowed() {
+    for (const cell of this.pane.querySelectorAll("[data-line]")) {
+      cell.classList.toggle("followed", this[cell.dataset.name].followed.has(Number(cell.dataset.line)));
+    }
+  }
+
+  // The row that the eye is on, and how far down the pane it is: the current one, or the first in sight.
+  place() {
+    const { top, bottom } = this.pane.getBoundingClientRect();
+    const isInSight = (node) => {
+      const box = node.getBoundingClientRect();
+      return box.bottom > top + 2 * ROW_HEIGHT && box.top < bottom;
+    };
+    const drawn = this.chunks.filter((chunk) => chunk.firstChild && isInSight(chunk)).flatMap((chunk) => [...chunk.children]);
+    const row = drawn.find((each) => each.matches(".current") && isInSight(each)) ?? drawn.filter(isInSight).sort((a, b) => a.at - b.at)[0];
+    return row ? { at: row.at, offset: row.getBoundingClientRect().top - top } : null;
+  }
+
+  returnTo({ at, offset }) {
+    const row = this.rowAt(at);
+    this.pane.scrollTop += row.getBoundingClientRect().top - this.pane.getBoundingClientRect().top - offset;
+  }
+
+  // Long lines wrap, so rows take more room once they are drawn. What is in sight must not move.
+  keepingPlace(work) {
+    const place = this.pane.scrollTop ? this.place() : null;
+    work();
+    if (place) this.returnTo(place);
+  }
+
+  // Draws a row, with enough around it to fill the pane.
+  rowAt(at) {
+    const holds = ({ from, to }) => from <= at && at < to;
+    const fold = [...this.pane.querySelectorAll(".fold")].find(holds);
+    fold?.replaceWith(...this.chunksOf(fold.from, fold.to));
+    const near = this.chunks.filter(({ from, to }) => from < at + 2 * CHUNK && at - 2 * CHUNK < to);
+    for (const chunk of near) this.fill(chunk);
+    const chunk = near.find(holds);
+    return chunk.children[at - chunk.from];
   }
 
   chunksOf(from, stop) {
@@ -105,7 +174,7 @@ class DiffView {
   fill(chunk) {
     if (chunk.firstChild || !chunk.isConnected) return;
     this.observer.unobserve(chunk);
-    chunk.append(...this.rows.slice(chunk.from, chunk.to).map((row) => this.draw(row)));
+    chunk.append(...this.rows.slice(chunk.from, chunk.to).map((row, k) => Object.assign(this.draw(row), { at: chunk.from + k })));
     chunk.style.height = "";
   }
 
@@ -115,14 +184,17 @@ class DiffView {
     else if (kind === "changed" && i >= 0 && j >= 0) markChangedWords(...tokens);
     const side = (name, index, words, change, sign) => {
       if (index < 0) return [element("span", `number absent ${name}`), element("span", `absent ${name}`)];
-      const { lines, culprits, unspelled } = this[name];
+      const { lines, culprits, unspelled, followed } = this[name];
       if (kind === "same") [change, sign] = ["", " "];
       if (culprits.has(index)) [change, sign] = [`${change} culprit`, "✗"];
+      if (followed.has(index)) change += " followed";
       const cell = codeCell(lines[index], words, `${name} ${change}`, this.pattern);
       for (const op of unspelled.get(index) ?? []) {
         cell.append(Object.assign(element("mark", "unspelled", op), { title: "MLIR does not print this name here" }));
       }
-      return [element("span", `number ${name} ${change}`, `${index + 1} ${sign}`), cell];
+      const cells = [element("span", `number ${name} ${change}`, `${index + 1} ${sign}`), cell];
+      for (const each of cells) Object.assign(each.dataset, { name, line: index });
+      return cells;
     };
     const left = this.old ? side("old", i, tokens[0], "removed", "−") : [];
     return element("div", "row", ...left, ...side("now", j, tokens[1], "added", "+"));
@@ -155,11 +227,19 @@ class DiffView {
     const count = this.stops.length;
     if (!count) return;
     this.current = this.current < 0 && direction < 0 ? count - 1 : (this.current + direction + count) % count;
-    const at = this.stops[this.current];
-    const chunk = this.chunks.find(({ from, to }) => from <= at && at < to);
-    this.fill(chunk);
+    this.goTo(this.stops[this.current]);
+  }
+
+  moveAlongTrail(direction) {
+    const rows = direction > 0 ? this.followedRows() : this.followedRows().reverse();
+    const here = this.pane.querySelector(".current")?.at ?? -direction * Infinity;
+    if (rows.length) this.goTo(rows.find((at) => direction * (at - here) > 0) ?? rows[0]);
+  }
+
+  goTo(at) {
+    const row = this.rowAt(at);
     this.pane.querySelector(".current")?.classList.remove("current");
-    chunk.children[at - chunk.from].classList.add("current");
-    chunk.children[at - chunk.from].scrollIntoView({ block: "center" });
+    row.classList.add("current");
+    row.scrollIntoView({ block: "center" });
   }
 }

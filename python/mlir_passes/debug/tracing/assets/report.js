@@ -3,9 +3,10 @@
 const view = { selected: 0 }; // See `readAddress`. The page and the address follow from it alone.
 const select = (selected) => selected >= 0 && change({ selected });
 const list = new StepList(select);
-const diff = new DiffView(byId("diff"));
+const diff = new DiffView(byId("diff"), (listing, line) => follow(listing, line));
 let parts = null; // Each listing's part that is in view, once they are all read.
 let search = new Search("", null);
+let trail = new Trail([]);
 let surveyed = Promise.resolve();
 let moveCursor = null;
 let typing = false; // Whether the last change was to the search, so that a word is one Back.
@@ -29,22 +30,42 @@ function show(changes) {
   byId("whole").checked = view.allLines;
   announce("");
   if (differs("chosen")) parts = null;
-  if (differs("chosen", "query")) {
-    search = new Search(view.query, view.chosen);
-    surveyed = survey();
-  }
+  if (differs("chosen", "query")) search = new Search(view.query, view.chosen);
+  if (differs("followed")) trail = new Trail(namesIn(view.followed));
+  if (differs("chosen", "query", "followed")) surveyed = survey();
+  byId("following").hidden = !view.followed;
+  byId("followed").textContent = trail.names.slice(0, 3).join(", ") + (trail.names.length > 3 ? ", …" : "");
   refresh();
   if (differs("selected")) list.reveal(view.selected);
   if (differs("selected", "chosen", "query", "allLines")) drawStep();
+  else if (differs("followed")) markTrail();
 }
+
+// A click on a line follows its operation, or stops following it.
+const follow = latestOnly(byId("following"), async (overtaken, listing, line) => {
+  const [all, origins] = await Promise.all([originNames, originsOf(listing)]);
+  const followed = origins[line].map((origin) => all[origin]).join("\n");
+  if (overtaken()) return;
+  if (followed) change({ followed: followed === view.followed ? "" : followed });
+  else announce("That line has no source location to follow it by.");
+});
+
+// The rows stay, and with them a selection that the click has begun.
+const markTrail = latestOnly(byId("followed"), async (overtaken) => {
+  const sides = [diff.old, diff.now].filter(Boolean);
+  const found = await Promise.all(sides.map((side) => trail.linesIn(side.listing)));
+  if (overtaken()) return;
+  sides.forEach((side, index) => (side.followed = found[index]));
+  diff.markFollowed();
+});
 
 function refresh() {
   if (!parts) return;
-  list.refresh(view, parts, search);
+  list.refresh(view, parts, search, trail);
   moveCursor(view.selected);
 }
 
-// What needs every listing: the chosen function's operations, and the search's matches.
+// What needs every listing: the chosen function's operations, the search's matches and the trail.
 const survey = latestOnly(byId("steps"), async (overtaken) => {
   if (!parts) {
     const read = [];
@@ -53,12 +74,14 @@ const survey = latestOnly(byId("steps"), async (overtaken) => {
       if (overtaken()) return;
     }
     parts = read;
+    showTotals(parts, view.chosen, select);
     moveCursor = drawChart(parts, view.chosen, select);
     refresh();
     list.reveal(view.selected);
   }
-  for (const listing of search.pattern ? report.listings.keys() : []) {
-    await search.count(listing);
+  for (const listing of search.pattern || view.followed ? report.listings.keys() : []) {
+    if (search.pattern) await search.count(listing);
+    if (view.followed) await trail.count(listing);
     if (overtaken()) return;
     if (listing % 10 === 0) refresh();
   }
@@ -70,8 +93,8 @@ const drawStep = latestOnly(byId("diff"), async (overtaken) => {
   const { pattern } = search;
   const step = steps[selected];
   const read = async (listing, culprits = []) => {
-    const [lines, part] = await Promise.all([linesOf(listing), partOf(listing, chosen)]);
-    return { lines, ...part, culprits: new Set(culprits), unspelled: await unspelledMatches(listing, lines, pattern) };
+    const [lines, part, followed] = await Promise.all([linesOf(listing), partOf(listing, chosen), trail.linesIn(listing)]);
+    return { listing, lines, followed, ...part, culprits: new Set(culprits), unspelled: await unspelledMatches(listing, lines, pattern) };
   };
   const [old, now, stored] = await Promise.all([
     step.runs && read(step.before, step.culprits?.[0]),
@@ -96,6 +119,7 @@ const drawStep = latestOnly(byId("diff"), async (overtaken) => {
     rows: differs ? rows : rows.filter((row) => row.j >= 0),
     heads: differs ? ["Before", after] : [selected ? after : "Before the first step"],
     note,
+    subject: `${selected} ${chosen}`,
     whole: !differs || allLines,
     pattern,
   });
@@ -128,6 +152,7 @@ async function goToMatch(direction, mayStay) {
 // Shows the failure's operation, also if the view was on another function or on a match.
 function showFailure() {
   change({ selected: culprit < 0 ? steps.length - 1 : culprit, chosen: null, query: "" });
+  diff.subject = null;
   drawStep();
 }
 
@@ -146,6 +171,8 @@ const KEYS = {
   End: () => select(list.nearest(steps.length - 1, -1)),
   n: () => diff.move(1),
   p: () => diff.move(-1),
+  ".": () => diff.moveAlongTrail(1),
+  ",": () => diff.moveAlongTrail(-1),
   u: () => byId("hide-unchanged").click(),
   a: () => byId("whole").click(),
   f: () => byId("function").focus(),
@@ -168,7 +195,7 @@ function onKey(event) {
     target.blur();
   } else if (key === "Escape") {
     if (inSearch) target.blur();
-    change({ query: "" });
+    change(view.query || inSearch ? { query: "" } : { followed: "" });
   } else if (key === "Enter" && isFree) {
     if (inSearch) target.blur();
     goToMatch(event.shiftKey ? -1 : 1, inSearch);
@@ -185,8 +212,6 @@ function followAddress() {
   if (missing.length) announce(`This report has no ${missing.join(" and no ")}.`);
 }
 
-byId("totals").textContent = report.summary;
-showExtremes(select);
 report.functions.forEach((name, index) => byId("function").append(new Option(`@${name}`, index)));
 if (report.error) {
   const headline = culprit < 0 ? "The run failed" : `${steps[culprit].label} failed`;
@@ -203,6 +228,7 @@ on("search", "input", ({ value }) => change({ query: value }));
 on("hide-unchanged", "change", ({ checked }) => change({ hideUnchanged: checked }));
 on("whole", "change", ({ checked }) => change({ allLines: checked }));
 on("show-failure", "click", showFailure);
+on("stop-following", "click", () => change({ followed: "" }));
 on("theme", "click", switchTheme);
 on("help", "click", KEYS["?"]);
 on("copy", "click", KEYS.c);

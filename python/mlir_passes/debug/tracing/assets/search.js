@@ -1,7 +1,8 @@
-// Searching the steps' names and the IR after each.
+// Searching the names of the steps and stages, and the IR after each.
 
-// A pattern that finds `query` literally, in either case.
+// A pattern that finds `query` literally, in either case, and without the space around it.
 function searchPattern(query) {
+  query = query.trim();
   return query ? new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi") : null;
 }
 
@@ -21,8 +22,22 @@ class Search {
       sum(unspelled.map(([line, names]) => (from <= line && line < to ? names.length : 0)));
   }
 
+  finds(name) {
+    return this.pattern !== null && name.search(this.pattern) >= 0;
+  }
+
+  // A pass inside a host's pipeline goes by its own name, unless the query is a path to it.
   isNamed(index) {
-    return this.pattern !== null && index > 0 && steps[index].label.search(this.pattern) >= 0;
+    const step = steps[index];
+    return index > 0 && this.finds(this.pattern?.source.includes("/") ? step.label : titleOf(step));
+  }
+
+  // Whether a step is the first of a stage that matches. A host's pipeline has a row of its own.
+  opensStage(index) {
+    const [old, now] = [steps[index - 1]?.stages ?? [], steps[index].stages];
+    const first = now.findIndex((name, depth) => name !== old[depth]);
+    const isPipeline = (name) => steps.some((step) => step.inside && step.label === name);
+    return first >= 0 && now.slice(first).some((name) => this.finds(name) && !isPipeline(name));
   }
 
   // How many matches a step adds. Those of the input count as added.
@@ -32,7 +47,7 @@ class Search {
   }
 
   marks(index) {
-    return this.isNamed(index) || this.gain(index) !== 0;
+    return this.isNamed(index) || this.opensStage(index) || this.gain(index) !== 0;
   }
 
   // Where Enter leads from `start`: the next marked step, or -1. If `mayStay`, a step that shows a

@@ -21,6 +21,8 @@ function timeInside(index) {
   return `Its passes took ${duration(passes)}. The other ${duration(Math.max(0, seconds - passes))} went to setting them up, and to printing the IR around each for this trace.`;
 }
 
+const changes = (step, chosen) => step.changed && (chosen === null || step.functions.includes(chosen));
+
 class StepList {
   constructor(onSelect) {
     this.buttons = [];
@@ -46,7 +48,7 @@ class StepList {
       bar.style.width = `${Math.min(100, (100 * step.seconds) / longest)}%`;
       const button = element(
         "button", "step",
-        element("span", "sign"), element("span", "name", shortTitle(step)), element("span", "hits"),
+        element("span", "sign"), element("span", "name", shortTitle(step)), element("span", "hits"), element("span", "trail"),
         element("span", "growth"), element("span", "time", index ? duration(step.seconds) : ""),
         index && !step.inside ? element("span", "track", bar) : element("span", "track blank"),
       );
@@ -61,18 +63,20 @@ class StepList {
   }
 
   // `parts` has each listing's operations, as `partOf` gives them.
-  refresh({ selected, chosen, hideUnchanged }, parts, search) {
+  refresh({ selected, chosen, hideUnchanged }, parts, search, trail) {
     const growth = (first, last) => parts[steps[last].after].size - parts[steps[first].before].size;
     steps.forEach((step, index) => {
-      const changed = step.changed && (chosen === null || step.functions.includes(chosen));
+      const changed = changes(step, chosen);
       const state = !index ? "input" : step.failed ? "failed" : changed ? "changed" : "unchanged";
       const button = this.buttons[index];
-      const [sign, , hits, size] = button.children;
+      const [sign, , hits, lines, size] = button.children;
       const gain = search.gain(index);
       button.className = `step ${state}`;
       button.title = index ? `${step.label}: ${state}` : "The IR before the first step";
       sign.textContent = { input: "▸", failed: "✗", changed: "●", unchanged: "=" }[state];
-      hits.textContent = gain ? (index ? signed(gain) : number(gain)) : search.isNamed(index) ? "name" : "";
+      hits.textContent = gain ? (index ? signed(gain) : number(gain)) : search.isNamed(index) ? "name" : search.opensStage(index) ? "stage" : "";
+      const followed = trail.sizeAfter(index);
+      lines.textContent = followed === null ? "" : followed ? plural(followed, "line") : "gone";
       size.textContent = !index ? number(parts[0].size) : changed ? signed(growth(index, index)) : "";
       button.hidden = hideUnchanged && state === "unchanged" && index !== selected && !search.marks(index);
       button.setAttribute("aria-current", index === selected);
@@ -101,18 +105,21 @@ class StepList {
   }
 }
 
-// Names the slowest step and the one that grew the IR most. A host's pipeline goes by its passes.
-function showExtremes(onSelect) {
-  const size = (listing) => sum(report.listings[listing].ops.map(([, count]) => count));
+// The header's figures, for the chosen function if there is one. A host's pipeline goes by its passes.
+function showTotals(parts, chosen, onSelect) {
+  const passes = steps.filter((step) => !step.inside && changes(step, chosen));
+  const [first, last] = [parts[0].size, parts[steps.at(-1).after].size];
+  byId("totals").textContent = chosen === null
+    ? report.summary
+    : `${plural(passes.length, "step")} changed @${report.functions[chosen]}, ${number(first)} → ${plural(last, "operation")}`;
   const show = (id, heading, measure, format) => {
-    const values = steps.map((step) => (step.inside ? 0 : measure(step)));
+    const values = steps.map((step) => (step.inside || (chosen !== null && !changes(step, chosen)) ? 0 : measure(step)));
     const most = values.reduce((a, b) => Math.max(a, b));
-    if (most <= 0) return;
     const index = values.indexOf(most);
-    byId(id).append(element("span", "dim", heading), element("span", "name", shortTitle(steps[index])), format(most));
-    Object.assign(byId(id), { hidden: false, title: steps[index].label });
-    byId(id).addEventListener("click", () => onSelect(index));
+    byId(id).replaceChildren(element("span", "dim", heading), element("span", "name", shortTitle(steps[index])), format(most));
+    Object.assign(byId(id), { hidden: most <= 0, title: steps[index].label, onclick: () => onSelect(index) });
   };
-  show("slowest", "Slowest", (step) => step.seconds, duration);
-  show("grew-most", "Grew most", (step) => size(step.after) - size(step.before), (by) => `+${plural(by, "op")}`);
+  // MLIR does not time a pass on each function.
+  show("slowest", chosen === null ? "Slowest" : "Slowest of them", (step) => step.seconds, duration);
+  show("grew-most", "Grew most", (step) => parts[step.after].size - parts[step.before].size, (by) => `+${plural(by, "op")}`);
 }
