@@ -211,8 +211,9 @@ void initTracking(nb::module_ &m) {
   m.def(
       "any_tracked",
       [] {
+        tracked().index();
         tracked().spend(workOfACall);
-        return !tracked().recent.empty() || !tracked().byAddress.empty();
+        return !tracked().byAddress.empty();
       },
       "Whether a tracked handle may be in use.");
   m.def(

@@ -14,7 +14,6 @@ from .walk import as_name, matches
 
 # The bindings cannot be asked whether an operation is a constant, but dialects name theirs alike.
 CONSTANT_NAME = re.compile(r"[._](const|constant|literal)\b", re.IGNORECASE)
-_CONSTANT_NAME = CONSTANT_NAME
 _DIALECT_TYPE = re.compile(r"![\w$]+\.[\w$.]+(?:<(.*)>)?", re.DOTALL)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from typing import Any
 
+from ...host.changing.freeing import handles_in
 from ...host.changing.handles import track
 from ...host.changing.links import Use, is_among, source_of
 from ...host.changing.mutators import call_with_guard
@@ -25,7 +26,7 @@ def settle(guard: Guard) -> None:
             guard.graveyard.disconnect(guard.detached[root].op)
     for root in dropped:
         op = guard.detached[root].op
-        if guard.links.outside_uses(op) or guard.handles_in(op):
+        if guard.links.outside_uses(op) or handles_in(guard.host, op):
             continue
         if guard.has_inner_uses(op):
             guard.bury(op)
@@ -135,4 +136,4 @@ def _cut_detached(guard: Guard, has_failed: bool) -> None:
             guard.bury(op)
     for each in detached.values():
         if not links.captures(each.op):
-            track(guard.handles_in(each.op), each.owner)
+            track(handles_in(guard.host, each.op), each.owner)

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from typing import Any
 
 from ...host import Host
-from ...host.changing.handles import handles_at, track
+from ...host.changing.freeing import handles_in
+from ...host.changing.handles import track
 from ...host.changing.links import address, links_of
 
 
@@ -56,7 +57,7 @@ class Graveyard:
 
         The memory goes with this object and the last handle of anything in it.
         """
-        handles = handles_at(self._links.addresses(self.op)[1:])
+        handles = [each for each in handles_in(self._host, self.op) if each != self.op]
         track(handles, self._module)
         block = address(self.block)
         buried = [op for op in handles if self._links.block_of(op) == block]

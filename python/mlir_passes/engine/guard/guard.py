@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any, Literal
 
 from ...host import Host
-from ...host.changing.handles import handles_at, owner_of, untrack
+from ...host.changing.handles import owner_of, untrack
 from ...host.changing.links import Use, address, enclosing, is_among, links_of
 from ...host.changing.mutators import call_with_guard
 from .detached import Detached
@@ -105,10 +105,6 @@ class Guard:
         """Whether a result of `op` is used in the IR under this outermost operation."""
         uses = (use for result in op.results for use in result.uses)
         return any(self.links.roots(use.owner)[0] == root for use in uses)
-
-    def handles_in(self, op: Any) -> list[Any]:
-        """The handles in use that we have given out, of `op` or of what it holds."""
-        return handles_at(self.links.addresses(op))
 
     def has_inner_uses(self, op: Any) -> bool:
         """Whether freeing `op` by itself may meet a use: of its results, or between its regions."""

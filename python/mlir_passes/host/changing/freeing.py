@@ -20,6 +20,11 @@ _TAKING_VALUES = [
 ]
 
 
+def handles_in(host: Host, op: Any) -> list[Any]:
+    """The handles in use that we have given out, of `op` or of what it holds."""
+    return _native.handles_at(links_of(host).addresses(op)) if _native.any_tracked() else []
+
+
 class _Record(NamedTuple):
     """An operation as it was. A new one may come to have its address, but hardly all the rest."""
 
@@ -48,10 +53,7 @@ class Snapshot:
 
     def __init__(self, host: Host, root: Any, *, with_root: bool = False) -> None:
         self._host, self._root = host, root
-        handles = []
-        if _native.any_tracked():
-            addresses = links_of(host).addresses(root)
-            handles = _native.handles_at(addresses if with_root else addresses[1:])
+        handles = [each for each in handles_in(host, root) if with_root or each != root]
         self._records = list(map(_record, [*handles, root] if with_root else handles))
         host.invalidate_inside(root)
 

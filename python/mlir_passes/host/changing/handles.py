@@ -18,12 +18,11 @@ from typing import Any, TypeVar
 from ... import _native
 from ..discovery import host_of
 from ..host import Host
-from .freeing import Snapshot
+from .freeing import Snapshot, handles_in
 from .links import address, links_of
 from .mutators import get_guard, hook
 
 track, untrack, sweep = _native.track, _native.untrack, _native.sweep
-handles_at = _native.handles_at
 
 _T = TypeVar("_T")
 
@@ -95,7 +94,7 @@ def _detach(original: Callable[[Any], Any], handle: Any) -> Any:
     """The handle now owns the operation, which goes with it unless others are in use."""
     detached, op = original(handle), handle.operation
     untrack(op)
-    inside = handles_at(links_of(host_of(op)).addresses(op))
+    inside = handles_in(host_of(op), op)
     if inside:
         track(inside, owner_of(host_of(op), op))
     return detached
