@@ -186,3 +186,4 @@ def fuzz(session: nox.Session) -> None:
     """Fuzzes each of the project's parsers, for the given number of seconds."""
     session.install(".[mlir]", *TEST_TOOLS, *nox.project.dependency_groups(PROJECT, "fuzz"))
     session.run("python", "test/stress/fuzz.py", *session.posargs)
+    session.run("python", "test/stress/proofs.py", *session.posargs)

@@ -28,6 +28,7 @@ PROMISED = {
     "mlir_passes.host.failures": {"load_failure"},
     "mlir_passes.model.diagnostic": {"Diagnostic"},
     "mlir_passes.engine.patterns": {"Patterns"},
+    "mlir_passes.rewriting.greedy.step": {"Patterns"},
     "mlir_passes.rewriting.conversion.step": {"Conversion"},
     "mlir_passes.rewriting.pattern": {"Pattern"},
     "mlir_passes.rewriting.schedules": {"Schedule"},

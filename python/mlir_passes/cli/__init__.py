@@ -41,6 +41,7 @@ _SUBCOMMANDS = {
     "stubs": "write the editor stub for a host's passes",
     "hosts": "say which hosts are installed, and what works on each",
 }
+_CATALOGUE = "list", "show", "stubs", "hosts"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -81,7 +82,8 @@ def _dispatch(argv: Sequence[str]) -> int:
     if name in _SUBCOMMANDS:
         # Imported only now: a test suite starts `opt` thousands of times.
         try:
-            module = importlib.import_module(f"{__name__}.commands.{name.replace('-', '_')}")
+            folder = "commands.catalogue" if name in _CATALOGUE else "commands"
+            module = importlib.import_module(f"{__name__}.{folder}.{name.replace('-', '_')}")
             return int(module.run(argv[1:]))
         except UnknownFlag as error:
             from .mlir_opt.opt_flags import OPT

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from ..dialects.travelling import install_definitions, pack_definitions
+from ..dialects.travelling import install_definitions, load_registered, pack_definitions
 from ..host import host_named, host_of
 from ..host.discovery import load_defined_dialects
 from ..host.internals.forking import die_quickly
 from ..host.known import new_context
+from ..host.opt_tool.setups import set_up_by_plugins
 from ..host.worker.client import Worker
 from ..host.worker.jobs import Death, Emit, dumps
-from ..ir.text import set_up_by_plugins
 from ..model.ir import IR
 from ..model.registered import registry
 from ..model.registered.definition import Definition
@@ -86,6 +86,7 @@ class _Start:
                 isolation.setup(context)
         elif make_context is None:
             set_up_by_plugins(context)
+        load_registered(context)
         for name, source in self.registered.items():
             if registry.lookup(name) is not None:
                 continue
@@ -159,7 +160,7 @@ class Sandbox:
             context.allow_unregistered_dialects,
             host.backend.is_threaded(context),
             quiet,
-            dumps(pack_definitions(host.package)),
+            dumps(pack_definitions(host.package, op)),
             dumps(isolation),
             _registered(steps),
             dumps(task),

@@ -34,11 +34,11 @@ class Question:
         from ..proving.refinement import check_refinement  # It loads the solver.
 
         # Another order of arithmetic may overflow elsewhere, which is no miscompile.
-        takes_any = Profile.of(before).has_one_order
+        profile = Profile.of(before)
         ask = partial(
             check_refinement,
-            fast_math=self.fast_math,
-            confirm=lambda arguments: takes_any or all(map(_is_moderate, arguments)),
+            fast_math=self.fast_math or profile.has_complex_functions,
+            confirm=lambda arguments: profile.has_one_order or all(map(_is_moderate, arguments)),
         )
         answers = {name: ask(before, after, name) for name in self.functions[:_MOST_FUNCTIONS]}
         return [

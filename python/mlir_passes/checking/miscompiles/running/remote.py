@@ -44,7 +44,12 @@ class Remote:
 
     def ask(self, op: Any, steps: range, question: Callable[[Any, Any], Any]) -> Any:
         """`Stages.ask`, or the `Death` of the question."""
-        return self._ask(op, ("ask", steps, question), lambda _: None)
+
+        def take(message: object) -> None:
+            if message is None:  # The steps are done.
+                self._show("asking the solver", 0, None)
+
+        return self._ask(op, ("ask", steps, question), take)
 
     def execute(self, op: Any, request: Request) -> list[Ending]:
         """How each call ends. The first of compiled code that hangs is the last."""

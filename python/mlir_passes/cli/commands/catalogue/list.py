@@ -6,11 +6,11 @@ import shutil
 import sys
 from collections.abc import Sequence
 
-from ...engine.descriptions import python_descriptions
-from ...host.catalogue.listing import describe_all
-from ..console.errors import CommandError, nearest
-from ..console.flags import Command
-from ..loading import hosting
+from ....engine.descriptions import python_descriptions
+from ....host.catalogue.listing import describe_all
+from ...console.errors import CommandError, nearest
+from ...console.flags import Command
+from ...loading import hosting
 
 LIST = Command(
     "list",

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...host.catalogue.stubs import render_stub
-from ..console.errors import CommandError
-from ..console.flags import Command, Flag
-from ..console.output import Output
-from ..loading import hosting
+from ....host.catalogue.stubs import render_stub
+from ...console.errors import CommandError
+from ...console.flags import Command, Flag
+from ...console.output import Output
+from ...loading import hosting
 
 STUBS = Command(
     "stubs",

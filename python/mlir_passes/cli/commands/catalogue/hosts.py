@@ -7,12 +7,12 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from ...host import Host
-from ...host.internals.global_flags import has_printer_flags
-from ...host.known import KNOWN_HOSTS, installed_hosts
-from ...host.opt_tool.contexts import irdl_loader
-from ..console.flags import Command, Flag
-from ..loading.hosting import import_host
+from ....host import Host
+from ....host.internals.global_flags import has_printer_flags
+from ....host.known import KNOWN_HOSTS, installed_hosts
+from ....host.opt_tool.contexts import irdl_loader
+from ...console.flags import Command, Flag
+from ...loading.hosting import import_host
 
 HOSTS = Command(
     "hosts",

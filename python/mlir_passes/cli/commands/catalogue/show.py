@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...engine.descriptions import python_description, python_descriptions
-from ...host import Host, catalogue
-from ...model.editing.step_list import StepList
-from ...model.pipeline import as_step_list
-from ...model.registered import registry
-from ...model.registered.definition import Definition
-from ..console.errors import CommandError, nearest
-from ..console.flags import Command
-from ..loading import hosting
-from ..loading.pipeline_flags import is_pass
-from ..mlir_opt.dump_pipeline import laid_out, printed_by_host
+from ....engine.descriptions import python_description, python_descriptions
+from ....host import Host, catalogue
+from ....model.editing.step_list import StepList
+from ....model.pipeline import as_step_list
+from ....model.registered import registry
+from ....model.registered.definition import Definition
+from ...console.errors import CommandError, nearest
+from ...console.flags import Command
+from ...loading import hosting
+from ...loading.pipeline_flags import is_pass
+from ...mlir_opt.dump_pipeline import laid_out, printed_by_host
 
 SHOW = Command(
     "show",

@@ -1,0 +1,1 @@
+"""The subcommands that describe hosts and their passes."""
