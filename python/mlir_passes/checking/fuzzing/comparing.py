@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from ...execution.interpreted.errors import Uninterpretable
@@ -20,12 +20,12 @@ from ..miscompiles.inputs.calls import generated_calls
 from ..miscompiles.inputs.profile import Profile
 from ..miscompiles.judging import Judge, Verdict
 from ..miscompiles.running.conventions import Conventions
-from ..miscompiles.running.invoking import Call, Ending, Unrunnable
+from ..miscompiles.running.invoking import Ending, Unrunnable
 from ..miscompiles.running.programs import Compiled, Interpreted
 from ..miscompiles.running.stages import Request
 
 _AFTER = range(1)
-_EDGES = 24
+_SEARCH = Isolation(SECONDS)
 _STEPS = 100_000
 """An input that needs more operations than this is not worth the time."""
 _LARGEST = 1 << 16
@@ -41,19 +41,18 @@ class Comparison:
     """
 
     def __init__(
-        self, module: Any, steps: Collection[str], meaningless: Counter[str], *, fast_math: bool
+        self, module: Any, steps: Collection[str], meaningless: Counter[str], *, fast_math: bool, edges: int = 24
     ) -> None:
         self._module, self._meaningless, self._fast_math = module, meaningless, fast_math
         self._conventions, self._profile = Conventions(module), Profile.of(module)
         if self._profile.largest > _LARGEST:
             raise Unrunnable(f"the program has a value of more than {_LARGEST:,} elements")
-        self._calls = generated_calls(module, self._profile, edges=_EDGES, fast_math=fast_math)
+        self._calls = generated_calls(module, self._profile, edges=edges, fast_math=fast_math)
         if not self._calls:
             raise Unrunnable("the program has no public function whose arguments can be made")
         self._input = self._interpreted(module)
         if own := [name for name in self._input.trusted if name in steps]:
             raise Unrunnable(f"running the input takes {own[0]!r} too, which cannot judge itself")
-        self._run_output: Callable[[Call, Request], Ending]
         self._judge = Judge(self._execute, self._profile, Tolerance(fast_math=fast_math))
         self._cases = self._judge.cases(self._calls)
 
@@ -62,13 +61,16 @@ class Comparison:
         self._conventions.note(output)
         try:
             interpreted = self._interpreted(output)
-            self._run_output = lambda call, request: interpreted.run(call, request.operations)
         except Unrunnable:
             if not (has_engine(host_of(output)) and find(output, "llvm.*")):
                 raise
             state = self._profile.has_state
-            compiled = Compiled(output, self._conventions, Isolation(SECONDS), has_state=state)
-            self._run_output = lambda call, request: compiled.run(call, request.seconds)
+            return self.judged(Compiled(output, self._conventions, _SEARCH, has_state=state))
+        return self.judged(interpreted)
+
+    def judged(self, output: Interpreted | Compiled) -> Verdict | None:
+        """`sampled`, for an output that is ready to run."""
+        self._output = output
         return self._judge.first_wrong(_AFTER, self._cases)
 
     def solved(self, output: Any) -> Verdict | None:
@@ -86,8 +88,10 @@ class Comparison:
             raise Unrunnable("the program gives no number for the arguments that were tried")
 
     def _execute(self, request: Request) -> list[Ending]:
+        if request.steps and isinstance(self._output, Compiled):
+            return [self._output.run(call, request.seconds) for call in request.calls]
         if request.steps:
-            return [self._run_output(call, request) for call in request.calls]
+            return [self._output.run(call, request.operations) for call in request.calls]
         if request.is_reference:
             return list(self._input.references(request.calls, _STEPS, None))
         noisy = Interpreted(self._input.module, self._conventions, request.calls)
