@@ -62,13 +62,14 @@ void onInterrupt(int signal, siginfo_t *info, void *context) {
   errno = error;
 }
 
-void install(int signal, Handler handler) {
+/// Returns whether it had to.
+bool install(int signal, Handler handler) {
   struct sigaction found;
   sigaction(signal, nullptr, &found);
   // An interrupt that ends the process, or is ignored, needs nothing from us.
   if (found.sa_sigaction == handler ||
       (handler == onInterrupt && !isFunction(found)))
-    return;
+    return false;
   Others &other = others[signal];
   other.hasDisplaced = std::exchange(other.hasEarlier, true) &&
                        isFunction(found) &&
@@ -82,6 +83,7 @@ void install(int signal, Handler handler) {
       SA_SIGINFO | SA_NODEFER |
       (handler == onFault ? SA_ONSTACK : found.sa_flags & SA_RESTART);
   sigaction(signal, &action, nullptr);
+  return true;
 }
 
 void giveBack(int signal, Handler handler) {
@@ -150,8 +152,12 @@ Stack findStack() {
 } // namespace
 
 void restoreSignalHandlers() {
-  for (int signal : faults)
-    install(signal, onFault);
+  // Each look is a system call, and these pairs are handled together.
+  if (install(SIGSEGV, onFault))
+    install(SIGBUS, onFault);
+  if (install(SIGILL, onFault))
+    install(SIGTRAP, onFault);
+  install(SIGFPE, onFault);
   for (int signal : interrupts)
     install(signal, onInterrupt);
 }

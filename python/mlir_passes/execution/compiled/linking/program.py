@@ -74,6 +74,7 @@ class Program:
             found.has_pointer_variable or found.has_threads or lends
         )
         self._is_checked = options.is_checked
+        self._checks_frees = self._owns_its_heap and self._is_checked
 
         # Translating OpenMP declares its runtime's functions.
         needed = {*found.declared, "__kmpc_fork_call"} - built_in.keys()
@@ -112,7 +113,7 @@ class Program:
         if self._may_print:
             hand_over_streams()
         result, allocations, failure = _native.call(
-            self._entries[name], frame, slot, result_size, self._owns_its_heap and self._is_checked
+            self._entries[name], frame, slot, result_size, self._checks_frees
         )
         if failure is None:
             return result, allocations
