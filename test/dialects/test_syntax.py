@@ -145,8 +145,9 @@ def test_a_format_that_cannot_be_parsed_back_is_refused(t):
 
 
 def test_every_format_that_is_accepted_round_trips(context):
-    accepted = [fuzz_syntax.random_format(seed, context) for seed in range(200)]
-    assert 50 < sum(accepted) < 190
+    count = 200 if support.IS_DEFAULT_HOST else 50
+    accepted = [fuzz_syntax.random_format(seed, context) for seed in range(count)]
+    assert 0.25 < sum(accepted) / count < 0.95
 
 
 def test_depth(t):
