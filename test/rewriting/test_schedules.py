@@ -206,7 +206,7 @@ def test_tracing_and_then_bisecting(product):
     "text",
     [
         TILE.replace('["linalg.', '["linalg.x'),
-        schedule('%f = transform.get_parent_op %op {op_name = "func.fnuc"} : (!op) -> !op'),
+        schedule('%f = "transform.get_parent_op"(%op) <{op_name = "func.fnuc"}> : (!op) -> !op'),
         schedule('%f = transform.cast %op : !op to !transform.op<"scf.fro">'),
     ],
     ids=["a match", "a parent", "a type"],
