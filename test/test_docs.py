@@ -4,12 +4,14 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib import import_module
 
 import pytest
 
 import mlir_passes as mp
 from support import ROOT, needs_default_host
 
+PUBLIC_MODULES = "dialects", "instruments", "passes", "testing"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -53,7 +55,8 @@ def test_the_reference_lists_every_public_name():
     listed = re.findall(
         r"^\| \[`([\w.]+)`\]", (ROOT / "docs/reference.md").read_text(), re.MULTILINE
     )
-    inner = [f"{m}.{name}" for m in ("passes", "instruments") for name in getattr(mp, m).__all__]
+    modules = {m: import_module(f"mlir_passes.{m}") for m in PUBLIC_MODULES}
+    inner = [f"{m}.{name}" for m, module in modules.items() for name in module.__all__]
     assert sorted(listed) == sorted([*mp.__all__, *inner])
 
 

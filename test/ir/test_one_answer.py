@@ -18,6 +18,7 @@ OWNED = {
     "moving blocks: see ir/editing.py": r"\.append_to\(",
     "the bytes of a constant: see ir/arrays.py": r"\b(dense_bytes|resource_bytes)\(",
     "the dtype of a type: see ir/dtypes.py": r"(np\.dtype\(f?.|ml_dtypes\.)(b?float|u?int)",
+    "which host it is: ask host/ for a capability": r"is_before_22",
     "a hash of the IR: see ir/changes.py": r"backend\.fingerprint",
 }
 

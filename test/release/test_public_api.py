@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import mlir_passes as mp
+from mlir_passes import dialects, testing
 
 RELEASES = sorted(Path(__file__).parent.glob("*/public_api.txt"))
 HANDED_OUT = ("Trace", "TraceStep", "PassID")  # Users do not construct these.
@@ -49,7 +50,7 @@ def members(cls):
 
 def surface():
     """(name, signature, docstring) of everything public."""
-    for module in (mp, mp.passes, mp.instruments):
+    for module in (mp, mp.passes, mp.instruments, dialects, testing):
         for name in sorted(module.__all__):
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             has_signature = callable(value) and not (
