@@ -45,7 +45,8 @@ class Program(NamedTuple):
             element = {"b": "i1", "n": "i64"}.get(code[0], self.element)
             pool = numbers(element, 50) if is_sum or code[0] == "n" else edges(element)
             shape = [int(size) for size in re.findall(r"\d+", code)]
-            values = np.array(random.choice(abs(pool) if code[0] == "n" else pool, shape), pool.dtype)
+            pool = abs(pool) if code[0] == "n" else pool
+            values = np.array(random.choice(pool, shape), pool.dtype)
             found.append(values[()] if code == "s" else values)
         return [*found, *map(int, random.integers(0, 4, 2))]
 
@@ -140,6 +141,7 @@ def _in_memory(operation, is_read=True):
 
 
 def _moves():
+    unary = "ins(%a : $a) outs(%c : $c)"
     yield "a:v2x3x2 -> v2x2x3", "%r = vector.transpose %a, [2, 0, 1] : $a to $r"
     yield "a:v1x3 -> v2x2x3", "%r = vector.broadcast %a : $a to $r"
     yield "a:v2x3 -> v3x2", "%r = vector.shape_cast %a : $a to $r"
@@ -182,10 +184,16 @@ def _moves():
     yield "a:t6 -> t2x3", "%r = tensor.expand_shape %a [[0, 1]] output_shape [2, 3] : $a into $r"
     region = "{ ^body(%p: index, %q: index): tensor.yield %c : E }"
     yield "a:t2x3 c:s -> t3x5", f"%r = tensor.pad %a low[1, 0] high[0, 2] {region} : $a to $r"
-    yield "a:t4x5 -> t2x5", """%at = arith.constant dense<[[3], [1]]> : tensor<2x1xindex>
-        %r = tensor.gather %a[%at] gather_dims([0]) : ($a, tensor<2x1xindex>) -> $r"""
-    yield "a:t2x3 c:t3x2 -> t3x2", "%r = linalg.transpose ins(%a : $a) outs(%c : $c) permutation = [1, 0]"
-    yield "a:t3 c:t3x2 -> t3x2", "%r = linalg.broadcast ins(%a : $a) outs(%c : $c) dimensions = [1]"
+    yield (
+        "a:t4x5 -> t2x5",
+        """%at = arith.constant dense<[[3], [1]]> : tensor<2x1xindex>
+        %r = tensor.gather %a[%at] gather_dims([0]) : ($a, tensor<2x1xindex>) -> $r""",
+    )
+    yield (
+        "a:t2x3 c:t3x2 -> t3x2",
+        f"%r = linalg.transpose {unary} permutation = [1, 0]",
+    )
+    yield "a:t3 c:t3x2 -> t3x2", f"%r = linalg.broadcast {unary} dimensions = [1]"
 
 
 def _named(name, a, b, c, attributes=""):
@@ -215,13 +223,12 @@ def _scalars(is_float):
     integers = "addi subi muli divsi divui remsi remui ceildivsi ceildivui floordivsi andi ori xori"
     integers += " shli shrsi shrui maxsi maxui minsi minui"
     floats = "addf subf mulf divf remf maximumf minimumf maxnumf minnumf"
-    special = ["0.0", "-0.0", "1.0", "INFINITY", "-INFINITY", "NAN"] if is_float else [0, 1, -1, "-128"]
+    special = "0.0 -0.0 1.0 0x7F800000 0xFF800000 0x7FC00000" if is_float else "0 1 -1 -128"
     for name in (floats if is_float else integers).split():
         yield "a:s b:s -> s", f"%r = arith.{name} %a, %b : E"
         yield "a:s -> s", f"%r = arith.{name} %a, %a : E"
-        for number, operands in itertools.product(special, ("%a, %k", "%k, %a")):
-            bits = {"INFINITY": "0x7F800000", "-INFINITY": "0xFF800000", "NAN": "0x7FC00000"}
-            constant = f"%k = arith.constant {bits.get(number, number)} : E"
+        for number, operands in itertools.product(special.split(), ("%a, %k", "%k, %a")):
+            constant = f"%k = arith.constant {number} : E"
             yield "a:s -> s", f"{constant} %r = arith.{name} {operands} : E"
 
 

@@ -6,8 +6,11 @@ from typing import Any
 
 from .float_formats import FORMATS, Format
 
-_WIDE = {"f80": ("0x7FFF8000000000000000", "0xFFFF8000000000000000", "0x7FFFC000000000000000")}
-_WIDE["f128"] = tuple(f"0x{start:0<32}" for start in ("7FFF", "FFFF", "7FFF8"))  # type: ignore[assignment]
+_WIDE: dict[str, tuple[str, ...]] = {
+    "f80": tuple(f"0x{start:0<20}" for start in ("7FFF8", "FFFF8", "7FFFC")),
+    "f128": tuple(f"0x{start:0<32}" for start in ("7FFF", "FFFF", "7FFF8")),
+}
+"""What `_extremes` would give for the floats that `FORMATS` lacks."""
 
 
 def _extremes(form: Format) -> tuple[str, str, str | None]:
@@ -35,3 +38,8 @@ def identity(combiner: str, element: Any) -> str:
     ones = 1 if half == 1 else -1
     numbers = {"mul": 1, "and": ones, "minui": ones, "minsi": half - 1, "maxsi": ones * half}
     return str(numbers.get(combiner, 0))
+
+
+def combiner_of(op: Any) -> str:
+    """The kind of an operation of the vector dialect that combines elements, such as `add`."""
+    return str(op.attributes["kind"]).removesuffix(">").rpartition("<")[2]

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...ir.queries import constant as constant_of
+from ...ir.queries import producer
 from ...ir.types import element_of, is_tensor, with_element
 from ...rewriting.pattern import pattern
 from ..building.text import constant, emit, joined
+
+_GUARD = "mlir_passes.guard"
 
 
 def _corrected_quotient(op: Any, signs: str, step: str) -> Any:
@@ -37,6 +41,23 @@ def ceiling_division(op: Any) -> Any:
 def floor_division(op: Any) -> Any:
     """Corrects the truncated quotient. MLIR's has only 64 bits, or overflows on the side."""
     return _corrected_quotient(op, "slt", "arith.subi")
+
+
+@pattern("arith.remsi", "index.rems")
+def remainder_by_minus_one(op: Any) -> Any:
+    """Divides by 1 in place of -1, since the processor traps on the least integer's remainder."""
+    divisor, kind = op.operands[1], op.results[0].type
+    choice = producer(divisor, "arith.select")
+    if (choice is not None and _GUARD in choice.attributes) or str(element_of(kind)) == "i1":
+        return None
+    if is_tensor(kind) or constant_of(divisor, splat=True) not in (None, -1):
+        return None
+    text = f"""{constant("one", 1, kind)} {constant("minus_one", -1, kind)}
+        %traps = arith.cmpi eq, %divisor, %minus_one : {kind}
+        %result = arith.select %traps, %one, %divisor {{{_GUARD}}}
+          : {with_element(kind, "i1")}, {kind}"""
+    op.operands[1] = emit(text, kind, divisor=divisor)
+    return op
 
 
 @pattern("arith.maximumf", "arith.minimumf")
@@ -78,4 +99,4 @@ def complex_sine(op: Any) -> Any:
 
 
 DIVISIONS = ceiling_division, floor_division
-FLOATS = extremum_of_zeros, complex_sine
+OTHERS = remainder_by_minus_one, extremum_of_zeros, complex_sine

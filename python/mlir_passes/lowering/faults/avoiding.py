@@ -11,7 +11,7 @@ from ..building.text import rewrite
 from . import arithmetic, bufferization, control_flow, padding, translation, vectors
 
 EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.DIVISIONS, *vectors.PATTERNS)
-LATE = (*control_flow.PATTERNS, *arithmetic.DIVISIONS, *arithmetic.FLOATS)
+LATE = (*control_flow.PATTERNS, *arithmetic.DIVISIONS, *arithmetic.OTHERS)
 
 
 def roots_of(patterns: tuple[Pattern, ...]) -> str:

@@ -47,6 +47,15 @@ func.func @f(%a: i64, %b: i64) -> i1 {
 }
 
 // -----
+// name: remainder_by_minus_one
+// call: f(-2**31, -1) == 0
+// needed: 19 22 torch
+func.func @f(%a: i32, %b: i32) -> i32 {
+  %rest = arith.remsi %a, %b : i32
+  return %rest : i32
+}
+
+// -----
 // name: extremum_of_zeros
 // call: f(0.0, -0.0) == (0.0, -0.0)
 // needed: 19 22

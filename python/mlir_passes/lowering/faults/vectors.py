@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from ...ir.editing import inline_block
 from ...ir.structure import operations_of
 from ...rewriting.pattern import pattern
-from ..building.identities import identity
+from ..building.identities import combiner_of, identity
 from ..building.text import constant, emit
 
 
@@ -20,7 +19,7 @@ def masked_reduction(op: Any) -> Any:
     if reduction.name not in ("vector.reduction", "vector.multi_reduction"):
         return None
     x, mask = reduction.operands[0], op.operands[0]
-    [combiner] = re.findall(r"<(\w+)>", str(reduction.attributes["kind"]))
+    combiner = combiner_of(reduction)
     text = f"""{constant("identity", identity(combiner, x.type.element_type), x.type)}
         %result = arith.select %mask, %x, %identity : {mask.type}, {x.type}"""
     reduction.operands[0] = emit(text, x.type, x=x, mask=mask)

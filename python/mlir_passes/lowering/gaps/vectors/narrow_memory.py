@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...host import host_of
-from ...host.conversions import conversions_of
-from ...ir.editing import create_like
-from ...ir.types import is_memref, with_element
-from ...rewriting.pattern import pattern
-from ..building.text import cast, emit, rewrite
+from ....host import host_of
+from ....host.conversions import conversions_of
+from ....ir.editing import create_like
+from ....ir.types import is_memref, with_element
+from ....rewriting.pattern import pattern
+from ...building.text import cast, emit, rewrite
 
 # The operand that holds elements, as opposed to a mask or indices.
 _DATA = {

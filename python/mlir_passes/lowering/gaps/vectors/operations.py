@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ...host import host_of
-from ...ir.attributes import attributes_of
-from ...ir.editing import create_like
-from ...ir.types import element_of, is_memref
-from ...ir.walk import find
-from ...rewriting.pattern import pattern
-from ...rewriting.schedules import transform
-from ..building.text import cast, constant, emit, emit_all, rewrite, run
+from ....host import host_of
+from ....ir.attributes import attributes_of
+from ....ir.editing import create_like
+from ....ir.types import is_memref
+from ....ir.walk import find
+from ....rewriting.pattern import pattern
+from ....rewriting.schedules import transform
+from ...building.text import constant, emit, emit_all, rewrite, run
+from . import contractions
 
 _ACCESSES = "load store maskedload maskedstore scatter"
 _SCHEDULE = """
@@ -42,25 +43,6 @@ def _has_rows(vector: Any) -> bool:
 
 def _poison(name: str, vector: Any) -> str:
     return f"%{name} = ub.poison : {vector}\n"
-
-
-@pattern("vector.contract")
-def mixed_contract(op: Any) -> Any:
-    """Extends the factors to the type of the sum."""
-    ir = host_of(op).ir
-    wide = element_of(op.operands[2].type)
-    narrow = [at for at in (0, 1) if element_of(op.operands[at].type) != wide]
-    if not narrow:
-        return None
-    operation = op.operation
-    is_integer = isinstance(wide, ir.IntegerType)
-    with ir.InsertionPoint(
-        operation.parent if operation.parent.name == "vector.mask" else operation
-    ):
-        for at in narrow:
-            extend = "arith.extsi" if is_integer else "arith.extf"
-            op.operands[at] = cast(extend, op.operands[at], wide)
-    return op
 
 
 @pattern(*(f"vector.{name}" for name in _ACCESSES.split()))
@@ -207,7 +189,7 @@ def expand_vector_ops(op: Any) -> None:
         run(op, transform(_SCANS))
     if find(op, "vector.mask"):  # The stage `deallocate` does that too, where it applies.
         run(op, "func.func(lower-vector-mask)")
-    rewrite(op, mixed_contract, flat_transpose, flat_product)
+    rewrite(op, *contractions.PATTERNS, flat_transpose, flat_product)
     if find(op, "vector.contract"):
         run(op, transform(_PRODUCTS))
 

@@ -1,0 +1,1 @@
+"""What `convert-vector-to-llvm` leaves, or lays out differently from a buffer."""
