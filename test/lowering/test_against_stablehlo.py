@@ -42,7 +42,7 @@ def disagreements(programs, level):
 
 
 def each_operation(programs, count):
-    """So many programs for each name of an operation. `make fuzz` runs them all."""
+    """So many programs for each operation. `test/stress/compare_lowering.py` runs all."""
     by_name = {}
     for each in programs:
         by_name.setdefault(each.label.split()[0], []).append(each)

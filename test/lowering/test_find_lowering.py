@@ -8,7 +8,8 @@ from lowered import dialects, floats, lowered_by, main
 
 import mlir_passes as mp
 from mlir_passes import passes
-from support import host, ir, needs_execution_engine, needs_passes, sample
+from mlir_passes.lowering import finding
+from support import host, ir, needs_execution_engine, needs_host, needs_passes, sample
 
 pytestmark = [pytest.mark.usefixtures("context"), needs_passes("convert-linalg-to-loops")]
 
@@ -131,3 +132,38 @@ def test_wrong_arguments():
 
 def test_an_empty_module():
     assert len(mp.find_lowering(ir.Module.parse(""))) == 0
+
+
+NARROWED = {
+    "cannot hold 5000000000": ("index", "%0 = index.constant 5000000000"),
+    "cannot hold 10000000000": (
+        "index",
+        "%a = arith.constant 100000 : index %0 = arith.muli %a, %a : index",
+    ),
+    "cannot hold every i64": ("index", "%0 = arith.index_cast %x : i64 to index"),
+    "SPIR-V has no i4": ("i4", "%0 = arith.trunci %x : i64 to i4"),
+}
+
+
+@needs_passes("convert-arith-to-spirv")
+@pytest.mark.parametrize("reason", NARROWED)
+def test_spirv_refuses_what_it_would_narrow(reason):
+    kind, line = NARROWED[reason]
+    with pytest.raises(mp.PipelineError, match=f"cannot lower .*{reason}"):
+        mp.find_lowering(main(f"(%x: i64) -> {kind}", f"{line} return %0 : {kind}"), "spirv")
+
+
+@needs_passes("convert-arith-to-spirv")
+def test_spirv_refuses_a_type_that_the_device_lacks():
+    module = main("(%x: i8) -> i8", "%0 = arith.addi %x, %x : i8 return %0 : i8")
+    device = "#spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>"
+    module.operation.attributes["spirv.target_env"] = ir.Attribute.parse(device)
+    with pytest.raises(mp.PipelineError, match="i8 needs the capability Int8"):
+        mp.find_lowering(module, "spirv")
+
+
+@needs_host("torch_mlir")
+@pytest.mark.parametrize("name", ["stablehlo_layer.mlir", "torch_mlp.mlir", "up_tosa_mlp.mlir"])
+def test_a_known_recipe_needs_no_search(name, monkeypatch):
+    monkeypatch.delattr(finding, "Sandbox")
+    assert dialects(lowered_by(sample(name))) == {"llvm"}

@@ -348,3 +348,45 @@ def test_the_first_releases_python_passes_still_nest(context):
 @pytest.mark.parametrize("source", ["", "func.func private @external(f32) -> f32"])
 def test_nothing_to_lower(context, source):
     assert set(mp.op_counts(passes.pipeline(ir.Module.parse(source)))) <= {"llvm.func"}
+
+
+def test_a_function_with_a_name_of_the_c_library(context):
+    module = ir.Module.parse("""
+        func.func @erf(%x: f64) -> f64 attributes {llvm.emit_c_interface} {
+          %0 = math.erf %x : f64
+          %1 = call @sqrt(%0) : (f64) -> f64
+          return %1 : f64
+        }
+        func.func private @sqrt(%x: f64) -> f64 {
+          %0 = arith.addf %x, %x : f64
+          return %0 : f64
+        }""")
+    passes.pipeline(module)
+    engine = importlib.import_module(f"{HOST}.execution_engine").ExecutionEngine(module)
+    x, result = (ctypes.pointer(ctypes.c_double(1)) for _ in "xr")
+    engine.invoke("erf", x, result)
+    assert result[0] == pytest.approx(2 * 0.8427007929497149)
+
+
+def test_a_long_chain_is_split_and_its_like_loops_share_a_function(context):
+    kind, x = "tensor<4x4xf32>", RANDOM.integers(-1, 2, (4, 4)).astype(np.float32)
+    steps = "".join(
+        f"""
+        %y{n} = arith.subf %x0, %x{n} : {kind}
+        %x{n + 1} = linalg.matmul ins(%x0, %x0 : {kind}, {kind}) outs(%y{n} : {kind}) -> {kind}"""
+        for n in range(41)
+    )
+    module = function(f"(%x0: {kind}) -> {kind}", f"{steps} return %x41 : {kind}")
+    check(module, (x,), x @ x)
+    assert len(mp.find(module, "llvm.func")) < 10
+
+
+def test_a_contraction_becomes_fused_multiply_adds_of_rows(context):
+    kind = "vector<4x4xf32>"
+    maps = ", ".join(f"affine_map<(i, j, k) -> ({each})>" for each in ("i, k", "k, j", "i, j"))
+    body = f"""%0 = vector.contract {{indexing_maps = [{maps}],
+          iterator_types = ["parallel", "parallel", "reduction"]
+        }} %x, %x, %x : {kind}, {kind} into {kind}
+        return %0 : {kind}"""
+    counts = mp.op_counts(passes.pipeline(function(f"(%x: {kind}) -> {kind}", body)))
+    assert (counts["llvm.intr.fmuladd"], counts["llvm.fmul"]) == (16, 0)

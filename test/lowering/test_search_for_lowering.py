@@ -1,6 +1,7 @@
 """`find_lowering` where it has to search, and its command."""
 
 import os
+import re
 import sys
 import time
 
@@ -161,3 +162,23 @@ def test_the_command_with_a_target_and_a_users_pass(context, tmp_path):
 @on_one_host
 def test_the_command_refuses_an_unknown_target():
     assert "did you mean 'emitc'" in refusal(cli("find-lowering", "--target=emic"))
+
+
+@on_one_host
+def test_a_refusal_leaves_out_what_only_shares_the_location():
+    kind = "tensor<4xf80>"
+    module = main(f"(%x: {kind}) -> {kind}", f"%0 = math.erf %x : {kind} return %0 : {kind}")
+    with pytest.raises(mp.PipelineError, match=r"left:\n  math.erf at \S+\nthe nearest"):
+        mp.find_lowering(module, timeout=1)
+
+
+@needs_host("torch_mlir")
+def test_a_refusal_names_only_the_operation_that_a_recipe_failed_on():
+    kind = "!torch.vtensor<[2],f32>"
+    body = f"""
+        %0 = torch.aten.relu %x : {kind} -> {kind}
+        %1 = torch.operator "torch.aten.novel"(%0) : ({kind}) -> {kind}
+        return %1 : {kind}"""
+    with pytest.raises(mp.PipelineError, match=r"left:\n  torch.operator at \S+\nthe") as raised:
+        mp.find_lowering(main(f"(%x: {kind}) -> {kind}", body))
+    assert not re.search("onnx|torchscript", str(raised.value))

@@ -58,8 +58,8 @@ STAGES = {
         Row(
             "mp-expand-tensor-ops", "tensor.* bufferization.* ml_program.* builtin.* affine.* cf.*"
         ),
+        Row("mp-avoid-early-faults", roots_of(EARLY), in_place=True),
         Row("convert-elementwise-to-linalg", _ELEMENTWISE),
-        Row("mp-avoid-early-faults", roots_of(EARLY)),
         Row("mp-sparse-tensors-to-loops", has_sparse_tensors),
         Row("convert-tensor-to-linalg", "tensor.pad"),
     ),
@@ -89,7 +89,7 @@ STAGES = {
         Row("expand-strided-metadata", "memref.*"),
         Row("lower-affine", "affine.*"),
         Row("mp-bound-the-stack", "memref.* func.call", in_place=True),
-        Row("mp-avoid-late-faults", roots_of(LATE)),
+        Row("mp-avoid-late-faults", roots_of(LATE), in_place=True),
         Row("mp-outline-parallel-bodies", "scf.parallel"),
         Row("convert-scf-to-cf", "scf.*"),
     ),

@@ -80,6 +80,21 @@ def extremum_of_zeros(op: Any) -> Any:
     return None if is_tensor(kind) else emit(text, kind, a=a, b=b)
 
 
+@pattern("arith.maxnumf", "arith.minnumf")
+def extremum_with_a_constant(op: Any) -> Any:
+    """Compares and selects, since the folder lets a NaN win."""
+    (a, b), kind = op.operands, op.results[0].type
+    if not (producer(a, "arith.constant") or producer(b, "arith.constant")):
+        return None
+    truth, beats = with_element(kind, "i1"), "ogt" if "max" in op.operation.name else "olt"
+    text = f"""
+        %wins = arith.cmpf {beats}, %a, %b : {kind}
+        %is_alone = arith.cmpf uno, %b, %b : {kind}
+        %is_first = arith.ori %wins, %is_alone : {truth}
+        %result = arith.select %is_first, %a, %b : {truth}, {kind}"""
+    return emit(text, kind, a=a, b=b)
+
+
 @pattern("complex.sin", "complex.cos")
 def complex_sine(op: Any) -> Any:
     """Uses `sinh` and `cosh`. MLIR's difference of exponentials loses a small imaginary part."""
@@ -98,5 +113,6 @@ def complex_sine(op: Any) -> Any:
     return emit(text, kind, z=z)
 
 
-DIVISIONS = ceiling_division, floor_division
-OTHERS = remainder_by_minus_one, extremum_of_zeros, complex_sine
+FOLDED = ceiling_division, floor_division, extremum_with_a_constant
+"""Those that have to come before any folder."""
+PATTERNS = *FOLDED, remainder_by_minus_one, extremum_of_zeros, complex_sine

@@ -10,8 +10,8 @@ from ...rewriting.pattern import Pattern
 from ..building.text import rewrite
 from . import arithmetic, bufferization, control_flow, padding, translation, vectors
 
-EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.DIVISIONS, *vectors.PATTERNS)
-LATE = (*control_flow.PATTERNS, *arithmetic.DIVISIONS, *arithmetic.OTHERS)
+EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.FOLDED, *vectors.PATTERNS)
+LATE = (*control_flow.PATTERNS, *arithmetic.PATTERNS)
 
 
 def roots_of(patterns: tuple[Pattern, ...]) -> str:

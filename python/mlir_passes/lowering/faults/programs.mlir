@@ -66,6 +66,16 @@ func.func @f(%a: f32, %b: f32) -> (f32, f32) {
 }
 
 // -----
+// name: extremum_with_a_constant
+// call: f(nan) == -inf
+// needed: 19
+func.func @f(%x: f32) -> f32 {
+  %lowest = arith.constant 0xFF800000 : f32
+  %larger = arith.maxnumf %x, %lowest : f32
+  return %larger : f32
+}
+
+// -----
 // name: complex_sine
 // call: f(0.0, 2**-40) == 2**-40
 // needed: 19 22 torch
