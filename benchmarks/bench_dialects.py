@@ -1,7 +1,9 @@
 """A dialect in Python: parsing, `canonicalize,cse` and printing, beside the same one in xDSL."""
 
+import gc
 import io
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from harness import Row, compare, ratio
@@ -111,17 +113,23 @@ def _xdsl(text: str) -> str:
     return stream.getvalue()
 
 
+def _after_collecting(text: str) -> str:
+    """Neither side is to pay for the other's garbage."""
+    gc.collect()
+    return text
+
+
 def measure() -> Iterator[Row]:
     what = "parsing, `canonicalize,cse` and printing"
-    for kind, other in (("of a Python dialect", "sat.add"), ("of it and `arith`", "arith.xori")):
+    for kind, other in (("of a Python dialect", "sat.add"), ("of it and `arith`", "arith.muli")):
         small, text = _program(100, other), _program(10_000, other)
         assert _ours(small).count(" = ") == _xdsl(small).count(" = ") < 100
-        slow, quick = compare(_xdsl, _ours, setup=text.strip, rounds=3)
+        slow, quick = compare(_xdsl, _ours, setup=partial(_after_collecting, text), rounds=3)
         yield ratio(f"{what}, 10,000 operations {kind}: xDSL / ours", slow, quick, at_least=3)
     small, large = _program(10_000), _program(100_000)
     times = compare(lambda _: _ours(large), lambda _: _ours(small), rounds=1)
     yield ratio(f"{what}: 100,000 operations / 10,000", *times, at_most=15)
-    native = _program(10_000).replace("sat.add", "arith.addi").replace("sat.average", "arith.xori")
+    native = _program(10_000).replace("sat.add", "arith.addi").replace("sat.average", "arith.muli")
     times = compare(lambda _: _ours(small), lambda _: _ours(native), rounds=3)
     yield ratio(f"{what}: a dialect in Python / `arith`", *times)
 
