@@ -12,7 +12,7 @@ from lowered import dialects, floats, lowered_by, main
 
 import mlir_passes as mp
 from command import cli, on_one_host, opt, refusal
-from support import HOST, INPUTS, ir, needs_execution_engine, needs_host, sample
+from support import HOST, INPUTS, ir, needs_execution_engine, needs_host, run_script, sample
 
 pytestmark = pytest.mark.usefixtures("context")
 
@@ -182,3 +182,20 @@ def test_a_refusal_names_only_the_operation_that_a_recipe_failed_on():
     with pytest.raises(mp.PipelineError, match=r"left:\n  torch.operator at \S+\nthe") as raised:
         mp.find_lowering(main(f"(%x: {kind}) -> {kind}", body))
     assert not re.search("onnx|torchscript", str(raised.value))
+
+
+@needs_host("torch_mlir")
+def test_a_crash_in_torchs_passes_is_a_refusal():
+    script = """
+        kind = "!torch.vtensor<[4],f32>"
+        with new_context():
+            module = ir.Module.parse(f'''func.func @f(%x: {kind}) -> {kind} {{
+              %0 = torch.aten.linalg_det %x : {kind} -> {kind}
+              return %0 : {kind}
+            }}''')
+            try:
+                mp.find_lowering(module, timeout=2)
+            except mp.PipelineError as error:
+                print(error)
+    """
+    assert re.search(r"(?s)torch.aten.linalg_det at .*crashed", run_script(script).stdout)

@@ -237,6 +237,9 @@ def programs():
         is_float = "f" in element
         kinds = (FLOAT_KINDS if is_float else INTEGER_KINDS).split()
         cases = [*_moves(), *(each for kind in kinds for each in _reductions(kind))]
+        if element == "f8E4M3FN":  # MLIR refuses these.
+            refused = re.compile(r"deinterleave|vector\.mask .*(contract|outerproduct)", re.S)
+            cases = [each for each in cases if not refused.search(each[1])]
         if element in ("f32", "i8"):
             cases += [*_linalg(is_float), *_scalars(is_float)]
         yield from (Program(element, *each) for each in cases)

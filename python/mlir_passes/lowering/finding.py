@@ -20,7 +20,7 @@ from ..trials.trial import Rules
 from .candidates import users_passes
 from .goal import Goal
 from .leftovers import Shortfall, shortfall
-from .recipes import apply_recipes
+from .recipes import FROM_DYNAMO, apply_recipes
 from .refusal import is_final
 from .route import KNOWN_DIALECTS, follow, foreign, is_built_in
 from .search import KNOWN_ORDER, Failed, Job, Moves, Search, Trying, Useless
@@ -70,7 +70,7 @@ def look_for(
         raise pipeline_error(f"a lowering is found for a module, and this is a {root.name!r}")
     if isolation.setup is None:
         _check_dialects(root.context, goal)
-    copy, (steps, error) = apply_recipes(checked_copy(op), goal, on_step)
+    copy, (steps, error) = apply_recipes(checked_copy(op), goal, on_step, isolation.timeout)
     left = goal.left_in(copy)
     is_routed = bool(left) and is_built_in(goal) and not foreign(left)
     if is_routed:
@@ -133,11 +133,14 @@ def _search(
                     deaths[trying.step] = found  # Most of the host's passes do not apply.
                 useless.add(trying.moves)
                 dropped.update(set(trying.moves[-1:]) - {KNOWN_ORDER})
-    unreported = [(n, each) for n, each in failures.items() if each.reason not in nearest.failure]
+    if FROM_DYNAMO in failures:  # It takes all that the pipelines after it take.
+        failures = {name: each for name, each in failures.items() if not name.startswith("torch-b")}
+    if any(each.reason in nearest.failure for each in failures.values()):
+        nearest = nearest._replace(failure="")
     unsent = sorted(sandbox.left_behind)
     raise nearest.error(
         goal,
-        *(f"{name!r} failed: {failure.reason}" for name, failure in unreported),
+        *(f"{name!r} failed: {failure.reason}" for name, failure in failures.items()),
         *(f"{name!r} was dropped: it {death}" for name, death in deaths.items()),
         f"not tried, as they refer to MLIR objects that cannot be sent to another process: "
         f"{listing(unsent)}" * bool(unsent),

@@ -74,6 +74,7 @@ def shortfall(op: Any, goal: Goal, steps: Pipeline, error: Error | None, routed:
     names = sorted(by_name or left)
     lines = [_line(name, by_name[name]) for name in names[:_NAMES]]
     lines += [f"and {len(names) - _NAMES} more kinds"] if len(names) > _NAMES else []
-    # Before the known order, a failure says more than a step that leaves as much to do.
-    distance = len(foreign(left)), not routed, (error is not None) == routed, len(left)
+    # The failure of a recipe says more than any step that leaves as much to do.
+    has_failed = error is not None
+    distance = len(foreign(left)), not (routed or has_failed), routed, has_failed, len(left)
     return Shortfall(distance, str(steps), lines, str(error or ""))

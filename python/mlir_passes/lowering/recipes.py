@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
+import faulthandler
+import os
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from ..engine.run import run_pipeline
 from ..host import host_of
 from ..host.discovery import load_host
+from ..host.known import new_context
+from ..host.worker.jobs import Emit, run_forked
 from ..ir.walk import find, op_counts
+from ..model.errors import Error, pipeline_error
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
+from ..trials.packed import Packed
 from .building.text import FOLD
 from .goal import Goal, dialect_of
 from .order import STAGES, in_stages
 from .route import Attempt, foreign, has_passes, run_keeping_changes
 
+FROM_DYNAMO = "torchdynamo-export-to-torch-backend-pipeline"
 _STABLEHLO = (
     "stablehlo-legalize-composite-to-call,"
     "func.func(stablehlo-legalize-deprecated-ops{fail-on-unused=false}),"
@@ -45,7 +53,7 @@ def _torch_recipes(op: Any, goal: Goal) -> Iterator[str]:
         yield f"torch-onnx-to-torch-backend-pipeline,{ending}"
     else:
         yield ending
-        yield f"torchdynamo-export-to-torch-backend-pipeline,{ending}"
+        yield f"{FROM_DYNAMO},{ending}"
 
 
 def recipes_for(op: Any, dialects: Collection[str], goal: Goal) -> list[str]:
@@ -58,11 +66,31 @@ def recipes_for(op: Any, dialects: Collection[str], goal: Goal) -> list[str]:
     return recipes
 
 
-def apply_recipes(op: Any, goal: Goal, on_step: Callable[[str], object]) -> tuple[Any, Attempt]:
+def _death_in(op: Any, text: str, seconds: float | None) -> Error | None:
+    """Tries a pipeline in a fork, and returns an error if it crashes or hangs there."""
+    host = host_of(op)
+
+    def attempt(emit: Emit) -> None:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        faulthandler.disable()
+        context = new_context(host)  # A fork lacks the threads of the caller's.
+        context.enable_multithreading(False)
+        with context, contextlib.suppress(Exception):  # The caller is about to get the same.
+            run_pipeline(Packed.of(op).unpack_anyhow(host, context), [text], private=True)
+
+    death = run_forked(attempt, timeout=seconds)
+    return pipeline_error(f"{text!r} {death}") if death else None
+
+
+def apply_recipes(
+    op: Any, goal: Goal, on_step: Callable[[str], object], seconds: float | None = None
+) -> tuple[Any, Attempt]:
     """Takes the module `op` through recipes, in this process, for as long as one applies.
 
     Returns the last module that a recipe made, or else `op`, which is never changed. The attempt
-    has the error of the last recipe that was tried, if that failed.
+    has the error of the last recipe that was tried, if that failed. Torch's passes crash on some
+    programs, so they are tried in a fork first, for at most `seconds`.
     """
     steps, used = Pipeline(anchor=MODULE), set()
     while stuck := set(map(dialect_of, foreign(goal.left_in(op)))):
@@ -72,6 +100,8 @@ def apply_recipes(op: Any, goal: Goal, on_step: Callable[[str], object]) -> tupl
             if text in used or not has_passes(host, text):
                 continue
             used.add(text)
+            if text.startswith("torch") and (error := _death_in(op, text, seconds)):
+                continue
             copy = host.clone(op)
             done, error = run_keeping_changes(copy, Pipeline(text, anchor=MODULE), on_step)
             if error is None and len(done):
@@ -85,7 +115,7 @@ def apply_recipes(op: Any, goal: Goal, on_step: Callable[[str], object]) -> tupl
 def without_frameworks(module: Any) -> Any:
     """A copy of a module with TOSA, StableHLO and Torch as linalg, tensor, scf and arith.
 
-    It starts no process, and runs no pass on a module that has none of them. Operations that no
+    It searches for nothing, and runs no pass on a module that has none of them. Operations that no
     recipe knows stay. The error of a pass that fails is raised.
     """
     lowered, (_, error) = apply_recipes(module, Goal.of("linalg"), lambda name: None)

@@ -54,6 +54,12 @@ FORMATS = {
 NARROW = frozenset(name for name, form in FORMATS.items() if form.width < 32)
 
 
+def width_of(element: Any) -> int:
+    """The bits of a float type. The bindings have no class for `f80` and `f128`."""
+    name = str(element)
+    return int(name[1:]) if name in ("f80", "f128") else int(element.width)
+
+
 class _Text:
     """Lines of arithmetic on the bits of `wide`, a scalar or vector of `f32` or `f64`.
 

@@ -8,6 +8,7 @@ from ...ir.queries import constant as constant_of
 from ...ir.queries import producer
 from ...ir.types import element_of, is_tensor, with_element
 from ...rewriting.pattern import pattern
+from ..building.float_formats import width_of
 from ..building.text import constant, emit, joined
 
 _GUARD = "mlir_passes.guard"
@@ -64,7 +65,7 @@ def remainder_by_minus_one(op: Any) -> Any:
 def extremum_of_zeros(op: Any) -> Any:
     """Puts -0 below +0, which `arith-expand` takes to be equal."""
     (a, b), kind = op.operands, op.results[0].type
-    bits, truth = with_element(kind, f"i{element_of(kind).width}"), with_element(kind, "i1")
+    bits, truth = with_element(kind, f"i{width_of(element_of(kind))}"), with_element(kind, "i1")
     beats, merge = ("ogt", "andi") if op.operation.name == "arith.maximumf" else ("olt", "ori")
     text = f"""
         %wins = arith.cmpf {beats}, %a, %b : {kind}

@@ -8,7 +8,7 @@ from ....ir.attributes import attributes_of
 from ....ir.editing import create_like
 from ....ir.types import element_of, is_tensor, with_element
 from ....rewriting.pattern import pattern
-from ...building.float_formats import FORMATS
+from ...building.float_formats import FORMATS, width_of
 from ...building.text import cast, constant, emit
 from ...refusal import refusal
 
@@ -23,7 +23,7 @@ def rounding_mode(op: Any) -> int:
 
 def _sum_rounded_to_odd(kind: Any, mode: int) -> str:
     """Lines that add `%a` and `%b`. An inexact `%result` is odd, so can be rounded again."""
-    bits, truth = with_element(kind, f"i{element_of(kind).width}"), with_element(kind, "i1")
+    bits, truth = with_element(kind, f"i{width_of(element_of(kind))}"), with_element(kind, "i1")
     # The sum of opposites is -0 only when rounding downward.
     signed_zero = "%opposite" if mode == _DOWNWARD else "%sum"
     return f"""{constant("zero", 0.0, kind)} {constant("one", 1, bits)}
