@@ -9,7 +9,7 @@ import mlir_passes as mp
 from mlir_passes import passes
 
 PRODUCT = """
-!matrix = tensor<256x256xf32>
+!matrix = tensor<250x250xf32>
 func.func @product(%a: !matrix, %b: !matrix) -> !matrix {
   %zero = arith.constant 0.0 : f32
   %empty = tensor.empty() : !matrix
@@ -30,7 +30,7 @@ def tile_and_vectorise(rows: int, columns: int, depth: int) -> mp.Step:
             %matmul = transform.structured.match ops{{["linalg.matmul"]}} in %root : (!op) -> !op
             %tile, %loops:3 = transform.structured.tile_using_for %matmul
                 tile_sizes [{rows}, {columns}, {depth}] : (!op) -> (!op, !op, !op, !op)
-            transform.structured.vectorize %tile : !op
+            transform.structured.vectorize %tile vector_sizes [{rows}, {columns}, {depth}] : !op
             transform.yield
           }}
         }}""",
@@ -40,7 +40,7 @@ def tile_and_vectorise(rows: int, columns: int, depth: int) -> mp.Step:
 
 def milliseconds(module: ir.Module) -> float:
     """Compiles `module`, checks its numbers, and times it."""
-    a, b = np.random.default_rng(0).standard_normal((2, 256, 256), np.float32)
+    a, b = np.random.default_rng(0).standard_normal((2, 250, 250), np.float32)
     program = mp.jit(module)
     np.testing.assert_allclose(program.product(a, b), a @ b, atol=1e-4)
     return 1000 * min(timeit.repeat(lambda: program.product(a, b), number=1, repeat=5))
