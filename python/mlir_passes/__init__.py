@@ -1,4 +1,4 @@
-"""Write MLIR passes in Python, run any slice of a pipeline, and see what each pass did."""
+"""Write MLIR passes and dialects in Python, check them, and see what each pass did."""
 
 import importlib as _importlib
 import typing as _typing
