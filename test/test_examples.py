@@ -35,6 +35,10 @@ EXPECTED = {
         needs_host("iree.compiler"),
         ["arguments_first (step 2 of 4) miscompiles @residual", "16 of 16 elements differ"],
     ),
+    "11_fast_model.py": (
+        needs_host("mlir", "torch_mlir"),
+        ["the step that miscompiles it: None", "made fast, it matches NumPy"],
+    ),
 }
 
 
