@@ -4,7 +4,10 @@ Usage: fuzz_lowering.py [PROGRAMS] [FIRST] [HOST]. One `jit` takes many function
 LLVM costs more than compiling one. What goes wrong is shrunk and printed, and the status is 1.
 """
 
+import bisect
+import itertools
 import os
+import re
 import sys
 from collections import Counter
 from random import Random
@@ -54,13 +57,29 @@ def problems_of(texts, context):
     return {None: f"it {found}: the process ended"} if isinstance(found, Death) else found
 
 
+def named_in(problem, texts):
+    """The programs that an error about all of them points to."""
+    ends = list(itertools.accumulate(text.count("\n") + 1 for text in texts))
+    lines = map(int, re.findall(r"(?<![\w.])-\"?:(\d+):\d+", problem))
+    return list(dict.fromkeys(texts[bisect.bisect_left(ends, line)] for line in lines))
+
+
 def failures(texts, context):
     """Pairs of a program and its problem. A batch that fails as a whole is halved."""
     found = problems_of(texts, context)
-    if None in found and len(texts) > 1:
+    if None in found and (named := named_in(found[None], texts)):
+        yield from ((text, found[None].partition("the nearest")[0]) for text in named)
+        if rest := [text for text in texts if text not in named]:
+            yield from failures(rest, context)
+    elif None in found and len(texts) > 1:
         middle = len(texts) // 2
-        return failures(texts[:middle], context) + failures(texts[middle:], context)
-    return [(texts[position or 0], problem) for position, problem in found.items()]
+        halves = itertools.chain(
+            *(failures(part, context) for part in (texts[:middle], texts[middle:]))
+        )
+        yield next(halves, ("\n".join(texts), found[None]))
+        yield from halves
+    else:
+        yield from ((texts[position or 0], problem) for position, problem in found.items())
 
 
 def shrunk(text, problem, context):

@@ -29,7 +29,7 @@ _SEARCH = Isolation(SECONDS)
 _STEPS = 100_000
 """An input that needs more operations than this is not worth the time."""
 _LARGEST = 1 << 16
-_MOST_FAILED_LOWERINGS = 2
+_MOST_FAILED_LOWERINGS = 4
 
 
 class Comparison:
@@ -41,7 +41,13 @@ class Comparison:
     """
 
     def __init__(
-        self, module: Any, steps: Collection[str], meaningless: Counter[str], *, fast_math: bool, edges: int = 24
+        self,
+        module: Any,
+        steps: Collection[str],
+        meaningless: Counter[str],
+        *,
+        fast_math: bool,
+        edges: int = 24,
     ) -> None:
         self._module, self._meaningless, self._fast_math = module, meaningless, fast_math
         self._conventions, self._profile = Conventions(module), Profile.of(module)
@@ -103,7 +109,11 @@ class Comparison:
             failures = (self._meaningless[dialect_of(name)] for name in op_counts(module))
             if max(failures, default=0) >= _MOST_FAILED_LOWERINGS:
                 Machine(module, lower=False)
-            return Interpreted(module, self._conventions, self._calls)
+            program = Interpreted(module, self._conventions, self._calls)
         except Uninterpretable as error:
             self._meaningless[dialect_of(error.operation or "")] += 1
             raise Unrunnable(str(error)) from None
+        if program.trusted:  # Each success earns more chances.
+            for dialect in set(map(dialect_of, op_counts(module))):
+                self._meaningless[dialect] -= _MOST_FAILED_LOWERINGS
+        return program

@@ -203,7 +203,7 @@ def _invalid(step: PassInfo, error: Exception) -> Symptom:
 def _raised(step: PassInfo, error: BaseException) -> Symptom:
     text = user_traceback(error)
     places = re.findall(r'(?m)^  File ".*", line \d+', text)
-    return Symptom("exception", step, text, "".join([type(error).__name__, *places[-1:]]))
+    return Symptom("exception", step, text, places[-1] if places else type(error).__name__)
 
 
 def _wrong(step: PassInfo, verdict: Verdict) -> Symptom:

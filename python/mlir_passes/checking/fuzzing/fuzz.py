@@ -9,8 +9,9 @@ from typing import Any
 
 from ...host import host_of, loaded_hosts
 from ...host.discovery import host_named, new_context
+from ...host.opt_tool.setups import set_up_by_plugins
 from ...ir.structure import as_module
-from ...ir.text import parse, set_up_by_plugins
+from ...ir.text import parse
 from ...model.errors import quoted
 from ...model.ir import IR
 from ...model.items import Item

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...host import host_of
 from ...ir.attributes import attributes_of
+from ...ir.defined.table import definition_named
 from ...ir.editing import create_like
 from ...ir.structure import ancestors, block_of, has_body, is_used, operations_of, top_level
 from ...ir.symbols import functions_of, symbols_used
@@ -125,7 +126,10 @@ class Mutator:
         if len(op.regions) or not len(op.results):
             raise Unfit
         name = self._pick([n for n in self._names if dialect_of(n) == dialect_of(op.name)])
-        model = next((each for each in self._donated if each.name == name), None)
+        models = [each for each in self._donated if each.name == name]
+        if not _has_verifier(op, name):
+            models = [self._pick([each for each in models if _types(each) == _types(op)])]
+        model = self._pick(models) if models else None
         attributes = attributes_of(model) if model else {}
         new = self._create(name, [r.type for r in op.results], list(op.operands), attributes, op)
         for old, result in zip(op.results, new.results, strict=True):
@@ -140,6 +144,8 @@ class Mutator:
         fitting = [each for each in simple if each.results[0].type == old.type]
         model = self._pick(fitting if fitting and self._random.random() < 0.7 else simple)
         own = model.results[0].type
+        if own != old.type and not _has_verifier(op, model.name):
+            raise Unfit
         types = [old.type if each.type == own else each.type for each in model.operands]
         operands = [self._pick(self._visible(op, each)) for each in types]
         if old.type in types:
@@ -175,6 +181,15 @@ class Mutator:
     def _create(self, name: str, types: Any, operands: Any, attributes: Any, before: Any) -> Any:
         place = {"loc": before.location, "ip": self._ir.InsertionPoint(before)}
         return self._ir.Operation.create(name, types, operands, attributes, **place).operation
+
+
+def _has_verifier(op: Any, name: str) -> bool:
+    """Without one, only the forms that the examples have are known to be valid."""
+    return bool(op.context.is_registered_operation(name) or definition_named(name, host_of(op)))
+
+
+def _types(op: Any) -> tuple[list[Any], list[Any]]:
+    return [each.type for each in op.operands], [each.type for each in op.results]
 
 
 def _values_before(op: Any) -> Iterator[Any]:

@@ -85,7 +85,8 @@ def search(
     except (Stop, KeyboardInterrupt) as stop:
         interrupt = stop if isinstance(stop, KeyboardInterrupt) else None
         # A warning could be set to raise, and the findings would be lost.
-        note("note", f"stopped after {campaign.programs:,} programs: {str(stop) or 'interrupted'}")
+        why = "interrupted" if interrupt else stop
+        note("note", f"stopped after {campaign.programs:,} programs: {why}")
 
     def finding(cause: Cause) -> Finding:
         module = cause.program.unpack_anyhow(host_of(home), home.context)

@@ -54,8 +54,13 @@ class Builder:
         self._arguments: list[Value] = []
         self._blocks: list[tuple[list[str], list[Value]]] = [([], [])]
         self._producers: list[str | None] = []
+        self._risky: Sequence[Recipe] = ()
         self._is_nested = False
         self._numbers = itertools.count()
+
+    def be_reckless(self, risky: Sequence[Recipe]) -> None:
+        """Divides and shifts by what may be poison, mostly of constants, which analyses follow."""
+        self._risky, self._constants, self._sharing, self._flags = risky, 0.9, 0.1, 1
 
     def chance(self, probability: float) -> bool:
         """True, this often."""
@@ -159,6 +164,8 @@ class Builder:
         if producer is not None:
             fitting = [r for r in self._known if matches(r.name, [producer]) and r.gives(type)]
             return self.follow(self.pick(fitting), type)
+        if safe and (risky := [each for each in self._risky if each.gives(type)]):
+            return self.follow(self.pick(risky), type)
         if safe and has_constants and self.chance(0.4):
             return self.constant(type, safe)
         inner = [value for _, values in self._blocks[1:] for value in values if value.type == type]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from random import Random
@@ -19,7 +20,7 @@ from ....ir.defined.table import storage_of
 from ....ir.defined.traits import IsTerminator
 from ....ir.text import parse
 from .builder import Builder, Recipe, Unfit, region
-from .types import INDEX, Type, Value, joined
+from .types import INDEX, Type, Value, joined, literal
 
 _ATTEMPTS = 12
 _SCALARS = "i1", "i8", "i16", "i32", "i64", "index", "f16", "f32", "f64"
@@ -166,7 +167,8 @@ class Derived:
             given[each.name] = [self._parsed(str(type)) for type in types[each.name]]
         for each in definition.attributes:
             if _count(each, b):
-                text = self._attribute(each, self._likely(each, b, wanted), b.random, bound)
+                likely = self._likely(each, b, wanted, is_value=not definition.operands.fields)
+                text = self._attribute(each, likely, b.random, bound)
                 attributes.append(f"{each.name} = {text}")
                 given[each.name] = [self._as_attribute(text)]
         for each in results:
@@ -197,12 +199,17 @@ class Derived:
                     return each
         raise Unfit
 
-    def _likely(self, field: Field, b: Builder, wanted: Type) -> list[str]:
+    def _likely(self, field: Field, b: Builder, wanted: Type, *, is_value: bool) -> list[str]:
+        """A constant's value is often an edge. A parameter, such as a shift, is mostly small."""
         stored = Type.parse(str(storage_of(self._parsed(str(wanted)))))
-        if field.python_type is not None or stored.kind not in ("int", "index", "float"):
-            small = f"{b.pick((0, 1, 2, 3, 4, 7, 8, -1))} : i64"
-            numbers = [b.attribute(Type(each)) for each in ("i64", "f64")]
-            return [small, *numbers, b.pick(("true", "false"))]
+        is_numeric = stored.kind in ("int", "index", "float")
+        if field.python_type is not None or not is_numeric:
+            integer = b.pick((0, 1, 2, 3, 4, 7, 8, -1))
+            if stored.kind in ("int", "index") and b.chance(0.8 if is_value else 0.3):
+                integer = int(literal(b.number(stored), stored if is_value else Type("i8")))
+            real = b.number(Type("f64"))
+            real_text = literal(real if math.isfinite(real) else 1, Type("f64"))
+            return [f"{integer} : i64", f"{real_text} : f64", b.pick(("true", "false"))]
         if stored.container == "memref":
             stored = stored._replace(container="tensor")
         return [b.attribute(stored), b.attribute(stored.scalar)]

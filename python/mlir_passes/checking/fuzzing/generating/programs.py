@@ -19,6 +19,7 @@ DIALECTS = tuple(dict.fromkeys(each.name.partition(".")[0] for each in RECIPES))
 _CONTAINERS = {"vector": "vector", "tensor": "tensor", "linalg": "tensor", "memref": "memref"}
 _STRUCTURES = {"scf", "cf", "func", "affine", "vector", "tensor", "memref", "linalg"}
 """The dialects whose programs need `arith` to compute anything."""
+_WRAPPING = "arith.addi", "arith.subi", "arith.muli"
 _INTEGERS = "i8", "i8", "i16", "i32", "i32", "i32", "i64", "i64", "i1"
 _FLOATS = "f32", "f32", "f32", "f64", "f16"
 _SHAPES = (4,), (4,), (1,), (3,), (8,), (2, 3), (2, 2), (4, 1), (1, 4), (2, 4), (2, 1, 3)
@@ -81,6 +82,10 @@ class Generator:
         types = self._some_types(random, dialects, is_targeted=bool(target or hinted))
         b = Builder(random, recipes, self._known, types, hints, name)
         b.budget = random.choice((1, 2, 3, 4) if target else (2, 3, 4, 6, 9))
+        if dialect_of(first.name) in ("arith", "index") and not target and b.chance(0.25):
+            b.be_reckless(
+                [each for each in self._by_dialect.get("arith", ()) if each.name in _WRAPPING]
+            )
         fitting = [each for each in types if first.gives(each)]
         producers = list(target.operands if target else ())
         if hinted and not producers and b.chance(0.6):
