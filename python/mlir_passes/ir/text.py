@@ -15,7 +15,7 @@ from ..host import host_of, loaded_hosts
 from ..host.discovery import load_defined_dialects, new_context
 from ..host.failures import invalid_ir
 from ..host.opt_tool.parser import ANONYMOUS
-from ..host.opt_tool.setups import set_up_by_plugins as set_up_by_plugins
+from ..host.opt_tool.setups import set_up_by_plugins
 from ..model.diagnostic import Diagnostic, file_positions
 from ..model.errors import quoted
 from ..model.ir import IR, Context
