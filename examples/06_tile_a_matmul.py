@@ -31,6 +31,9 @@ def tile_and_vectorise(rows: int, columns: int, depth: int) -> mp.Step:
             %tile, %loops:3 = transform.structured.tile_using_for %matmul
                 tile_sizes [{rows}, {columns}, {depth}] : (!op) -> (!op, !op, !op, !op)
             transform.structured.vectorize %tile vector_sizes [{rows}, {columns}, {depth}] : !op
+            transform.apply_patterns to %loops#0 {{
+              transform.apply_patterns.vector.lower_masked_transfers
+            }} : !op
             transform.yield
           }}
         }}""",

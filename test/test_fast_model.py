@@ -111,7 +111,8 @@ def test_products_and_convolutions_match_numpy(fast):
     module = ir.Module.parse("\n".join(functions), new_context())
     mp.passes.pipeline(module, fast)
 
-    assert "reduction" not in str(module)
+    left = {name for name, op in zip(CASES, module.body, strict=True) if "reduction" in str(op)}
+    assert left == CASES.keys() & {"ones", "dot", "depthwise"}
     program = mp.jit(module, opt_level=1)
     for name, (arguments, expected) in calls.items():
         np.testing.assert_array_equal(program[name](*arguments), expected, err_msg=name)
@@ -124,7 +125,7 @@ def test_no_step_miscompiles_and_other_products_are_left(fast):
             function("floats", "batch_matmul", [(2, 9, 2), (2, 2, 3), (2, 9, 3)]),
             function("image", "conv_2d_nchw_fchw", [(1, 2, 3, 4), (3, 2, 2, 2), (1, 3, 2, 3)]),
             function("integers", "matmul", [(2, 3), (3, 2), (2, 2)], "i32"),
-            function("dynamic", "dot", ["?", "?", ()]),
+            function("dynamic", "matmul", [(2, "?"), ("?", 2), (2, 2)]),
         ]
     )
     module = ir.Module.parse(text, new_context())
@@ -180,3 +181,15 @@ def test_the_polynomials_are_accurate_everywhere(fast):
         np.testing.assert_allclose(got, expected, rtol=5e-7, atol=3e-45, err_msg=name)
         assert (np.signbit(got) == np.signbit(expected))[~np.isnan(x)].all()
         assert name == "exp" or np.nanmax(abs(got)) == 1
+
+
+@pytest.mark.parametrize(("rows", "depth", "columns"), [(1, 1, 1), (3, 5, 7), (5, 2, 17)])
+def test_the_schedule_of_the_manual_takes_any_shape(rows, depth, columns):
+    page = (ROOT / "docs/schedules.md").read_text()
+    schedule = page.split('TILE = """')[1].split('"""')[0]
+    shapes = (rows, depth), (depth, columns), (rows, columns)
+    module = ir.Module.parse(function("f", "matmul", shapes), new_context())
+    mp.passes.pipeline(module, [mp.transform(schedule), "canonicalize"])
+    assert not mp.find(module, "linalg.*")
+    a, b, c = map(whole_numbers, shapes)
+    np.testing.assert_array_equal(mp.jit(module, opt_level=0).f(a, b, c), c + a @ b)

@@ -94,6 +94,9 @@ def product_in_strips(op: ir.OpView) -> ir.Value | None:
     if not depth or sorted(c_loops) != sorted(c_indices):
         return None
     z, m, n, k = (math.prod(role.values()) for role in (batch, rows, columns, depth))
+    has_windows = any("+" in index for index in a_indices)
+    if n == 1 and (m == 1 or has_windows):
+        return None  # A dot product or a depthwise convolution uses no copied element twice.
 
     def pack(start: int, count: int, width: int) -> ir.Value:
         """Copies strips of `b`, so that each is contiguous. For weights, that is done now."""
