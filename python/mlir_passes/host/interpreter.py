@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .changing.freeing import Snapshot
-from .internals.capsules import address_of
+from .changing.links import address
 
 if TYPE_CHECKING:
     from ..model.ir import Operation
@@ -36,7 +36,7 @@ def interpret(host: Host, payload: Operation, entry: Operation, schedule: Operat
     def call(name: str, result: Any, *pointers: int) -> Any:
         return ctypes.PYFUNCTYPE(result, *[handle] * len(pointers))((name, library))(*pointers)
 
-    operations = [address_of(op) for op in (payload, entry, schedule)]
+    operations = [address(op) for op in (payload, entry, schedule)]
     options = call("mlirTransformOptionsCreate", handle)
     try:
         with Snapshot(host, payload):

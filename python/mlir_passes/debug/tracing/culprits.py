@@ -8,12 +8,12 @@ from typing import Any
 
 from ...display.diff.ir_text import operation_of
 from ...engine.running.calls import describe
-from ...host.internals.capsules import address_of
+from ...host.changing.links import address
+from ...host.internals.wording import OPERATION_NOTE
 from ...model.diagnostic import Diagnostic
 from ...model.errors import PassFailure
 from .op_lines import Placed
 
-_SHOWN = "see current operation: "
 _MOST_COMPARED = 200  # Printing one operation numbers the values of its whole function.
 
 
@@ -27,15 +27,15 @@ def culprit_lines(error: Exception, placed: Sequence[Placed]) -> list[int]:
         # A pass may say the same of each of many operations that share a location.
         for diagnostic in {str(each): each for each in error.error_diagnostics}.values():
             candidates = by_location.get(str(diagnostic.location), [])
-            given = [each for each in candidates if address_of(each.op) in error._subjects]
+            given = [each for each in candidates if address(each.op) in error._subjects]
             found += given or _meant(diagnostic, candidates)
     return list(dict.fromkeys(each.line for each in found or _ran_on(error, placed)))
 
 
 def _meant(diagnostic: Diagnostic, candidates: list[Placed]) -> list[Placed]:
     """Narrows down the operations at a location. All that were lowered from one share it."""
-    notes = (note.message for note in diagnostic.notes if note.message.startswith(_SHOWN))
-    if shown := next(notes, "").removeprefix(_SHOWN).strip().partition("\n")[0]:
+    notes = (note.message for note in diagnostic.notes if note.message.startswith(OPERATION_NOTE))
+    if shown := next(notes, "").removeprefix(OPERATION_NOTE).strip().partition("\n")[0]:
         candidates = [each for each in candidates if each.name == operation_of(shown)]
         if 1 < len(candidates) <= _MOST_COMPARED:
             return [each for each in candidates if _head(each.op) == shown] or candidates

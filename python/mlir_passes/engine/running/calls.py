@@ -10,8 +10,7 @@ from typing import Any, Protocol, TypeVar
 from ...host import Host
 from ...host.backends.base import Capture, Visitor, is_valid
 from ...host.changing.handles import owner_of, track
-from ...host.changing.links import enclosing
-from ...host.internals.capsules import address_of
+from ...host.changing.links import address, enclosing
 from ...ir.structure import parent_of
 from ...model.diagnostic import Diagnostic
 from ...model.errors import add_note, quoted, warn
@@ -113,7 +112,7 @@ class ExternalPass:
             raise ValueError("`at` belongs to another context than the pass's operation")
         call.fail(self._op)
         if subject := getattr(getattr(at, "owner", at), "operation", None):
-            call.subjects.add(address_of(subject))
+            call.subjects.add(address(subject))
         if message is not None or at is not None:
             text = f"pass {call.name!r} failed" if message is None else str(message)
             location.emit_error(printable(text))
