@@ -136,10 +136,6 @@ class Judge:
         case.is_inputs = verdict is None
         return case, verdict
 
-    def again(self, steps: range, case: Case) -> Verdict | None:
-        """How a case goes wrong after these steps, if it does."""
-        return self.first_wrong(steps, [case])
-
     def first_wrong(self, steps: range, cases: Sequence[Case]) -> Verdict | None:
         """The first case that goes wrong through no fault of the input's."""
         pending = [case for case in cases if case.fault is None]

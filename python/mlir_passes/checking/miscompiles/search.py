@@ -170,7 +170,7 @@ class Search:
         while open_ := [position for position in range(good + 1, bad) if position not in skipped]:
             middle = open_[len(open_) // 2]
             try:
-                found = self._judge.again(self._through(changes[middle]), verdict.case)
+                found = self._judge.first_wrong(self._through(changes[middle]), [verdict.case])
             except Unrunnable:
                 skipped.add(middle)
                 continue

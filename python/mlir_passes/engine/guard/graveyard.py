@@ -65,7 +65,7 @@ class Graveyard:
         self._host.invalidate(op for op in buried if id(op) not in spared)
 
 
-def placeholder(ir: Any, types: list[Any], location: Any, where: Any, operands: Any = None) -> Any:
+def placeholder(ir: Any, types: list[Any], location: Any, where: Any) -> Any:
     """An operation that makes values of these types, and means nothing."""
     name = "builtin.unrealized_conversion_cast"
-    return ir.Operation.create(name, types, operands, loc=location, ip=where).operation
+    return ir.Operation.create(name, types, loc=location, ip=where).operation

@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 from ....engine.guard.wording import located
 from ....ir.structure import listed, operations_of, top_level
 from ....ir.symbols import symbol_of
@@ -212,11 +210,6 @@ class Machine:
     def load_all(self, memref: MemRef) -> Array:
         """Reads each element."""
         return array_of(memref.shape, lambda at: self.load(memref, self.constants(at)))
-
-    def store_all(self, memref: MemRef, values: Array) -> None:
-        """Writes each element."""
-        for at, value in np.ndenumerate(values):
-            self.store(memref, self.constants(at), value)
 
     def _access(self, memref: MemRef, index: Sequence[Term], *, is_write: bool) -> list[Access]:
         self.undefined_if(~is_within(index, memref.shape, self.terms))

@@ -103,19 +103,11 @@ class Runtime:
             self.refuel()
 
     def allocate(
-        self,
-        type: Type,
-        shape: Sequence[int],
-        source: str = "heap",
-        origin: int = 0,
-        layout: tuple[int, Sequence[int]] | None = None,
+        self, type: Type, shape: Sequence[int], source: str = "heap", origin: int = 0
     ) -> MemRef:
-        """New memory that holds poison of this origin, or else zeros.
-
-        `layout` is the offset and the strides, by default ones that the type allows.
-        """
+        """New memory that holds poison of this origin, or else zeros, in a layout of the type."""
         self.reserve(shape)
-        offset, strides = layout or (type.offset or 0, layout_strides(type, shape))  # type: ignore[arg-type]
+        offset, strides = type.offset or 0, layout_strides(type, shape)  # type: ignore[arg-type]
         before, length = span(shape, strides)
         offset = max(offset, before)
         row = (offset - before + length, *type.lanes)
