@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.guard import position
 from ...host import host_of
 from ...host.changing.links import address
 from ...ir.queries import producer
 from ...ir.structure import ancestors
 from ...ir.text import parse, to_text
 from ...ir.walk import find
-from ...model.diagnostic import file_positions
 from ...model.ir import IR
 from ..numbers import Array, is_float
 from .errors import Distance, ErrorRecord
@@ -37,11 +37,6 @@ def _place(op: Any) -> str:
     return str(op.location)
 
 
-def _position(op: Any) -> str | None:
-    found = next(file_positions(op.location), None)
-    return "{}:{}:{}".format(*found) if found and found[1] else None
-
-
 def with_distinct_locations(module: IR) -> tuple[Any, dict[str, tuple[str, str]]]:
     """A copy in which no two operations share a location, and each one's name and old position.
 
@@ -53,7 +48,7 @@ def with_distinct_locations(module: IR) -> tuple[Any, dict[str, tuple[str, str]]
     else:
         copy = parse(to_text(module), module.operation.context)
     return copy, {
-        _place(new): (op.name, _position(op) or _position(new) or _place(new))
+        _place(new): (op.name, (position(op) or position(new)).removeprefix(" at ") or _place(new))
         for op, new in zip(old, _computations(copy), strict=True)
     }
 

@@ -15,7 +15,7 @@ from ...host import host_of
 from ...host.changing.links import address
 from ...ir.affine import loop_dimensions
 from ...ir.queries import constant
-from ...ir.structure import top_level
+from ...ir.structure import operations_of, top_level
 from ...ir.symbols import name_of
 from ...ir.walk import find
 from ...model.errors import PassFailure
@@ -98,9 +98,8 @@ def _equal_arguments(function: Operation) -> Iterator[SizeRule]:
         """A number decides before an argument does, and an earlier one before a later."""
         return (0,) if isinstance(size, int) else (1, *places[size]) if size in places else (2,)
 
-    children = (child.operation for child in block.operations)
     # After an assertion, the program may be checking the sizes itself.
-    for op in itertools.takewhile(lambda op: op.name != "cf.assert", children):
+    for op in itertools.takewhile(lambda op: op.name != "cf.assert", operations_of(block)):
         for pair in _equal_sizes(op):
             decider, other = sorted(map(root, pair), key=standing)
             if decider != other and not isinstance(other, int):

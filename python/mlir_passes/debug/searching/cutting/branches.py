@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....ir.editing import move_blocks
-from ....ir.structure import blocks_of, is_used, operations_of
+from ....ir.structure import blocks_of, is_used, operations_of, terminator
 from ....ir.walk import find
 from .draft import Draft
 
@@ -17,7 +17,7 @@ Graph = dict[Any, list[Any]]
 def branching(draft: Draft) -> list[Any]:
     """The blocks that end in a branch."""
     holders = (draft.root, *find(draft.root, "*"))
-    return [block for op in holders for block in blocks_of(op) if len(_end(block).successors)]
+    return [block for op in holders for block in blocks_of(op) if len(terminator(block).successors)]
 
 
 def follow(draft: Draft, blocks: Sequence[Any], which: int) -> None:
@@ -43,9 +43,9 @@ def leave(draft: Draft, blocks: Sequence[Any]) -> None:
     """Has each leave its region as some other block does, instead of branching."""
     chosen = set(blocks)
     for graph in _graphs(blocks):
-        exits = [_end(block) for block, successors in graph.items() if not successors]
+        exits = [terminator(block) for block, successors in graph.items() if not successors]
         for block in [block for block in graph if block in chosen and exits]:
-            branch = _end(block)
+            branch = terminator(block)
             values = [
                 draft.stand_in(old.type, branch, branch.operands) for old in exits[0].operands
             ]
@@ -57,15 +57,11 @@ def leave(draft: Draft, blocks: Sequence[Any]) -> None:
         _erase_unreachable(draft, graph)
 
 
-def _end(block: Any) -> Any:
-    return block.operations[len(block.operations) - 1].operation
-
-
 def _graphs(blocks: Sequence[Any]) -> list[Graph]:
     """Of the regions that hold these blocks. An inner one comes before a cut can erase it."""
     regions = {next(iter(block.region.blocks)): block.region for block in blocks}
     return [
-        {block: list(_end(block).successors) for block in region.blocks}
+        {block: list(terminator(block).successors) for block in region.blocks}
         for region in reversed(regions.values())
     ]
 
@@ -80,7 +76,7 @@ def _reachable(graph: Graph) -> set[Any]:
 
 
 def _absorb(draft: Draft, block: Any, target: Any) -> None:
-    branch = _end(block)
+    branch = terminator(block)
     passed = list(branch.operands)
     is_plain = len(branch.successors) == 1 and len(passed) == len(target.arguments)
     for position, argument in enumerate(target.arguments):

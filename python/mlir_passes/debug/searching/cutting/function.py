@@ -10,7 +10,7 @@ from typing import Any
 
 from ....ir.attributes import attributes_of
 from ....ir.editing import erase_arguments
-from ....ir.structure import blocks_of, operations_of
+from ....ir.structure import blocks_of, terminator
 from .rebuilding import rebuild, without
 
 _PORT = re.compile(r'[<\s](input|output|inout) ("(?:[^"\\]|\\.)*"|[^\s"]+) : ')
@@ -42,7 +42,7 @@ class Function:
     @property
     def returns(self) -> list[Any]:
         """The operations that return from it."""
-        ends = (operations_of(block)[-1] for block in blocks_of(self.op))
+        ends = map(terminator, blocks_of(self.op))
         return [op for op in ends if not len(op.successors) and "unreachable" not in op.name]
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ....ir.editing import erase_arguments
-from ....ir.structure import blocks_of, is_used, operations_of
+from ....ir.structure import blocks_of, is_used, terminator
 from ....ir.walk import find
 from .draft import Draft
 from .function import Function
@@ -72,7 +72,7 @@ def of_nests(draft: Draft) -> list[Slot]:
         Slot(op, position)
         for op in find(draft.root, "*")
         if len(op.regions) and (blocks := blocks_of(op))
-        if all(_types(operations_of(block)[-1].operands) == _types(op.results) for block in blocks)
+        if all(_types(terminator(block).operands) == _types(op.results) for block in blocks)
         for position, result in enumerate(op.results)
         if not is_used(result)
     ]
@@ -86,7 +86,7 @@ def drop_from_nests(draft: Draft, slots: Sequence[Slot]) -> None:
         is_loop = carriers and _types(op.operands)[-len(types) :] == types
         from_end = [position - len(types) for position in results] if is_loop else []
         for block in blocks_of(op):
-            rebuild(operations_of(block)[-1], operands=results)
+            rebuild(terminator(block), operands=results)
         for block in carriers:
             arguments, operands = list(block.arguments), list(op.operands)
             for position in from_end:
