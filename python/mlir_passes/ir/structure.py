@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
 from ..host import host_of
@@ -14,6 +14,11 @@ from ..model.ir import IR, Operation
 def listed(items: Any) -> list[Any]:
     """`list` for regions and attributes, which the bindings stop by a slow C++ exception."""
     return [items[index] for index in range(len(items))]
+
+
+def segment_slices(sizes: Iterable[int], start: int = 0) -> list[slice]:
+    """Where each group lies in a flat list, given sizes such as `operandSegmentSizes`."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=start))]
 
 
 def ancestors(op: Operation) -> Iterator[Any]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import struct
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from ...ir.structure import segment_slices
 from ..signatures import Signature
 from ..value_types import ValueType
 from .storage import ALIGNMENT, loaded, stored_dtype
@@ -53,5 +53,4 @@ def _results_format(kinds: Sequence[ValueType]) -> str:
 
 
 def _slices(kinds: Sequence[ValueType]) -> list[slice]:
-    ends = itertools.accumulate((len(kind.llvm_fields) for kind in kinds), initial=0)
-    return list(itertools.starmap(slice, itertools.pairwise(ends)))
+    return segment_slices(len(kind.llvm_fields) for kind in kinds)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from ....execution.interpreted import errors
 from ....execution.interpreted.core.operation import read_attribute, read_constant
 from ....execution.interpreted.core.types import DYNAMIC, type_of
 from ....ir.attributes import attribute
+from ....ir.structure import segment_slices
 from ..formulas.terms import Term, Unsupported
 from .machine import Machine
 from .values import Array, Element, Scalar, array_of, element_of, shape_of
@@ -25,8 +25,7 @@ def get(op: Any, name: str, default: Any = None) -> Any:
 
 def segments(op: Any, operands: Sequence[Any]) -> list[list[Any]]:
     """The operands in their groups, by `operandSegmentSizes`."""
-    rest = iter(operands)
-    return [list(itertools.islice(rest, size)) for size in get(op, "operandSegmentSizes")]
+    return [list(operands[group]) for group in segment_slices(get(op, "operandSegmentSizes"))]
 
 
 def mixed(machine: Machine, op: Any, name: str, dynamic: Sequence[Scalar]) -> list[Scalar]:

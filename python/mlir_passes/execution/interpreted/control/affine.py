@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ....ir.structure import segment_slices
 from ..core.elementwise import PoisonIf, elementwise, where
 from ..core.memory import MemRef, out_of_bounds
 from ..core.operation import Op, Run, operation, returning, yields
@@ -70,15 +71,10 @@ def if_(op: Op) -> Run:
     return returning(op, lambda *operands: then(()) if all(holds(*operands)) else otherwise(()))
 
 
-def _groups(op: Op, name: str) -> list[slice]:
-    ends = itertools.accumulate(op.get(name).tolist(), initial=0)
-    return list(itertools.starmap(slice, itertools.pairwise(ends)))
-
-
 @operation("affine.parallel")
 def parallel(op: Op) -> Run:
     lower, upper = _deciding(op, "lowerBoundsMap"), _deciding(op, "upperBoundsMap")
-    groups = _groups(op, "lowerBoundsGroups"), _groups(op, "upperBoundsGroups")
+    groups = [segment_slices(op.get(f"{end}BoundsGroups").tolist()) for end in ("lower", "upper")]
     loops = list(zip(*groups, op.get("steps"), strict=True))
     count = op.get("lowerBoundsMap").dimensions + op.get("lowerBoundsMap").symbols
     if any(type.kind != "scalar" for type in op.result_types):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
-
-from ....ir.structure import ancestors
+from ....ir.structure import ancestors, segment_slices
 from ....ir.symbols import symbol_of
 from ...errors import AssertionFailed
 from ..core.operation import Op, Run, operation
@@ -25,8 +23,7 @@ def cond_br(op: Op) -> Run:
 @operation("cf.switch")
 def switch(op: Op) -> Run:
     wrap, (_, default, others) = op.operand_types[0].element.wrap, op.segments
-    ends = itertools.accumulate(op.get("case_operand_segments"), initial=others.start)
-    passed = [default, *itertools.starmap(slice, itertools.pairwise(ends))]
+    passed = [default, *segment_slices(op.get("case_operand_segments"), others.start)]
     successors: dict[int, int] = {}
     for successor, value in enumerate(op.get("case_values", ()), 1):
         successors.setdefault(wrap(value), successor)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -17,7 +16,7 @@ from ....host import host_of
 from ....ir.arrays import to_array
 from ....ir.attributes import as_elements, attribute
 from ....ir.queries import constant
-from ....ir.structure import listed, terminator
+from ....ir.structure import listed, segment_slices, terminator
 from ...signatures import types_of
 from ..errors import Unsupported
 from .affine_maps import affine_map
@@ -101,8 +100,7 @@ class Op:
     @functools.cached_property
     def segments(self) -> list[slice]:
         """Where each group of operands lies, by `operandSegmentSizes`."""
-        ends = itertools.accumulate(self.get("operandSegmentSizes"), initial=0)
-        return list(itertools.starmap(slice, itertools.pairwise(ends)))
+        return segment_slices(self.get("operandSegmentSizes"))
 
     def mixed(self, name: str, segment: slice) -> Callable[[Sequence[Value]], list[int]]:
         """From all operands to a list such as `static_sizes`, with its dynamic entries put in."""
