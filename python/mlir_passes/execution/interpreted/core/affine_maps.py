@@ -61,7 +61,7 @@ class AffineMap:
     @functools.cached_property
     def evaluate(self) -> Callable[..., tuple[Any, ...]]:
         """Takes the dimensions and then the symbols. Python's integers do not wrap in it."""
-        return self._function(self._expressions)
+        return self._function(self.expressions)
 
     def overflows(self, *operands: Any) -> Any:
         """Whether a sum or a product on the way does not fit an `index`, as it must."""
@@ -71,13 +71,14 @@ class AffineMap:
         return found
 
     @functools.cached_property
-    def _expressions(self) -> list[ast.expr]:
+    def expressions(self) -> list[ast.expr]:
+        """Each result in Python's syntax, in which `@` stands for `ceildiv`."""
         texts = (re.sub("|".join(_OPERATORS), lambda m: _OPERATORS[m[0]], r) for r in self.results)
         return [ast.parse(text, mode="eval").body for text in texts]
 
     @functools.cached_property
     def _intermediates(self) -> Callable[..., tuple[Any, ...]]:
-        nodes = [node for each in self._expressions for node in ast.walk(each)]
+        nodes = [node for each in self.expressions for node in ast.walk(each)]
         found: list[ast.expr] = [n for n in nodes if isinstance(n, ast.BinOp | ast.UnaryOp)]
         # MLIR subtracts by adding a product with -1.
         differences = (n for n in nodes if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Sub))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 from collections.abc import Sequence
 
 from bitwuzla import Kind
@@ -14,16 +13,10 @@ from ...running.attributes import index_of
 from ...running.machine import Machine
 from ...running.values import Scalar
 
-_WORDS = {"floordiv": "//", "mod": "%", "ceildiv": "@"}
 _RING = {
     ast.Add: (Kind.BV_ADD, Kind.BV_SADD_OVERFLOW),
     ast.Mult: (Kind.BV_MUL, Kind.BV_SMUL_OVERFLOW),
 }
-
-
-@functools.lru_cache(4096)
-def _parsed(text: str) -> ast.expr:
-    return ast.parse(" ".join(_WORDS.get(word, word) for word in text.split()), mode="eval").body
 
 
 def applied(machine: Machine, map: AffineMap, operands: Sequence[Scalar]) -> list[Scalar]:
@@ -47,7 +40,7 @@ def applied(machine: Machine, map: AffineMap, operands: Sequence[Scalar]) -> lis
                 return _computed(machine, kind, value(left), value(right))
         return index_of(machine, ast.literal_eval(node))
 
-    return [value(_parsed(text)) for text in map.results]
+    return [value(each) for each in map.expressions]
 
 
 def _computed(machine: Machine, kind: ast.operator, lhs: Scalar, rhs: Scalar) -> Scalar:
