@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...checking.miscompiles.comparison import Tolerance
+from ...checking.miscompiles.narrowing import TestCase
 from ...checking.miscompiles.result import Miscompile, case_of
 from ...checking.miscompiles.search import searching
 from ...debug.searching.lit_case import lit_case
@@ -70,7 +71,7 @@ def run(argv: Sequence[str]) -> int:
         else:
             write_output("-", f"{wrong}\n".encode())
         if output is not None:
-            _write_case(loaded.job, wrong, output)
+            _write_check(loaded.job, wrong, output)
     return 1 if arguments["check"] else 0
 
 
@@ -82,7 +83,7 @@ def _tolerance(arguments: Arguments, name: str) -> float | None:
         raise CommandError(f"--{name} takes a number, not '{text}'") from None
 
 
-def _write_case(job: Job, wrong: Miscompile, output: Output) -> None:
+def _write_check(job: Job, wrong: Miscompile, output: Output) -> None:
     arguments = job.arguments
     case = case_of(wrong, shrink=arguments["shrink"])
     flags = [f"--{flag.name}={arguments[flag.name]}" for flag in _NUMBERS if arguments[flag.name]]
@@ -92,12 +93,16 @@ def _write_case(job: Job, wrong: Miscompile, output: Output) -> None:
         texts = arguments["input"] or [""] * len(kinds)
         inputs = map(_self_contained, texts, kinds, call.arguments)
         flags += [f"--function={call.function}", *(f"--input={text}" for text in inputs)]
-    line = command(job, "find-miscompile", case.example.op, case.steps, "--check", *flags)
-    notes = [
-        f"{wrong.step.name} miscompiles @{case.verdict.case.call.function}",
-        *case.verdict.lines,
-    ]
-    output.write(lit_case(line, notes, case.example.op))
+    write_case(job, wrong, case, output, "find-miscompile", "--check", *flags)
+
+
+def write_case(
+    job: Job, wrong: Miscompile, case: TestCase, output: Output, subcommand: str, *flags: str
+) -> None:
+    """Writes a lit test that runs this subcommand. If Ctrl-C ended the shrinking, raises that."""
+    op, verdict = case.example.op, case.verdict
+    notes = [f"{wrong.step.name} miscompiles @{verdict.case.call.function}", *verdict.lines]
+    output.write(lit_case(command(job, subcommand, op, case.steps, *flags), notes, op))
     output.commit()
     if case.interrupt:
         raise case.interrupt

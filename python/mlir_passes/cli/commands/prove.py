@@ -7,13 +7,12 @@ from dataclasses import replace
 
 from ...checking.miscompiles.result import Miscompile, case_of
 from ...checking.proving.prove import prove_range
-from ...debug.searching.lit_case import lit_case
 from ..console.errors import say
 from ..console.flags import Command, Flag
 from ..console.output import Output, write_output
 from ..loading.job import JOB_FLAGS, Job, load
-from ..loading.run_line import command
 from ..loading.search_flags import FAST_MATH_FLAG, check_has_steps, isolation_of
+from .find_miscompile import write_case
 
 _SECONDS = 10
 _UNKNOWN = 3
@@ -54,13 +53,13 @@ def run(argv: Sequence[str]) -> int:
         else:
             write_output("-", f"{proof}\n".encode())
         if proof.miscompile is not None and output is not None:
-            _write_case(loaded.job, proof.miscompile, output)
+            _write_proof(loaded.job, proof.miscompile, output)
     if proof.verdict == "unknown":
         return 0 if arguments["allow-unknown"] else _UNKNOWN
     return 0 if proof else 1
 
 
-def _write_case(job: Job, wrong: Miscompile, output: Output) -> None:
+def _write_proof(job: Job, wrong: Miscompile, output: Output) -> None:
     """It passes once the step is no longer refuted, since the mended step may be hard to prove."""
     arguments = job.arguments
     case = case_of(wrong, shrink=arguments["shrink"])
@@ -68,9 +67,4 @@ def _write_case(job: Job, wrong: Miscompile, output: Output) -> None:
     flags = [f"--function={call.function}", "--allow-unknown"]
     flags += [f"--timeout={arguments['timeout']}"] * bool(arguments["timeout"])
     flags += ["--fast-math"] * arguments["fast-math"]
-    line = command(job, "prove", case.example.op, case.steps, *flags)
-    notes = [f"{wrong.step.name} miscompiles @{call.function}", *case.verdict.lines]
-    output.write(lit_case(line, notes, case.example.op))
-    output.commit()
-    if case.interrupt:
-        raise case.interrupt
+    write_case(job, wrong, case, output, "prove", *flags)
