@@ -1,8 +1,11 @@
 """`list`, `show`, `stubs`, `hosts`, and the command by itself."""
 
 import ast
+from pathlib import Path
 
+import mlir_passes as mp
 from command import PASSES, cli, on_one_host, refusal
+from mlir_passes.cli.commands.catalogue.stubs import INSTALLED_STUB
 from mlir_passes.host.known import KNOWN_HOSTS
 from support import HOST, needs_passes
 
@@ -53,6 +56,10 @@ def test_stubs(tmp_path):
     assert on_host("stubs", "-o", tmp_path / "passes.pyi").status == 0
     tree = ast.parse((tmp_path / "passes.pyi").read_text())
     assert "CANONICALIZE" in {n.target.id for n in tree.body if isinstance(n, ast.AnnAssign)}
+
+
+def test_stubs_installs_beside_the_module_that_it_describes():
+    assert Path(mp.passes.__file__).with_suffix(".pyi") == INSTALLED_STUB
 
 
 def test_hosts():

@@ -11,6 +11,8 @@ from ...console.flags import Command, Flag
 from ...console.output import Output
 from ...loading import hosting
 
+INSTALLED_STUB = Path(__file__).parents[3] / "passes.pyi"
+
 STUBS = Command(
     "stubs",
     "[-o FILE | --install] [flags]",
@@ -31,7 +33,7 @@ def run(argv: Sequence[str]) -> int:
     if arguments["install"]:
         if "o" in arguments.given:
             raise CommandError("-o and --install exclude each other")
-        path = str(Path(__file__).parents[2] / "passes.pyi")
+        path = str(INSTALLED_STUB)
     output = Output(path)
     host, _ = hosting.load(arguments)
     output.write(render_stub(host).encode())
