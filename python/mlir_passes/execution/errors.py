@@ -1,5 +1,7 @@
 """The exceptions of running IR."""
 
+from typing import NoReturn
+
 from ..model.errors import Error
 
 
@@ -33,3 +35,8 @@ class Trap(Crash):
 
 class StackOverflow(Crash):
     """The program used up its thread's stack."""
+
+
+def abort_program() -> NoReturn:
+    """Stands in for C's `abort`, in compiled and in interpreted code."""
+    raise AssertionFailed("the program called abort()")

@@ -28,6 +28,7 @@ from ...errors import (
     SizeMismatch,
     StackOverflow,
     Trap,
+    abort_program,
 )
 from ...signatures import Signature
 from ...value_types import ValueType
@@ -66,11 +67,7 @@ def error_for(function: str, reason: int | str) -> ExecutionError:
     return kind(f"@{function} was stopped: {why}")
 
 
-def _abort() -> NoReturn:
-    raise AssertionFailed("the program called abort()")
-
-
-ENDINGS = {"abort": (Signature((), ()), _abort), "exit": (Signature((_INT,), ()), sys.exit)}
+ENDINGS = {"abort": (Signature((), ()), abort_program), "exit": (Signature((_INT,), ()), sys.exit)}
 """The C library's functions that end the process, and what stands in for each."""
 
 

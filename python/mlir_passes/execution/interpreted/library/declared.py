@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 from ....ir.symbols import name_of
-from ...errors import AssertionFailed
+from ...errors import abort_program
 from ...signatures import C_INTERFACE
 from ..core.operation import Call, function_types
 from ..core.runtime import Runtime
@@ -16,12 +16,7 @@ from ..core.values import Poison, Value
 from ..errors import Unsupported
 from .python import user_symbol
 
-
-def _abort() -> NoReturn:
-    raise AssertionFailed("the program called abort()")
-
-
-_ENDINGS: dict[str, Callable[..., Any]] = {"abort": _abort, "exit": sys.exit}
+_ENDINGS: dict[str, Callable[..., Any]] = {"abort": abort_program, "exit": sys.exit}
 
 
 def declared(function: Any, runtime: Runtime) -> Call:

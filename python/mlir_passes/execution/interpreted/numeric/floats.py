@@ -32,7 +32,7 @@ def facts_of(element: Element) -> Any:
     return ml_dtypes.finfo(element.dtype)  # type: ignore[no-untyped-call]
 
 
-def float_operation(op: Op, formula: Formula, reading: Reading = "signed", result: int = 0) -> Run:
+def float_operation(op: Op, formula: Formula, result: int = 0) -> Run:
     """`elementwise`, with the poison of the flags `nnan` and `ninf`."""
     flags = op.flags("fastmath") or op.flags("fastmathFlags")
     target = op.result_types[result].element
@@ -50,11 +50,11 @@ def float_operation(op: Op, formula: Formula, reading: Reading = "signed", resul
         return test
 
     rules = [
-        PoisonIf(f"met {what} in spite of {flag}", meets(kind), reading)
+        PoisonIf(f"met {what} in spite of {flag}", meets(kind))
         for flag, what, kind in (("nnan", "a NaN", np.isnan), ("ninf", "an infinity", np.isinf))
         if flag in flags or "fast" in flags
     ]
-    return elementwise(op, formula, reading, rules, result)
+    return elementwise(op, formula, poison=rules, result=result)
 
 
 def floating(formula: Formula) -> Translate:
