@@ -11,7 +11,7 @@ from ...ir.text import to_bytes
 from ...model.errors import Error, quoted
 from ...model.ir import IR
 
-_LIT_KEYWORDS = (b"RUN:", b"XFAIL:", b"REQUIRES:", b"UNSUPPORTED:", b"ALLOW_RETRIES:", b"DEFINE:")
+LIT_KEYWORDS = ("RUN", "XFAIL", "REQUIRES", "UNSUPPORTED", "ALLOW_RETRIES", "DEFINE")
 
 
 def quote(word: str) -> str:
@@ -26,5 +26,5 @@ def lit_case(run: str, notes: Sequence[str], op: IR) -> bytes:
     comments = "".join(f"// {line}\n" for note in notes for line in note.splitlines())
     rest = (os.fsencode(f"{comments}\n") + to_bytes(op)).rstrip()
     # lit would obey a keyword within a message or a string.
-    end = b"// END.\n" if any(keyword in rest for keyword in _LIT_KEYWORDS) else b""
+    end = b"// END.\n" if any(f"{keyword}:".encode() in rest for keyword in LIT_KEYWORDS) else b""
     return b"// RUN: %b\n%b%b\n" % (os.fsencode(run), end, rest)

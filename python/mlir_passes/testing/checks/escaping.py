@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 
-LIT_KEYWORDS = ("RUN", "XFAIL", "REQUIRES", "UNSUPPORTED", "ALLOW_RETRIES", "DEFINE")
+from ...debug.searching.lit_case import LIT_KEYWORDS
 
 # These stand for what may vary. No decoded text holds them.
 _ANY_FOLDER, _ANY_NUMBER = "\ud800", "\ud801"

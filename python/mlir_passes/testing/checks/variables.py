@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from .escaping import LIT_KEYWORDS
+from ...debug.searching.lit_case import LIT_KEYWORDS
 from .scanning import Name
 
 _ANY_NAME = "[^ ]+"
