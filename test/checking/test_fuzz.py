@@ -1,5 +1,6 @@
 """`fuzz` finds each kind of bug once, shrinks it, and leaves what is right alone."""
 
+import math
 import os
 import signal
 import subprocess
@@ -278,3 +279,13 @@ def test_the_lowering_and_jit_agree_with_the_interpreter():
     command = [sys.executable, str(script), "50", "0", HOST]
     done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "50 programs, 0 findings\n"), done.stderr
+
+
+def test_a_complex_quotient_has_the_sign_of_a_zero_divisor(context):
+    if not context.is_registered_operation("complex.div"):
+        pytest.skip(f"{HOST} lacks the complex dialect")
+    module = mp.parse("""func.func @f(%a: complex<f32>, %b: complex<f32>) -> complex<f32> {
+      %0 = complex.div %a, %b : complex<f32>
+      return %0 : complex<f32>
+    }""")
+    assert mp.interpret(module).f(1 - 2j, complex(-0.0, 0)) == complex(-math.inf, math.inf)

@@ -54,6 +54,10 @@ class Builder:
         self._arguments: list[Value] = []
         self._blocks: list[tuple[list[str], list[Value]]] = [([], [])]
         self._producers: list[str | None] = []
+        self._operands: list[Value] = []
+        self._last_operands: list[Value] = []
+        self._cousins: list[Value] = []
+        """The operands of a producer that was asked for, which a pattern may want to meet again."""
         self._risky: Sequence[Recipe] = ()
         self._is_nested = False
         self._numbers = itertools.count()
@@ -157,13 +161,22 @@ class Builder:
 
     def value(self, type: Type, safe: Callable[[], float] | None = None) -> Value:
         """An operand. `safe` gives the constants for which its user is defined, to be preferred."""
+        self._operands.append(value := self._choose(type, safe))
+        return value
+
+    def _choose(self, type: Type, safe: Callable[[], float] | None) -> Value:
         producer = self._producers.pop(0) if self._producers else None
         has_constants = type.kind in ("int", "index", "float") and type.container != "memref"
         if producer == "arith.constant" and has_constants:
             return self.constant(type, safe if self.chance(0.5) else None)
         if producer is not None:
             fitting = [r for r in self._known if matches(r.name, [producer]) and r.gives(type)]
-            return self.follow(self.pick(fitting), type)
+            value = self.follow(self.pick(fitting), type)
+            self._cousins = self._last_operands
+            return value
+        cousins = [each for each in self._cousins if each.type == type]
+        if cousins and len(self._blocks) == 1 and not self._is_nested and self.chance(0.45):
+            return self.pick(cousins)
         if safe and (risky := [each for each in self._risky if each.gives(type)]):
             return self.follow(self.pick(risky), type)
         if safe and has_constants and self.chance(0.4):
@@ -200,11 +213,17 @@ class Builder:
     def follow(self, recipe: Recipe, type: Type, producers: Sequence[str | None] = ()) -> Value:
         """Writes a recipe, whose operands come from operations of these names."""
         self.budget -= 1
-        outer, self._producers = self._producers, list(producers)
+        outer = self._producers, self._operands
+        self._producers, self._operands = list(producers), []
         try:
             return recipe.write(self, type)
         finally:
-            self._producers = outer
+            is_flat = not any(self._is_inner(each) for each in self._operands)
+            self._last_operands = self._operands if is_flat else []
+            self._producers, self._operands = outer
+
+    def _is_inner(self, value: Value) -> bool:
+        return value not in self._arguments and value not in self._blocks[0][1]
 
     def finish(self, roots: Sequence[Value]) -> str:
         """The function that returns `roots`, and now and then a value that so has two uses."""

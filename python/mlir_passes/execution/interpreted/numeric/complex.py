@@ -26,6 +26,12 @@ def _product(a: Any, b: Any) -> Any:
     return _made_of(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
 
 
+def _quotient(a: Any, b: Any) -> Any:
+    """As in C and in MLIR's lowering, the sign of a zero divisor counts. NumPy drops it."""
+    infinity = np.copysign(np.inf, b.real)
+    return where(b == 0, _made_of(infinity * a.real, infinity * a.imag), a / b)
+
+
 def _log1p(z: Any) -> Any:
     """NumPy's loses the digits of a small number."""
     small = _made_of(np.log1p(z.real * (z.real + 2) + z.imag**2) / 2, np.angle(z + 1))
@@ -54,7 +60,7 @@ _EXACT: dict[str, Formula] = {
 _FUNCTIONS: dict[str, Formula] = {
     **{name: getattr(np, name) for name in ["abs", "angle", "exp", "expm1", "log", "sqrt"]},
     **{name: getattr(np, name) for name in ["sin", "cos", "tan", "tanh"]},
-    "div": operator.truediv,
+    "div": _quotient,
     "pow": np.power,
     "log1p": _log1p,
     "rsqrt": lambda z: 1 / np.sqrt(z),
