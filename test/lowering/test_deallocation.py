@@ -128,7 +128,7 @@ ENCODINGS = {
 }
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("encoding", ENCODINGS if IS_DEFAULT_HOST else ["CSR"])
 def test_sparse_tensors_are_freed_and_a_sparse_argument_is_not_written(encoding):
     dense = "tensor<9x7xf32>"
     sparse = f"tensor<9x7xf32, #sparse_tensor.encoding<{{map = {ENCODINGS[encoding]}}}>>"

@@ -240,6 +240,8 @@ def programs():
         if element == "f8E4M3FN":  # MLIR refuses these.
             refused = re.compile(r"deinterleave|vector\.mask .*(contract|outerproduct)", re.S)
             cases = [each for each in cases if not refused.search(each[1])]
+        if element == "i8":
+            cases += [("a:v2x3 b:v2x3 -> v2x3", "%low, %r = arith.mului_extended %a, %b : $a")]
         if element in ("f32", "i8"):
             cases += [*_linalg(is_float), *_scalars(is_float)]
         yield from (Program(element, *each) for each in cases)

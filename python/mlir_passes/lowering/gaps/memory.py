@@ -30,7 +30,7 @@ def normalize_layouts(op: Any) -> None:
 
 @pattern("memref.atomic_rmw")
 def atomic_loop(op: Any) -> Any:
-    """A loop that compares and swaps, for what is not one instruction in every LLVM."""
+    """Compares and swaps in a loop, for what is not one instruction in every LLVM."""
     found = _WITHOUT_INSTRUCTION.search(op.operation.get_asm(use_local_scope=True))
     if found is None:
         return None

@@ -55,7 +55,7 @@ def gather(op: Any) -> Any:
 
 @pattern("tensor.scatter")
 def scatter(op: Any) -> Any:
-    """A nest of loops that inserts each element of the source."""
+    """Inserts, in a nest of loops, each element of the source."""
     x, out, indices = op.operands
     kind, rank, dimensions = out.type, x.type.rank, list(op.attributes["scatter_dims"])
     here = [f"%i{each}" for each in range(rank)]
@@ -71,7 +71,7 @@ def scatter(op: Any) -> Any:
 
 @pattern("tensor.bitcast")
 def bitcast(op: Any) -> Any:
-    """`arith.bitcast` on each element. That takes only signless integers."""
+    """Applies `arith.bitcast` to each element. That takes only signless integers."""
     ir = host_of(op).ir
     x, kind = op.operands[0], op.results[0].type
     if not all(isinstance(each, ir.RankedTensorType) for each in (x.type, kind)):

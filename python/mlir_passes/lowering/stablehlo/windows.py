@@ -59,7 +59,7 @@ def _selection(op: Any, kind: Any) -> str:
 
 @pattern("stablehlo.select_and_scatter")
 def select_and_scatter(op: Any) -> Any:
-    """Loops that combine each element of the source with the one that its window selects."""
+    """Combines each element of the source with the one that its window selects."""
     x, kind = op.operands[0], op.results[0].type
     source, start = (converted(each, kind.element_type) for each in op.operands[1:])
     every = range(kind.rank)

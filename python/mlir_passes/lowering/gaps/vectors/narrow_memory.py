@@ -67,7 +67,7 @@ def unpack_narrow_vectors(op: Any) -> None:
 
 @pattern("memref.load", "memref.store")
 def narrow_scalar_access(op: Any) -> Any:
-    """The same access, of a vector with one element."""
+    """Makes the same access, of a vector with one element."""
     ir = host_of(op).ir
     element = (op.results or op.operands)[0].type
     if not isinstance(element, ir.IntegerType) or element.width >= 8:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -149,6 +150,23 @@ def insert_any_row(op: Any) -> Any:
     return emit(text, vector, rows=rows, part=part, **values)
 
 
+@pattern(*(f"arith.{name}_extended" for name in ("addui", "subui", "mulsi", "mului")))
+def flatten_extended(op: Any) -> Any:
+    """Computes on one long row, since MLIR lowers these for no more dimensions."""
+    ir, kind = host_of(op).ir, op.results[0].type
+    if not isinstance(kind, ir.VectorType) or kind.rank < 2 or kind.scalable:
+        return None
+
+    def flat(value: Any) -> Any:
+        return ir.VectorType.get([math.prod(kind.shape)], value.type.element_type)
+
+    def reshaped(value: Any, to: Any) -> Any:
+        return ir.Operation.create("vector.shape_cast", [to], [value]).result
+
+    new = create_like(op, [reshaped(x, flat(x)) for x in op.operands], [*map(flat, op.results)])
+    return [reshaped(row, old.type) for row, old in zip(new.results, op.results, strict=True)]
+
+
 def _shuffled(name: str, source: str, kind: Any, places: Iterable[int]) -> str:
     return f"%{name} = vector.shuffle %{source}, %{source} {list(places)} : {kind}, {kind}\n"
 
@@ -196,4 +214,4 @@ def expand_vector_ops(op: Any) -> None:
 
 def unroll_vector_rows(op: Any) -> None:
     """Gives each row of a vector its own load or store, and a constant index."""
-    rewrite(op, access_by_rows, extract_any_row, insert_any_row)
+    rewrite(op, access_by_rows, extract_any_row, insert_any_row, flatten_extended)
