@@ -44,6 +44,11 @@ class Signature:
         results = [result.llvm_result for result in self.results] or ["void"]
         return results[0] if len(results) == 1 else f"struct<({', '.join(results)})>"
 
+    def wrong_count(self, name: str, given: int) -> TypeError:
+        """The error for a call of the function `name` with another number of arguments."""
+        count = len(self.arguments)
+        return TypeError(f"@{name}{self} takes {count} argument{'s' * (count != 1)}, got {given}")
+
     def describes(self, function: Operation) -> bool:
         """Whether an `llvm.func` has the type that MLIR's default convention gives this."""
         actual = re.sub(r"ptr<\d+>", "ptr", type_text(function))

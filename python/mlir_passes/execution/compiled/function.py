@@ -52,10 +52,7 @@ class CompiledFunction(Function):
     def __call__(self, *values: Any) -> Any:
         arguments, frame = self._arguments, self._frame
         if len(values) != len(arguments):
-            raise TypeError(
-                f"@{self.name}{self.signature} takes {len(arguments)} "
-                f"argument{'s' * (len(arguments) != 1)}, got {len(values)}"
-            )
+            raise self.signature.wrong_count(self.name, len(values))
         shared = (
             [t for t, m in self._pairs if _overlap(values[t], values[m])] if self._pairs else ()
         )

@@ -82,10 +82,7 @@ class InterpretedFunction(Function):
     def __call__(self, *values: Any) -> Any:
         machine, kinds = self._machine, self.signature.arguments
         if len(values) != len(kinds):
-            raise TypeError(
-                f"@{self.name}{self.signature} takes {len(kinds)} "
-                f"argument{'s' * (len(kinds) != 1)}, got {len(values)}"
-            )
+            raise self.signature.wrong_count(self.name, len(values))
         arrays = [
             as_number(kind, value, self._label(n))
             if kind.kind == "scalar"

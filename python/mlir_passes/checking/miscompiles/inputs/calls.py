@@ -90,11 +90,8 @@ def given_calls(
 
 def _checked(call: Call, signature: Signature) -> Arguments:
     """Raises what `jit`'s function would. Later, that would look like a fault of the IR."""
-    if (count := len(signature.arguments)) != len(call.arguments):
-        raise TypeError(
-            f"@{call.function}{signature} takes {count} argument{'s' * (count != 1)}, "
-            f"got {len(call.arguments)}"
-        )
+    if len(call.arguments) != len(signature.arguments):
+        raise signature.wrong_count(call.function, len(call.arguments))
     values = []
     for n, (kind, value) in enumerate(zip(signature.arguments, call.arguments, strict=True), 1):
         what = f"argument {n} of @{call.function}"
