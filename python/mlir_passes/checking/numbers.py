@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 Array = np.ndarray[Any, Any]
@@ -13,11 +12,6 @@ Array = np.ndarray[Any, Any]
 def is_float(dtype: np.dtype[Any]) -> bool:
     """Whether its elements are real or complex floats."""
     return dtype.kind in "fc" or (dtype.kind == "V" and "float" in dtype.name)
-
-
-def limits_of(dtype: np.dtype[Any]) -> Any:
-    """`numpy.finfo`, for any float."""
-    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
 def widened(array: Array) -> Array:

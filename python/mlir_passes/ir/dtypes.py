@@ -76,3 +76,8 @@ def _dtype(text: str) -> np.dtype[Any]:
     if name not in np.sctypeDict:
         raise TypeError(f"NumPy has no type for elements of type {text}")
     return np.dtype(name)
+
+
+def limits_of(dtype: np.dtype[Any]) -> Any:
+    """`numpy.finfo`, for any float."""
+    return importlib.import_module("ml_dtypes").finfo(dtype)

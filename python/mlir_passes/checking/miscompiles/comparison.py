@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..numbers import Array, is_float, limits_of, widened
+from ...ir.dtypes import limits_of
+from ..numbers import Array, is_float, widened
 
 Outputs = dict[str, Array]
 """A call's results and then its buffers, by names such as `result 1` and `argument 2`."""

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..numbers import is_float, limits_of, widened
+from ...ir.dtypes import limits_of
+from ..numbers import is_float, widened
 from .inputs.profile import Profile
 from .running.invoking import Call
 

@@ -10,7 +10,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ...ir.dtypes import bit_width, wrap_integers
+from ...ir.dtypes import bit_width, limits_of, wrap_integers
 from ...model.errors import quoted
 from ..value_types import POINTER, ValueType
 from .arrays import Array
@@ -136,7 +136,7 @@ def _check_range(kind: ValueType, items: Iterable[Any], what: str, *, either_sig
 def _rounded(kind: ValueType, items: list[Any], what: str) -> Array:
     """Refuses a number for which the type has no nearest one."""
     wide = complex if kind.dtype.kind == "c" else float
-    limits = ml_dtypes.finfo(kind.dtype)  # type: ignore[no-untyped-call]
+    limits = limits_of(kind.dtype)
     most = float(limits.max)
     rule = f"{what} must be {kind.text}, from {float(limits.min):g} to {most:g}"
     try:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...ir.dtypes import dtype_of, integer_width
+from ...ir.dtypes import dtype_of, integer_width, limits_of
 from .signs import Readers
 from .types import Unconvertible
 
@@ -63,8 +63,6 @@ def check_integers(values: Array, type: Any, *, may_use_top_bit: bool) -> None:
 
 def rounded(values: Array, type: Any) -> Array:
     """To the nearest finite float. Numbers that are all the same do not become zero."""
-    import ml_dtypes
-
     dtype = dtype_of(type)
     if dtype.kind == "c":
         result = np.empty(values.shape, dtype)
@@ -74,7 +72,7 @@ def rounded(values: Array, type: Any) -> Array:
         return result
     if values.dtype.kind in "biuO":
         values = values.astype(np.float64)
-    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+    limits = limits_of(dtype)
     with np.errstate(all="ignore"):
         new = np.array(values.astype(dtype))
         lost = (np.isnan(new) != np.isnan(values)) | (np.isinf(values) & ~np.isinf(new))

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....execution.value_types import ValueType
-from ...numbers import is_float, limits_of
+from ....ir.dtypes import limits_of
+from ...numbers import is_float
 from .profile import Profile
 
 _MOST_BITS = 10

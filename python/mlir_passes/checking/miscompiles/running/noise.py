@@ -11,8 +11,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ....ir.attributes import attribute
+from ....ir.dtypes import limits_of
 from ....ir.walk import matches
-from ...numbers import Array, is_float, limits_of, widened
+from ...numbers import Array, is_float, widened
 from ..comparison import Outputs
 from ..inputs.arguments import Arguments
 from ..inputs.profile import ROUNDING, is_reducing

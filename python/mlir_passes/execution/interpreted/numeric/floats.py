@@ -8,9 +8,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
+from ....ir.dtypes import limits_of
 from ..core.elementwise import Formula, PoisonIf, Reading, each_element, elementwise, where
 from ..core.operation import Op, Run
 from ..core.types import Array, Element, element_named
@@ -25,11 +25,6 @@ ROUNDING_MODES = "to_nearest_even", "downward", "upward", "toward_zero", "to_nea
 def wide(number: Any) -> Any:
     """As `f64`, which holds every narrower float exactly."""
     return number.astype(np.float64)
-
-
-def facts_of(element: Element) -> Any:
-    """The `finfo` of a float type."""
-    return ml_dtypes.finfo(element.dtype)  # type: ignore[no-untyped-call]
 
 
 def float_operation(op: Op, formula: Formula, result: int = 0) -> Run:
@@ -64,7 +59,7 @@ def floating(formula: Formula) -> Translate:
 
 def rounded(number: Fraction, target: Element, mode: str = "to_nearest_even") -> float:
     """A number that is not zero, rounded once to a float type."""
-    facts = facts_of(target)
+    facts = limits_of(target.dtype)
     size, is_negative = abs(number), number < 0
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
     exponent -= size < Fraction(2) ** exponent

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ....ir.dtypes import limits_of
 from ..core.elementwise import Formula, each_element, elementwise, where
 from ..core.operation import Op, Run, operation
 from ..errors import Undefined
@@ -82,7 +83,7 @@ def clampf(op: Op) -> Run:
 
 @operation("math.isnormal", elementwise=True)
 def isnormal(op: Op) -> Run:
-    least = float(floats.facts_of(op.operand_types[0].element).smallest_normal)
+    least = float(limits_of(op.operand_types[0].element.dtype).smallest_normal)
     return float_operation(op, lambda x: np.isfinite(x) & (abs(wide(x)) >= least))
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ....ir.dtypes import limits_of
 from ..core.elementwise import Formula, exact
 from ..core.types import Array, Element
 from ..core.values import Value, compact, join, merged, split
@@ -63,7 +64,7 @@ def identity(kind: str, element: Element) -> Value:
     # Some narrow floats have no NaN, or no infinity.
     if "num" in kind and np.isnan(nan := element.wrap(np.nan)):
         return nan
-    facts, is_maximum = floats.facts_of(element), kind.startswith("max")
+    facts, is_maximum = limits_of(element.dtype), kind.startswith("max")
     infinity = element.wrap(-np.inf if is_maximum else np.inf)
     return infinity if np.isinf(infinity) else element.wrap(facts.min if is_maximum else facts.max)
 
