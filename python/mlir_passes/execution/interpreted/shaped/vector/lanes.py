@@ -31,15 +31,16 @@ def _block(base: MemRef, starts: Sequence[int], extent: Shape) -> MemRef:
     return MemRef(base.buffer, base.offset + offset, extent, base.strides)
 
 
-def _slices(starts: Sequence[int], extent: Shape) -> tuple[slice, ...]:
-    return tuple(slice(start, start + size) for start, size in zip(starts, extent, strict=True))
+def block_slices(starts: Sequence[int], extent: Shape) -> tuple[slice, ...]:
+    """The NumPy index of a block, in as many dimensions as `starts` has."""
+    return tuple(slice(start, start + size) for start, size in zip(starts, extent, strict=False))
 
 
 def read_block(base: Value, starts: Sequence[int], extent: Shape, element: Element) -> Value:
     """The contents of a block that `fits`."""
     if isinstance(base, MemRef):
         return _block(base, starts, extent).read()
-    return part(base, _slices(starts, extent), element)
+    return part(base, block_slices(starts, extent), element)
 
 
 def write_block(
@@ -48,7 +49,7 @@ def write_block(
     """Returns the new tensor, or writes the memref."""
     if isinstance(base, MemRef):
         return _block(base, starts, extent).write(new)
-    return replaced(base, _slices(starts, extent), new, element)
+    return replaced(base, block_slices(starts, extent), new, element)
 
 
 def block_indices(starts: Sequence[int], active: Array) -> list[Array]:

@@ -14,6 +14,7 @@ from ...core.values import Poison, Value, all_poison, item, join, poison_of, rea
 from ...errors import Undefined
 from ...numeric.floats import reinterpreted
 from ..elements import Shape, assembled, broadcast, part, replaced, reshaped, transposed
+from .lanes import block_slices
 
 
 @operation("vector.vscale", elementwise=True)
@@ -75,20 +76,16 @@ def insert(op: Op) -> Run:
     return _at_position(op, 1, lambda position, new, old: replaced(old, position, new, element))
 
 
-def _box(offsets: Sequence[int], sizes: Sequence[int]) -> tuple[slice, ...]:
-    return tuple(slice(first, first + size) for first, size in zip(offsets, sizes, strict=False))
-
-
 @operation("vector.extract_strided_slice")
 def extract_strided_slice(op: Op) -> Run:
-    index = _box(op.get("offsets"), op.type.sizes)
+    index = block_slices(op.get("offsets"), op.type.sizes)
     return lambda vector: part(vector, index, op.type.element)
 
 
 @operation("vector.insert_strided_slice")
 def insert_strided_slice(op: Op) -> Run:
     offsets, sizes = op.get("offsets"), op.operand_types[0].sizes
-    index = _box(offsets, (1,) * (len(offsets) - len(sizes)) + sizes)
+    index = block_slices(offsets, (1,) * (len(offsets) - len(sizes)) + sizes)
     return lambda new, old: replaced(old, index, new, op.type.element)
 
 
