@@ -24,6 +24,7 @@ _PASSES = {
     "deallocation.manual": ["mp-mark-shared-buffers", "drop-deallocs"],
     "faults.avoiding": [
         "mp-avoid-early-faults",
+        "mp-avoid-loop-faults",
         "mp-avoid-late-faults",
         "mp-avoid-translation-faults",
     ],

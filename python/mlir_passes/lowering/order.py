@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
 from .deallocation.manual import has_buffers_to_free
-from .faults.avoiding import EARLY, LATE, roots_of
+from .faults.avoiding import EARLY, LATE, has_loops_on_tensors, roots_of
 from .faults.names import defines_library_names, has_renamed_wrappers
 from .faults.translation import has_negative_zeros
 from .gaps.floats.narrow import ROOTS as FLOAT_OPERATIONS
@@ -61,6 +61,7 @@ STAGES = {
         ),
         Row("mp-avoid-early-faults", roots_of(EARLY), in_place=True),
         Row("convert-elementwise-to-linalg", _ELEMENTWISE),
+        Row("mp-avoid-loop-faults", has_loops_on_tensors, in_place=True),
         Row("mp-sparse-tensors-to-loops", has_sparse_tensors),
         Row("convert-tensor-to-linalg", "tensor.pad"),
     ),

@@ -6,6 +6,8 @@ from typing import Any
 
 from ...host import host_of
 from ...host.conversions import conversions_of
+from ...ir.types import is_tensor
+from ...ir.walk import find
 from ...rewriting.pattern import Pattern
 from ..building.text import rewrite
 from . import arithmetic, bufferization, control_flow, padding, translation, vectors
@@ -22,6 +24,17 @@ def roots_of(patterns: tuple[Pattern, ...]) -> str:
 def avoid_early_faults(op: Any) -> None:
     """Rewrites what bufferization, a folder or the lowering of vectors would get wrong."""
     rewrite(op, *EARLY)
+
+
+def has_loops_on_tensors(op: Any) -> bool:
+    """Whether a loop under `op` yields a tensor."""
+    return any(is_tensor(r.type) for loop in find(op, "scf.for", "scf.while") for r in loop.results)
+
+
+def avoid_loop_faults(op: Any) -> None:
+    """Keeps bufferization from writing to constants, of which folders may have made more."""
+    if has_loops_on_tensors(op):
+        rewrite(op, bufferization.constant_in_a_loop)
 
 
 def avoid_late_faults(op: Any) -> None:

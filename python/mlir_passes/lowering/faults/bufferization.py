@@ -59,6 +59,37 @@ def map_that_reads_its_output(op: Any) -> Any:
     return emit_all(text, {"result": out.type}, values | {"out": out}, op.regions)
 
 
+@pattern("arith.constant", "ml_program.global_load", "bufferization.to_tensor")
+def constant_in_a_loop(op: Any) -> Any:
+    """Hoists or copies a read-only tensor. If its loop yielded it, the result would be written."""
+    result = op.results[0]
+    if not is_tensor(result.type) or "writable" in op.attributes or _is_copied(result):
+        return None
+    loops = [each for each in ancestors(op.operation) if each.name in ("scf.for", "scf.while")]
+    if not loops:
+        return None
+    if op.operation.name == "arith.constant":
+        op.operation.move_before(loops[-1])
+        return op
+    if not any(is_tensor(each.type) for loop in loops for each in loop.results):
+        return None
+    return copy_of(create_like(op, list(op.operands), [result.type]).result)
+
+
+@pattern("scf.index_switch")
+def result_of_a_switch(op: Any) -> Any:
+    """Copies each result. Bufferization misses that it shares the yielded buffer."""
+    ir, changed = host_of(op).ir, False
+    for result in op.results:
+        if isinstance(result.type, ir.RankedTensorType) and not _is_copied(result):
+            uses = [(use.owner, use.operand_number) for use in result.uses]
+            copy, changed = copy_of(result), True
+            copy.owner.move_after(op)
+            for user, position in uses:
+                user.operands[position] = copy
+    return op if changed else None
+
+
 @pattern("func.call")
 def copy_of_a_result(op: Any) -> Any:
     """Copies each result at once, since bufferization crashes if it has to make that copy."""
@@ -76,4 +107,10 @@ def copy_of_a_result(op: Any) -> Any:
     return results
 
 
-PATTERNS = store_of_a_global, load_of_a_global, map_that_reads_its_output, copy_of_a_result
+PATTERNS = (
+    store_of_a_global,
+    load_of_a_global,
+    map_that_reads_its_output,
+    copy_of_a_result,
+    result_of_a_switch,
+)

@@ -164,6 +164,33 @@ func.func @f(%x: tensor<2xi32>, %y: tensor<2xi32>) -> tensor<2xi32> {
 }
 
 // -----
+// name: result_of_a_switch
+// call: f(np.int32([1, 2]), 0) == [[2, 4], [4, 8]]
+// needed: 19 22 torch
+func.func @f(%x: tensor<2xi32>, %key: index) -> (tensor<2xi32>, tensor<2xi32>) {
+  %twice = arith.addi %x, %x : tensor<2xi32>
+  %chosen = scf.index_switch %key -> tensor<2xi32>
+  case 0 { scf.yield %twice : tensor<2xi32> }
+  default { scf.yield %twice : tensor<2xi32> }
+  %more = arith.addi %chosen, %chosen : tensor<2xi32>
+  return %twice, %more : tensor<2xi32>, tensor<2xi32>
+}
+
+// -----
+// name: constant_in_a_loop
+// call: f(np.int32([1, 2]), 1) == [6, 8]
+// needed: 19 22 torch
+func.func @f(%x: tensor<2xi32>, %n: index) -> tensor<2xi32> {
+  %zero = arith.constant 0 : index
+  %last = scf.for %i = %zero to %n step %n iter_args(%old = %x) -> tensor<2xi32> {
+    %new = arith.constant dense<[3, 4]> : tensor<2xi32>
+    scf.yield %new : tensor<2xi32>
+  }
+  %twice = arith.addi %last, %last : tensor<2xi32>
+  return %twice : tensor<2xi32>
+}
+
+// -----
 // name: copy_of_a_result
 // call: f(np.int32([1, 2])) == [[1, 2], [2, 4]]
 // needed: 19
