@@ -20,6 +20,9 @@ _ALTERS = {
 }
 """Words of passes that change what a program means, how it is called or what it needs to run."""
 
+_FAULTY = {"math-expand-ops", "arith-expand", "convert-index-to-llvm", "convert-scf-to-cf"}
+"""Passes that give wrong numbers, unless the known order has prepared the program for them."""
+
 _PLATFORMS = {
     **{
         word: word
@@ -78,7 +81,7 @@ def candidates(
     for name in native:
         words = name.split("-")
         platforms = {_PLATFORMS[word] for word in words if word in _PLATFORMS}
-        if _LOWERS.isdisjoint(words) or not _ALTERS.isdisjoint(words):
+        if name in _FAULTY or _LOWERS.isdisjoint(words) or not _ALTERS.isdisjoint(words):
             continue
         if platforms <= {*stuck, *goal.dialects}:
             named = platforms.union(words)

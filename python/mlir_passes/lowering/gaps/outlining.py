@@ -11,7 +11,7 @@ from ...host import host_of
 from ...host.changing.links import address
 from ...ir.queries import producer
 from ...ir.structure import ancestors, blocks_of, operations_of, top_level
-from ...ir.symbols import name_of, rename, symbol_of
+from ...ir.symbols import name_of, rename, set_visibility, symbol_of
 from ...ir.types import is_memref
 from ...ir.walk import find
 from ..building.buffers import hands_on, users_of
@@ -66,12 +66,12 @@ def _outline(nest: Any, before: Any) -> tuple[Any, Any]:
     types, results = [each.type for each in passed.values()], [r.type for r in nest.results]
     attributes = {
         "sym_name": ir.StringAttr.get("nest"),
-        "sym_visibility": ir.StringAttr.get("private"),
         "function_type": ir.TypeAttr.get(ir.FunctionType.get(types, results)),
         "llvm.linkage": ir.Attribute.parse("#llvm.linkage<internal>"),
     }
     here = ir.InsertionPoint(before)
     function = ir.Operation.create("func.func", attributes=attributes, regions=1, ip=here).operation
+    set_visibility(function, "private")
     call = ir.Operation.create("func.call", results, [*passed.values()], ip=ir.InsertionPoint(nest))
     for old, new in zip(nest.results, call.results, strict=True):
         old.replace_all_uses_with(new)
