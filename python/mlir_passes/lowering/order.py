@@ -19,7 +19,7 @@ from .gaps.floats.narrow import ROOTS as FLOAT_OPERATIONS
 from .gaps.outlining import has_many_nests
 from .gaps.sparse import has_sparse_tensors
 from .gaps.tosa import is_left_by_tosa
-from .gaps.vectors.operations import flatten_extended
+from .gaps.vectors.operations import flatten_integer_op
 
 
 class Row(NamedTuple):
@@ -105,7 +105,7 @@ STAGES = {
         Row("arith-expand", "arith.*"),
         Row("mp-expand-memref-ops", "memref.atomic_rmw memref.generic_atomic_rmw memref.dealloc"),
         Row("memref-expand", "memref.atomic_rmw memref.reshape"),
-        Row("mp-unroll-vector-rows", " ".join(("vector.*", *flatten_extended.roots))),
+        Row("mp-unroll-vector-rows", " ".join(("vector.*", *flatten_integer_op.roots))),
         Row("mp-emulate-narrow-floats", " ".join(FLOAT_OPERATIONS)),
         Row("mp-unpack-narrow-vectors", "vector.*"),
         Row("booleans-as-vectors", "memref.load memref.store"),

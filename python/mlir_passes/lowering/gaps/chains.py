@@ -49,7 +49,7 @@ def split_tensor_chains(op: Any) -> None:
     lengths = Counter[int]()
     for each in find(op, "linalg.*", *_UPDATES):
         start = _UPDATES.get(each.name, len(each.operands) - len(each.results))
-        for position, result in enumerate(each.results if start > 0 else (), start):
+        for position, result in enumerate(each.results if start >= 0 else (), start):
             target = each.operands[position]
             if not isinstance(target.type, ir.RankedTensorType) or is_sparse(target.type):
                 continue

@@ -150,8 +150,11 @@ def insert_any_row(op: Any) -> Any:
     return emit(text, vector, rows=rows, part=part, **values)
 
 
-@pattern(*(f"arith.{name}_extended" for name in ("addui", "subui", "mulsi", "mului")))
-def flatten_extended(op: Any) -> Any:
+@pattern(
+    *(f"arith.{name}_extended" for name in ("addui", "subui", "mulsi", "mului")),
+    *("math.absi", "math.ctlz", "math.cttz"),
+)
+def flatten_integer_op(op: Any) -> Any:
     """Computes on one long row, since MLIR lowers these for no more dimensions."""
     ir, kind = host_of(op).ir, op.results[0].type
     if not isinstance(kind, ir.VectorType) or kind.rank < 2 or kind.scalable:
@@ -214,4 +217,4 @@ def expand_vector_ops(op: Any) -> None:
 
 def unroll_vector_rows(op: Any) -> None:
     """Gives each row of a vector its own load or store, and a constant index."""
-    rewrite(op, access_by_rows, extract_any_row, insert_any_row, flatten_extended)
+    rewrite(op, access_by_rows, extract_any_row, insert_any_row, flatten_integer_op)
