@@ -49,6 +49,7 @@ soak: $(VENV)/dev-installed
 # FUZZ_SECONDS is the time for each parser.
 fuzz: $(VENV)/dev-installed
 	$(BIN)/nox -s fuzz -- $(FUZZ_SECONDS)
+	$(BIN)/nox -t lowering
 
 bench: $(VENV)/dev-installed
 	$(BIN)/python -m pip install -q --group bench

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,17 +79,17 @@ def new_session(action: Action, name: str, host: Host, run: Action) -> None:
     )
 
 
-def for_each_host(action: Action) -> None:
-    for name, host in HOSTS.items():
+def for_each_host(action: Action, names: Iterable[str] = HOSTS) -> None:
+    for name in names:
 
-        def run(session: nox.Session, host: Host = host) -> None:
+        def run(session: nox.Session, host: Host = HOSTS[name]) -> None:
             if host.conda:
                 session.conda_install(host.conda, channel="conda-forge")
             session.install(STRICT, ".", *host.pip, *TEST_TOOLS, silent=True)
             session.env["MLIR_PASSES_TEST_HOST"] = host.package
             action(session)
 
-        new_session(action, name, host, run)
+        new_session(action, name, HOSTS[name], run)
 
 
 def for_each_more_host(action: Action) -> None:
@@ -131,6 +131,18 @@ def sweep(session: nox.Session) -> None:
     session.run("python", "test/stress/sweep.py", *session.posargs)
 
 
+def lowering(session: nox.Session) -> None:
+    """Compares compiled code with the interpreters: on each operation, and on random programs."""
+    session.run("python", "test/stress/compare_lowering.py")
+    host = str(session.env["MLIR_PASSES_TEST_HOST"])
+    session.run("python", "test/stress/fuzz_lowering.py", "20000", "0", host)
+    loops = "test/execution/test_checks_on_random_loops.py"
+    session.run("python", "-m", "pytest", "-q", loops, env={"MLIR_PASSES_TEST_BATCHES": "40"})
+
+
+for_each_host(lowering, ["mlir", "mlir19", "torch"])
+
+
 @nox.session
 def packaging(session: nox.Session) -> None:
     """Installs the wheel, the sdist and the git checkout, and uses each from somewhere else."""
@@ -151,7 +163,7 @@ def packaging(session: nox.Session) -> None:
             session.install(f"mlir-passes[mlir] @ {source}")
             session.run("python", "example.py")
 
-        session.install("lit", "llvm-testing-tools")
+        session.install(f"mlir-passes[test] @ {wheel.as_uri()}")
         shutil.copytree(ROOT / "examples/lit", "suite")
         session.run("lit", "-v", "suite")
 
@@ -183,7 +195,7 @@ def sanitizers(session: nox.Session) -> None:
 
 @nox.session
 def fuzz(session: nox.Session) -> None:
-    """Fuzzes each of the project's parsers, for the given number of seconds."""
+    """Fuzzes each of the project's parsers and the prover, for the given number of seconds."""
     session.install(".[mlir]", *TEST_TOOLS, *nox.project.dependency_groups(PROJECT, "fuzz"))
     session.run("python", "test/stress/fuzz.py", *session.posargs)
     session.run("python", "test/stress/proofs.py", *session.posargs)

@@ -57,18 +57,18 @@ def test_no_script_is_left_out():
     assert {path.name for path in (ROOT / "examples").glob("[0-9]*.py")} == set(EXPECTED)
 
 
-def test_the_page_on_vendors_quotes_the_scripts():
+def test_the_page_on_hosts_quotes_the_scripts():
     def flat(code):
         return re.sub(r"\s+", " ", code)
 
     scripts = flat("".join((ROOT / "examples" / name).read_text() for name in EXPECTED))
-    quotes = re.findall(r"```py\n(.*?)```", (ROOT / "docs/vendors.md").read_text(), re.DOTALL)
+    quotes = re.findall(r"```py\n(.*?)```", (ROOT / "docs/hosts.md").read_text(), re.DOTALL)
     assert quotes
     assert [quote for quote in quotes if flat(quote) not in scripts] == []
 
 
 @needs_host("jaxlib.mlir")
-def test_what_the_page_on_vendors_says_of_jax():
+def test_what_the_page_on_hosts_says_of_jax():
     run_script(f"""
         import runpy, jax, numpy as np, pytest
         example = runpy.run_path({str(ROOT / "examples/08_jax.py")!r})

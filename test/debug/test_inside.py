@@ -71,7 +71,6 @@ def test_irees_dispatch_creation_has_about_sixty_passes(context):
 
 
 @needs_host("iree.compiler")
-@needs_host("iree.compiler")
 def test_each_part_of_a_pass_that_runs_others_has_its_own_time(context):
     pipeline = "iree-global-optimization-transformation-pipeline"
     t = mp.trace(sample("iree_matmul.mlir"), pipeline, inside=True)
@@ -79,6 +78,7 @@ def test_each_part_of_a_pass_that_runs_others_has_its_own_time(context):
     assert len(parts) > 1 and all(part.seconds > 0 for part in parts)
 
 
+@needs_host("iree.compiler")
 def test_a_pass_deep_in_the_ir_is_put_in_its_place(context):
     module = ir.Module.parse(f"flow.executable @e {{ builtin.module {{ {source(2)} }} }}")
     pipeline = "builtin.module(flow.executable(builtin.module(any(cse,canonicalize))))"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 from .formats import one_line
@@ -51,12 +52,12 @@ def meter() -> Iterator[Meter]:
 @contextlib.contextmanager
 def _lines() -> Iterator[Meter]:
     """A thread writes them, so that they also come during one long piece of work."""
-    latest, has_ended = [""], threading.Event()
+    latest, has_ended, began = [""], threading.Event(), time.monotonic()
 
     def repeat() -> None:
         while not has_ended.wait(_SECONDS_BETWEEN_LINES):
             if latest[0]:
-                note("progress", one_line(latest[0]))
+                note("progress", f"{one_line(latest[0])} ({time.monotonic() - began:.0f} s)")
 
     def show(text: str, done: int, total: int | None) -> None:
         latest[0] = text

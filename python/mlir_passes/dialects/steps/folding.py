@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...host import host_of
+from ...ir.attributes import attributes_of
 from ...ir.defined.records import OperationDefinition
 from ...ir.defined.table import definition_of, storage_of
 from ...ir.dtypes import dtype_of, integer_width
@@ -45,8 +46,8 @@ def _value_of(operand: Any) -> Any:
     elif hasattr(source, "evaluate"):
         value = source.evaluate()
     else:
-        attributes = source.operation.attributes
-        value = constant(attributes[0].attr) if len(attributes) == 1 else constant(operand)
+        attributes = list(attributes_of(source.operation).values())
+        value = constant(attributes[0] if len(attributes) == 1 else operand)
     return None if value is None else _as_stored(value, operand.type)
 
 
