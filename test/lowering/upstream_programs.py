@@ -242,9 +242,8 @@ def programs():
             cases = [each for each in cases if not refused.search(each[1])]
         if element == "i8":
             cases += [("a:v2x3 b:v2x3 -> v2x3", "%low, %r = arith.mului_extended %a, %b : $a")]
-            cases += [
-                ("a:v2x3 -> v2x3", f"%r = math.{n} %a : $a") for n in ("ctlz", "cttz", "absi")
-            ]
+            for name in "ctlz", "cttz", "absi":
+                cases.append(("a:v2x3 -> v2x3", f"%r = math.{name} %a : $a"))
         if element in ("f32", "i8"):
             cases += [*_linalg(is_float), *_scalars(is_float)]
         yield from (Program(element, *each) for each in cases)
