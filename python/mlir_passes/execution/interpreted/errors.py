@@ -1,6 +1,6 @@
 """The exceptions of interpreting IR."""
 
-from ..errors import ExecutionError, OutOfMemory, StackOverflow
+from ..errors import ExecutionError, OutOfMemory, SizeMismatch, StackOverflow
 
 
 class UndefinedBehavior(ExecutionError):
@@ -10,6 +10,10 @@ class UndefinedBehavior(ExecutionError):
     """
 
     __module__ = "mlir_passes"
+
+
+class UndefinedSizes(UndefinedBehavior, SizeMismatch):
+    """It did so with sizes that have to agree, and do not."""
 
 
 class Uninterpretable(ExecutionError):
@@ -37,6 +41,10 @@ class Undefined(Exception):
 
     The block that runs the operation makes an `UndefinedBehavior` of it.
     """
+
+
+class Mismatch(Undefined):
+    """The same, for sizes that have to agree."""
 
 
 class Unsupported(Exception):

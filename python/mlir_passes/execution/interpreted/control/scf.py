@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from ..core.operation import Op, Run, operation, returning, yields
+from ..core.overwriting import Scratch, scratches_for
 from ..core.values import Value, defined
 from ..errors import Undefined
 
@@ -34,6 +35,10 @@ def for_(op: Op) -> Run:
     body, element = op.regions[0].run, op.operand_types[0].element
     is_unsigned = "unsignedCmp" in op.ir.attributes
     mask, half = (1 << element.width) - 1, (1 << element.width) >> 1
+    scratches = op.shared["scratches"] = scratches_for(op)
+
+    def released(values: Sequence[Value]) -> list[Value]:
+        return [scratches[n].released(v) if n in scratches else v for n, v in enumerate(values)]
 
     def run(lower: Value, upper: Value, step: Value, *initial: Value) -> Sequence[Value]:
         carried: Sequence[Value] = initial
@@ -45,7 +50,7 @@ def for_(op: Op) -> Run:
             indices = steps(*(((each + half) & mask) - half for each in (lower, upper, step)))
         for index in indices:
             carried = body((index, *carried))
-        return carried
+        return released(carried) if scratches else carried
 
     return returning(op, run)
 
@@ -114,8 +119,8 @@ def reduce(op: Op) -> Run:
 def forall(op: Op) -> Run:
     """Each iteration sees the shared outputs as they were at the start.
 
-    `shared["outputs"]` has their latest values, by the numbers of the block's arguments. An
-    operation in the terminator replaces an entry.
+    `shared["outputs"]` has their latest values, each with its `Scratch`, by the numbers of the
+    block's arguments. An operation in the terminator replaces an entry.
     """
     body = op.regions[0]
     names = "staticLowerBound", "staticUpperBound", "staticStep"
@@ -124,12 +129,13 @@ def forall(op: Op) -> Run:
 
     def run(*operands: Value) -> Sequence[Value]:
         initial = operands[op.segments[3]]
-        outer, outputs = op.shared.get("outputs"), dict(zip(numbers, initial, strict=True))
+        outer = op.shared.get("outputs")
+        outputs = {n: (Scratch(), value) for n, value in zip(numbers, initial, strict=True)}
         op.shared["outputs"] = outputs
         for point in points(list(map(steps, *(bound(operands) for bound in bounds)))):
             body.run((*point, *initial))
         op.shared["outputs"] = outer
-        return [outputs[number] for number in numbers]
+        return [scratch.released(value) for scratch, value in outputs.values()]
 
     return returning(op, run)
 

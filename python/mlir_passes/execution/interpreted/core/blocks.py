@@ -7,7 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import Undefined, UndefinedBehavior, Uninterpretable, Unsupported
+from ..errors import (
+    Mismatch,
+    Undefined,
+    UndefinedBehavior,
+    UndefinedSizes,
+    Uninterpretable,
+    Unsupported,
+)
 from .operation import Call, Op, Run
 from .runtime import Runtime
 from .values import PoisonUsed, Value
@@ -37,7 +44,8 @@ def blamed(fault: Exception, culprit: object, runtime: Runtime) -> Exception:
     if isinstance(fault, Unsupported):
         name = getattr(culprit, "name", "")
         return Uninterpretable(f"cannot interpret {culprit}: {fault}", name)
-    return UndefinedBehavior(f"{culprit} {fault}")
+    kind = UndefinedSizes if isinstance(fault, Mismatch) else UndefinedBehavior
+    return kind(f"{culprit} {fault}")
 
 
 def _getter(positions: Sequence[int]) -> Callable[[Slots], Sequence[Value]]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..errors import Undefined, Unsupported
+from ..errors import Mismatch, Unsupported
 from .operation import Op, Run
 from .types import Array, Element
 from .values import ORIGIN, Poison, Value, compact, is_array, join, merged, split
@@ -146,7 +146,7 @@ def common_shape(arrays: Sequence[Array], must_agree: bool = False) -> tuple[int
     """The shape that arrays broadcast to. If they `must_agree`, they have it already."""
     shapes: list[tuple[int, ...]] = list(dict.fromkeys(array.shape for array in arrays))
     if must_agree and len(shapes) > 1:
-        raise Undefined(f"has operands of the shapes {' and '.join(str([*s]) for s in shapes)}")
+        raise Mismatch(f"has operands of the shapes {' and '.join(str([*s]) for s in shapes)}")
     return shapes[0] if len(shapes) == 1 else np.broadcast_shapes(*shapes)
 
 

@@ -119,8 +119,13 @@ def _fused_f64(a: float, b: float, c: float) -> float:
         return a * b + c
     if not math.isfinite(c):
         return c
-    exact = Fraction(a) * Fraction(b) + Fraction(c)
-    return rounded(exact, element_named("f64")) if exact else a * b + c
+    (p, q), (r, s), (t, u) = a.as_integer_ratio(), b.as_integer_ratio(), c.as_integer_ratio()
+    if not (numerator := p * r * u + t * q * s):
+        return a * b + c
+    try:
+        return numerator / (q * s * u)  # Python rounds a quotient of integers only once.
+    except OverflowError:
+        return math.inf if numerator > 0 else -math.inf
 
 
 def maximum(a: Any, b: Any) -> Any:

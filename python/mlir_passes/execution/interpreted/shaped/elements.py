@@ -9,9 +9,10 @@ import numpy as np
 
 from ..core.memory import MemRef, checked_indices, out_of_bounds
 from ..core.operation import Region
+from ..core.overwriting import Scratch
 from ..core.types import INDEX, Array, Element, Type
 from ..core.values import Value, defined, item, rearranged
-from ..errors import Undefined
+from ..errors import Mismatch
 
 Shape = tuple[int, ...]
 
@@ -25,13 +26,13 @@ def shape_of(value: Value, type: Type) -> Shape:
 def check_shape(shape: Shape, type: Type) -> None:
     """Raises unless a result of this type may have the shape."""
     if not type.allows(shape):
-        raise Undefined(f"gives the shape {list(shape)}, which does not fit {type.text}")
+        raise Mismatch(f"gives the shape {list(shape)}, which does not fit {type.text}")
 
 
 def check_same_shapes(first: Shape, second: Shape) -> None:
     """Raises if the shapes of two operands differ."""
     if first != second:
-        raise Undefined(f"has operands of the shapes {list(first)} and {list(second)}")
+        raise Mismatch(f"has operands of the shapes {list(first)} and {list(second)}")
 
 
 def contents(value: Value) -> Value:
@@ -61,8 +62,16 @@ def element_at(value: Value, indices: Sequence[Value], type: Type) -> Value:
     return item(value, tuple(indices), type.element)
 
 
-def replaced(value: Value, index: tuple[Any, ...], new: Value, element: Element) -> Value:
-    """A copy with something else at a NumPy index."""
+def replaced(
+    value: Value,
+    index: tuple[Any, ...],
+    new: Value,
+    element: Element,
+    scratch: Scratch | None = None,
+) -> Value:
+    """A copy with something else at a NumPy index. With `scratch`, it may be the value itself."""
+    if scratch is not None:
+        return scratch.replaced(value, index, new, element)
 
     def move(old: Array, new: Array) -> Array:
         copy = old.copy()

@@ -17,7 +17,7 @@ from ..core.affine_maps import AffineMap
 from ..core.memory import checked_indices
 from ..core.types import Array, Element
 from ..core.values import Value, rearranged
-from ..errors import Undefined
+from ..errors import Mismatch
 from .elements import Shape, broadcast, grid, part, replaced
 
 
@@ -107,7 +107,7 @@ def loop_sizes(accesses: Sequence[Access], shapes: Sequence[Shape]) -> Shape:
     for access, shape in zip(accesses, shapes, strict=True):
         for loop, size in zip(access.positions, shape, strict=True):
             if loop is not None and sizes.setdefault(loop, size) != size:
-                raise Undefined(
+                raise Mismatch(
                     f"has operands of the shapes {', '.join(str([*each]) for each in shapes)}, "
                     f"which give loop d{loop} both the size {sizes[loop]} and {size}"
                 )

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.operation import Op, Run
 from ..core.types import DYNAMIC
 from ..core.values import Value
-from ..errors import Undefined, Unsupported
+from ..errors import Mismatch, Undefined, Unsupported
 from .elements import Shape, broadcast, contents, delivered, part, replaced, reshaped, transposed
 
 
@@ -43,7 +43,7 @@ class _Tiling:
             for axis, (size, room) in enumerate(zip(plain, padded, strict=True))
         )
         if list(packed[len(plain) :]) != tiles or not all(fits):
-            raise Undefined(
+            raise Mismatch(
                 f"has the shapes {list(plain)} and {list(packed)}, "
                 f"which do not fit tiles of {tiles}"
             )

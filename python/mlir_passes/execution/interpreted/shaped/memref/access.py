@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ...core.memory import MemRef
 from ...core.operation import Op, Run, operation, read_attribute, yields
 from ...core.values import Value
-from ...errors import Undefined, Unsupported
+from ...errors import Mismatch, Undefined, Unsupported
 from ...numeric.reductions import reduction
 
 yields("memref.atomic_yield")
@@ -28,7 +28,7 @@ def store(op: Op) -> Run:
 def copy(op: Op) -> Run:
     def run(source: MemRef, target: MemRef) -> None:
         if source.shape != target.shape:
-            raise Undefined(f"copies the shape {[*source.shape]} to the shape {[*target.shape]}")
+            raise Mismatch(f"copies the shape {[*source.shape]} to the shape {[*target.shape]}")
         target.write(source.read(copy=False))
 
     return run

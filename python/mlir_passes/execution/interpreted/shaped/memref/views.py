@@ -10,20 +10,20 @@ from ...core.memory import Buffer, MemRef
 from ...core.operation import Op, Run, operation, returning
 from ...core.types import Type
 from ...core.values import Value, defined
-from ...errors import Undefined, Unsupported
+from ...errors import Mismatch, Undefined, Unsupported
 
 
 def _of_type(type: Type, buffer: Buffer, offset: int, shape: Value, strides: Value) -> MemRef:
     """A memref that has to be what its type says."""
     if min(shape, default=0) < 0 or not type.allows(tuple(shape)):
-        raise Undefined(f"makes a {type.text} of the shape {list(shape)}")
+        raise Mismatch(f"makes a {type.text} of the shape {list(shape)}")
     if type.shape is None:
         return MemRef(buffer, offset, shape, strides)
     wanted = dense_strides(shape) if type.strides is None else type.strides
     stated = [actual if w is None else w for w, actual in zip(wanted, strides, strict=True)]
     differs = any(n > 1 and a != b for n, a, b in zip(shape, stated, strides, strict=True))
     if all(shape) and (differs or type.offset not in (None, offset)):
-        raise Undefined(f"makes a {type.text} with offset {offset} and strides {list(strides)}")
+        raise Mismatch(f"makes a {type.text} with offset {offset} and strides {list(strides)}")
     return MemRef(buffer, offset, shape, stated)
 
 
@@ -123,7 +123,7 @@ def expand_shape(op: Op) -> Run:
         for group, size, stride in zip(groups, source.shape, source.strides, strict=True):
             sizes = [shape[axis] for axis in group]
             if math.prod(sizes) != size:
-                raise Undefined(f"expands the size {size} to the sizes {sizes}")
+                raise Mismatch(f"expands the size {size} to the sizes {sizes}")
             strides[group[0] : group[-1] + 1] = [stride * each for each in dense_strides(sizes)]
         return _of_type(op.type, source.buffer, source.offset, shape, strides)
 
@@ -155,7 +155,7 @@ def reshape(op: Op) -> Run:
     def run(source: MemRef, sizes: MemRef) -> MemRef:
         shape = defined(sizes.read()).tolist()
         if math.prod(shape) != math.prod(source.shape):
-            raise Undefined(f"reshapes {list(source.shape)} to {shape}")
+            raise Mismatch(f"reshapes {list(source.shape)} to {shape}")
         return _of_type(op.type, source.buffer, source.offset, shape, dense_strides(shape))
 
     return run

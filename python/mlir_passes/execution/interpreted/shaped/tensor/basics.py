@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.memory import checked_indices
 from ...core.operation import Op, Run, operation, yields
+from ...core.overwriting import detached, scratch_of
 from ...core.values import Value, all_poison, join, split
 from ...errors import Undefined
 from ...numeric.floats import reinterpreted
@@ -79,14 +80,19 @@ def dim(op: Op) -> Run:
 
 @operation("tensor.extract", elementwise=True)
 def extract(op: Op) -> Run:
-    return lambda tensor, *indices: element_at(tensor, indices, op.operand_types[0])
+    source = op.operand_types[0]
+    if source.lanes:
+        return lambda tensor, *indices: detached(op, element_at(tensor, indices, source))
+    return lambda tensor, *indices: element_at(tensor, indices, source)
 
 
 @operation("tensor.insert")
 def insert(op: Op) -> Run:
-    return lambda value, tensor, *indices: replaced(
-        tensor, checked_indices(indices, shape_of(tensor, op.type)), value, op.type.element
-    )
+    def run(value: Value, tensor: Value, *indices: Value) -> Value:
+        index = checked_indices(indices, shape_of(tensor, op.type))
+        return replaced(tensor, index, value, op.type.element, scratch_of(op))
+
+    return run
 
 
 @operation("tensor.cast")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.operation import Op, Run, operation
 from ...core.values import Value, rearranged
-from ...errors import Undefined
+from ...errors import Mismatch
 from .. import packing
 from ..elements import (
     Shape,
@@ -30,7 +30,7 @@ operation("tensor.unpack")(packing.unpack)
 def _with_shape(op: Op, tensor: Value, shape: Sequence[int]) -> Value:
     before = shape_of(tensor, op.type)
     if min(shape, default=0) < 0 or math.prod(shape) != math.prod(before):
-        raise Undefined(f"cannot give the shape {list(shape)} to a tensor of shape {list(before)}")
+        raise Mismatch(f"cannot give the shape {list(shape)} to a tensor of shape {list(before)}")
     check_shape(tuple(shape), op.type)
     return reshaped(tensor, (*shape, *op.type.lanes), op.type.element)
 
@@ -57,7 +57,7 @@ def expand_shape(op: Op) -> Run:
     def run(*operands: Value) -> Value:
         shape, before = sizes(operands), shape_of(operands[0], op.type)
         if _collapsed(shape, groups) != before:
-            raise Undefined(f"cannot expand the shape {list(before)} to {shape}")
+            raise Mismatch(f"cannot expand the shape {list(before)} to {shape}")
         return _with_shape(op, operands[0], shape)
 
     return run
@@ -70,7 +70,7 @@ def concat(op: Op) -> Run:
     def run(*tensors: Value) -> Value:
         if len({each.shape[:axis] + each.shape[axis + 1 :] for each in tensors}) > 1:
             shapes = " and ".join(str(list(each.shape)) for each in tensors)
-            raise Undefined(f"cannot join the shapes {shapes} along dimension {axis}")
+            raise Mismatch(f"cannot join the shapes {shapes} along dimension {axis}")
         joined = rearranged(lambda *all: np.concatenate(all, axis), op.type.element, *tensors)
         check_shape(shape_of(joined, op.type), op.type)
         return joined

@@ -9,8 +9,9 @@ import numpy as np
 
 from ...core.memory import checked_indices
 from ...core.operation import Op, Run, operation
+from ...core.overwriting import Scratch, detached, scratch_of
 from ...core.values import Value, rearranged
-from ...errors import Undefined
+from ...errors import Mismatch, Undefined
 from ..elements import (
     Shape,
     integers,
@@ -54,9 +55,10 @@ def extract_slice(op: Op) -> Run:
         if 0 in sizes:
             return np.empty(shape, element.dtype)
         whole = (*sizes, *lanes)  # A stride of zero repeats an element.
-        return rearranged(
+        found = rearranged(
             lambda array: np.broadcast_to(array[index], whole).reshape(shape), element, operands[0]
         )
+        return detached(op, found)
 
     return run
 
@@ -66,17 +68,17 @@ def insert_slice(op: Op) -> Run:
     locate, source_type = _slices(op), op.operand_types[0]
     element, dynamic = source_type.element, op.segments[-2]
 
-    def run(*operands: Value) -> Value:
+    def run(*operands: Value, scratch: Scratch | None = None) -> Value:
         source, destination = operands[:2]
         index, sizes = locate(operands, destination.shape)
         if (shape := shape_of(source, source_type)) != source_type.with_sizes(operands[dynamic]):
-            raise Undefined(f"inserts the shape {list(shape)} into a slice of the sizes {sizes}")
+            raise Mismatch(f"inserts the shape {list(shape)} into a slice of the sizes {sizes}")
         if 0 in sizes:
             return destination
         source = reshaped(source, (*sizes, *source_type.lanes), element)
         if part(destination, index, element).shape != source.shape:
             raise Undefined("inserts several elements at one place, with a stride of 0")
-        return replaced(destination, index, source, element)
+        return replaced(destination, index, source, element, scratch or scratch_of(op))
 
     return run
 
@@ -89,7 +91,8 @@ def parallel_insert_slice(op: Op) -> Run:
 
     def run(source: Value, _: Value, *rest: Value) -> None:
         outputs = shared["outputs"]
-        outputs[number] = insert(source, outputs[number], *rest)
+        scratch, old = outputs[number]
+        outputs[number] = scratch, insert(source, old, *rest, scratch=scratch)
 
     return run
 
@@ -133,7 +136,7 @@ def scatter(op: Op) -> Run:
         order = _first(axes, len(destination.shape))
         shape = (*indices.shape[:-1], *(destination.shape[axis] for axis in order[len(axes) :]))
         if [n for n in shape if n != 1] != [n for n in source.shape if n != 1]:
-            raise Undefined(f"has a source of the shape {[*source.shape]}, and needs {[*shape]}")
+            raise Mismatch(f"has a source of the shape {[*source.shape]}, and needs {[*shape]}")
 
         def move(old: Value, new: Value) -> Value:
             copy = old.copy()

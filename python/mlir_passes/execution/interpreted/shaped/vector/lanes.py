@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.memory import MemRef, checked_indices
+from ...core.overwriting import Scratch
 from ...core.types import Array, Element
 from ...core.values import Value, defined
 from ..elements import Shape, part, replaced
@@ -44,12 +45,17 @@ def read_block(base: Value, starts: Sequence[int], extent: Shape, element: Eleme
 
 
 def write_block(
-    base: Value, starts: Sequence[int], extent: Shape, new: Value, element: Element
+    base: Value,
+    starts: Sequence[int],
+    extent: Shape,
+    new: Value,
+    element: Element,
+    scratch: Scratch | None = None,
 ) -> Value:
     """Returns the new tensor, or writes the memref."""
     if isinstance(base, MemRef):
         return _block(base, starts, extent).write(new)
-    return replaced(base, block_slices(starts, extent), new, element)
+    return replaced(base, block_slices(starts, extent), new, element, scratch)
 
 
 def block_indices(starts: Sequence[int], active: Array) -> list[Array]:
@@ -72,7 +78,12 @@ def gathered(
 
 
 def scattered(
-    base: Value, indices: Sequence[Array], active: Array, new: Value, element: Element
+    base: Value,
+    indices: Sequence[Array],
+    active: Array,
+    new: Value,
+    element: Element,
+    scratch: Scratch | None = None,
 ) -> Value:
     """Puts the active lanes of `new` at `indices`. Returns the new tensor, or writes the memref."""
     if not active.any():
@@ -80,4 +91,4 @@ def scattered(
     index, lanes = checked_indices(indices, base.shape), part(new, active, element)
     if isinstance(base, MemRef):
         return base.write(lanes, (*index, ...))
-    return replaced(base, index, lanes, element)
+    return replaced(base, index, lanes, element, scratch)

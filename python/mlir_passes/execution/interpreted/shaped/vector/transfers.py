@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.operation import Op, Run, operation
+from ...core.overwriting import detached, scratch_of
 from ...core.types import Array, Type
 from ...core.values import Value, rearranged
 from ...errors import Unsupported
@@ -74,7 +75,7 @@ def transfer_read(op: Op) -> Run:
         else:
             others = broadcast(operands[padding][0], transfer.block_shape, element)
             block = gathered(base, block_indices(starts, active), active, others, element)
-        return rearranged(transfer.to_vector, element, block)
+        return rearranged(transfer.to_vector, element, detached(op, block))
 
     return run
 
@@ -89,7 +90,9 @@ def transfer_write(op: Op) -> Run:
         base, starts = operands[1], operands[indices]
         active = transfer.active(operands, starts, base.shape)
         if active is None:
-            return write_block(base, starts, transfer.extent, block, element)
-        return scattered(base, block_indices(starts, active), active, block, element)
+            return write_block(base, starts, transfer.extent, block, element, scratch_of(op))
+        return scattered(
+            base, block_indices(starts, active), active, block, element, scratch_of(op)
+        )
 
     return run
