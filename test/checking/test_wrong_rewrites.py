@@ -269,3 +269,40 @@ def test_the_result_prints_within_a_screen(context):
     wrong = check(INTS, body, body.replace("addi", "xori"))
     assert len(str(wrong).splitlines()) == 24 and "more lines" in str(wrong)
     assert mp.op_counts(wrong.shrink(timeout=1e-6)).total() > 200
+
+
+TOTAL = """
+func.func @total(%a: memref<64x{t}>) -> {t} {{
+  %start = arith.constant {start} : {t}
+  %r = affine.for %i = 0 to 64 iter_args(%sum = %start) -> {t} {{
+    %x = affine.load %a[%i] : memref<64x{t}>
+    %next = arith.{kind} %sum, %x : {t}
+    affine.yield %next : {t}
+  }}
+  return %r : {t}
+}}"""
+
+
+@pytest.mark.skipif(HOST != "mlir", reason="the judgement does not depend on the host")
+@pytest.mark.parametrize(("t", "kind", "start"), [("f16", "addf", -0.0), ("f32", "mulf", 1.0)])
+def test_a_loop_may_add_up_in_another_order(context, t, kind, start):
+    module = ir.Module.parse(TOTAL.format(t=t, kind=kind, start=start))
+    lanes = "func.func(affine-super-vectorize{virtual-vector-size=8 vectorize-reductions=true})"
+    assert mp.find_miscompile(module, lanes) is None
+
+
+def test_a_huge_constant_makes_no_other_order_overflow(context):
+    floor = "%c = constant -3.0e38 : f32; %r = maximumf %t, %c : f32"
+    before = f"%s = addf %x, %y : f32; %t = addf %s, %z : f32; {floor}"
+    after = f"%s = addf %y, %z : f32; %t = addf %x, %s : f32; {floor}"
+    assert check("f32, f32, f32 -> f32", before, after) is None
+
+
+@pytest.mark.parametrize("flag", ["fastmath<contract>", ""])
+def test_only_a_flag_lets_a_narrowing_be_skipped(context, flag):
+    casts = f"%h = truncf %x {flag} : f32 to f16; %r = extf %h {flag} : f16 to f32"
+    assert (check(FLOAT, casts, SAME_FLOAT) is None) == bool(flag)
+
+
+def test_a_report_says_when_only_infinities_are_wrong(context):
+    assert "fast_math" in str(check(FLOAT, "%r = subf %x, %x : f32", "%r = constant 0.0 : f32"))

@@ -93,6 +93,8 @@ class Miscompile:
             labels = listing([info.label for info in self._unchecked], 10)
             lines.append(f"or an earlier step does, whose result cannot be run: {labels}")
         lines += _at_most(self._verdict.lines, _LINES_OF_DIFFERENCES, "")
+        if (found := self._verdict.differences) and not any(each.is_finite for each in found):
+            lines.append("only infinities and NaNs are wrong here; fast_math leaves those out")
         if self.arguments:
             lines.append(f"arguments: {listing([*map(_brief, self.arguments)], 10)}")
         for call in self._verdict.case.call.earlier:

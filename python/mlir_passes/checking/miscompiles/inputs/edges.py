@@ -84,6 +84,8 @@ def _floats(dtype: np.dtype[Any], profile: Profile, fast_math: bool) -> Edges:
         return list({value.hex(): value for value in rounded[kept].tolist()}.values())
 
     constants, eps = profile.floats, float(limits.eps)
+    if not profile.has_one_order:  # A sum of products must overflow in no order.
+        constants = tuple(c for c in constants if abs(c) <= math.sqrt(float(limits.max)) / 8)
     first = held([0.0, 1.0, -1.0, -0.0, math.inf, math.nan, *constants[:2]])
     rest = [-math.inf, 2.0, 0.5, -0.5, -2.0, 1.5, 2.5, -2.5, -0.25, 3.0, 16.0, *constants]
     rest += [c * (1 + step) for c in constants for step in (eps, -eps, -2)]

@@ -12,7 +12,8 @@ import numpy as np
 
 from ....host import host_of
 from ....ir.attributes import as_elements, attributes_of
-from ....ir.queries import constant
+from ....ir.queries import constant, producer
+from ....ir.structure import listed
 from ....ir.walk import find, matches
 from ....model.ir import IR, Operation
 from ...numbers import is_float
@@ -37,6 +38,10 @@ REDUCING = (
 )
 """Those that may add up many elements, in an order that is left open."""
 
+_ACCUMULATING = "arith.addf", "arith.subf", "arith.mulf", "math.fma", "vector.fma"
+_CARRYING = "scf.yield", "scf.condition", "scf.reduce.return", "affine.yield", "cf.br", "cf.cond_br"
+_LOADS = "memref.load", "affine.load", "vector.load", "tensor.extract"
+_STORES = "memref.store", "affine.store", "vector.store", "tensor.insert"
 _GLOBALS = "memref.global", "ml_program.global", "llvm.mlir.global"
 _BY_PARTS = "add", "conj", "constant", "create", "eq", "im", "neg", "neq", "re", "sub"
 _NUMBERS_IN_TEXT = "cases", "map", "condition"
@@ -99,7 +104,30 @@ def is_reducing(op: Operation) -> bool:
     """Whether it may add up many elements, in an order that is left open."""
     if op.name == "linalg.generic":
         return "reduction" in str(op.attributes["iterator_types"])
+    if op.name == "affine.parallel":
+        return bool(len(op.results))
+    if op.name in _ACCUMULATING:
+        return _accumulates(op)
     return matches(op.name, REDUCING)
+
+
+def _accumulates(op: Operation) -> bool:
+    """Whether it joins a term to a total that a loop carries, or keeps in memory."""
+    if any(constant(value) is not None for value in op.operands) and len(op.operands) == 2:
+        return False
+    users = [use.owner for use in op.results[0].uses]
+    for value in op.operands:
+        if (source := producer(value)) is None:
+            if any(user.operation.name in _CARRYING for user in users):
+                return True
+        elif source.operation.name in _LOADS:
+            place = listed(source.operands)
+            stores = (user for user in users if user.operation.name in _STORES)
+            if any(
+                listed(store.operands)[1:] == place[: len(store.operands) - 1] for store in stores
+            ):
+                return True
+    return False
 
 
 def _size(type: Any) -> int:

@@ -65,12 +65,33 @@ def _deviation(expected: Array, got: Array) -> Array:
     return np.asarray(np.where(same, np.where(other_zero, np.finfo(float).tiny, 0), distance))
 
 
+class _Role(NamedTuple):
+    """What an operation leaves open."""
+
+    rounds: bool
+    is_constant: bool
+    has_either_zero: bool
+    may_be_skipped: bool
+    """Whether it narrows a float, and may be contracted with the operation that widens it again."""
+
+    @classmethod
+    def of(cls, op: Any) -> _Role:
+        name, reduces, flags = op.name, is_reducing(op), str(attribute(op, "fastmath"))
+        return cls(
+            reduces or matches(name, ROUNDING),
+            name.endswith("constant"),
+            reduces or name in _EITHER_ZERO or "nsz" in flags or "<fast>" in flags,
+            name == "arith.truncf" and ("contract" in flags or "<fast>" in flags),
+        )
+
+
 class Shaker:
     """Puts a `Noise` into one call. It is the interpreter's `watch`."""
 
     def __init__(self) -> None:
         self.noise: Noise | None = None
         self._random = np.random.default_rng(0)
+        self._roles: dict[Any, _Role] = {}
 
     def start(self, noise: Noise | None, arguments: Arguments) -> Arguments:
         """Begins a call, and returns the arguments for it."""
@@ -97,24 +118,21 @@ class Shaker:
         ]
 
     def _result(self, noise: Noise, op: Any, value: Array) -> Array:
-        name, reduces = op.name, is_reducing(op)
-        rounds = reduces or matches(name, ROUNDING)
+        if (known := self._roles.get(op)) is None:
+            known = self._roles[op] = _Role.of(op)
+        rounds, is_constant, has_either_zero, may_be_skipped = known
         if rounds:
             value = self._moved(noise, value, noise.size / _OPERATIONS_TO_AN_ARGUMENT)
-        elif noise.moves_inputs and name.endswith("constant") and any(value.strides):
+        elif noise.moves_inputs and is_constant and any(value.strides):
             value = self._moved(noise, value, noise.size)
         if not noise.spares_exact or value.dtype.kind == "c":
             return value
-        flags = str(attribute(op, "fastmath"))
-        if (
-            noise.fast_math
-            or reduces
-            or name in _EITHER_ZERO
-            or "nsz" in flags
-            or "<fast>" in flags
-        ):
+        if noise.fast_math or has_either_zero:
             value = np.where(value == 0, np.array(0.0 * noise.sign, value.dtype), value)
-        if noise.fast_math and rounds:  # With the flags, these would be poison.
+        if may_be_skipped:
+            tiny = np.array(noise.sign * 2 * float(limits_of(value.dtype).tiny), value.dtype)
+            value = np.where(abs(value) < abs(tiny) / 2, tiny, value)
+        if may_be_skipped or (noise.fast_math and rounds):  # These need not arise.
             anything = np.array(noise.sign * self._random.uniform(0, 100), value.dtype)
             value = np.where(np.isfinite(widened(value)), value, anything)
         return value
