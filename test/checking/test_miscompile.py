@@ -180,7 +180,9 @@ def test_buffers_are_compared_at_several_sizes(context):
 
 
 FAULTS = {
-    "crashed": """%p = llvm.mlir.zero : !llvm.ptr
+    # The interpreter knows no assembly, so this is compiled.
+    "crashed": """llvm.inline_asm has_side_effects "nop", "" : () -> ()
+      %p = llvm.mlir.zero : !llvm.ptr
       llvm.store volatile %p, %p : !llvm.ptr, !llvm.ptr""",
     "timed out": """%true = arith.constant true
       scf.while : () -> () { scf.condition(%true) } do {

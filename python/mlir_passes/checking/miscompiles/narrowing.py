@@ -20,6 +20,7 @@ from .inputs.calls import EDGES, generated_calls
 from .inputs.profile import Profile
 from .judging import Judge, Verdict
 from .running.invoking import Call
+from .running.nearby import Nearby, TooHard
 from .running.remote import Remote, remote
 from .running.stages import Stages
 
@@ -33,7 +34,7 @@ class Setting(NamedTuple):
     stages: Stages
     tolerance: Tolerance
 
-    def judge(self, process: Remote, op: Any) -> Judge:
+    def judge(self, process: Remote | Nearby, op: Any) -> Judge:
         """The judge of `op`."""
         profile, timeout = Profile.of(as_module(op)), self.stages.isolation.timeout
         return Judge(partial(process.execute, op), profile, self.tolerance, timeout)
@@ -65,6 +66,28 @@ class TestCase(NamedTuple):
     """What ended the shrinking early."""
 
 
+class _Trial(NamedTuple):
+    """Asks whether the last of some steps gets a program wrong. It pickles."""
+
+    tolerance: Tolerance
+    steps: range
+    call: Call | None
+    needs_edges: bool
+    seconds: float | None
+
+    def verdict(self, process: Remote | Nearby, stages: Stages, op: Any) -> Verdict | None:
+        if self.steps[-1] not in [info.index for info in process.changes(op, self.steps)]:
+            return None  # Most cuts end here, with nothing run.
+        setting = Setting(stages, self.tolerance)
+        judge = setting.judge(process, op)
+        calls = [self.call] if self.call else setting.generated_calls(op, judge.profile)
+        calls = [each for each in calls if self.needs_edges or not each.is_edge]
+        return judge.first_wrong(self.steps, judge.cases(calls, self.seconds)) if calls else None
+
+    def nearby(self, process: Nearby) -> Verdict | None:
+        return self.verdict(process, process.stages, process.before)
+
+
 def smallest(
     setting: Setting,
     examples: Sequence[Example],
@@ -77,17 +100,18 @@ def smallest(
     root = examples[0].op.operation
     empty = host_of(root).ir.Module.create(root.location)
     with remote(empty, setting.stages, lambda *progress: None, like=root) as process:
+        is_easy = setting.stages.runner is None and getattr(wrong.ending, "steps", 0) is not None
 
         def verdict_of(example: Example) -> Verdict | None:
             op, steps, call = example
+            trial = _Trial(
+                setting.tolerance, steps, call, wrong.case.call.is_edge, wrong.case.seconds
+            )
             with suppress(Exception):  # A step may refuse what a cut has left, in any way.
-                if steps[-1] not in [info.index for info in process.changes(op, steps)]:
-                    return None  # Most cuts end here, with nothing run.
-                judge = setting.judge(process, op)
-                calls = [call] if call else setting.generated_calls(op, judge.profile)
-                calls = [each for each in calls if wrong.case.call.is_edge or not each.is_edge]
-                if calls:
-                    return judge.first_wrong(steps, judge.cases(calls, wrong.case.seconds))
+                if is_easy:
+                    with suppress(TooHard):
+                        return process.attempt(op, steps, trial.nearby)
+                return trial.verdict(process, setting.stages, op)
             return None
 
         # Generated arguments let the signature change, and with it the program shrinks further.

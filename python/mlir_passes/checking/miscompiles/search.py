@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from ...display.meter import meter
 from ...engine.instrument import PassInfo
@@ -24,12 +25,15 @@ from .judging import NO_STEPS, Case, Verdict
 from .narrowing import Example, Setting
 from .result import Miscompile
 from .running.invoking import Call, Unrunnable
+from .running.nearby import Nearby, TooHard
 from .running.programs import Runner
 from .running.remote import Remote, remote
 from .running.stages import Stages
 
 _SECONDS_FOR_GENERATED = 30
 """Arguments that nobody chose may keep a program busy for ever."""
+_COST_FOR_ONE_JOB = 1000
+"""A larger program takes long enough to show its progress, and the forks do not matter."""
 
 
 @contextmanager
@@ -41,7 +45,7 @@ def searching(
     ends: Ends = WHOLE,
     runner: Runner | None = None,
 ) -> Iterator[Search]:
-    """Starts the other process, and runs the pipeline there once."""
+    """Starts the other process."""
     for name, value in (("rtol", tolerance.rtol), ("atol", tolerance.atol)):
         if value is not None and not (isinstance(value, numbers.Real) and float(value) >= 0):
             raise ValueError(f"{name} must be a number that is not negative, got {quoted(value)}")
@@ -56,13 +60,37 @@ def searching(
         yield Search(copy, span, Setting(stages, tolerance), process)
 
 
+class _Sampled(NamedTuple):
+    """What the input and the pipeline's result make of some calls."""
+
+    changes: list[PassInfo]
+    runnable: list[PassInfo]
+    """Those up to the last whose result can be run."""
+    obstacle: Error | None
+    """Why the others' cannot."""
+    trusted: list[str]
+    cases: list[Case]
+    verdict: Verdict | None
+
+
+def _sample_nearby(
+    span: range, tolerance: Tolerance, calls: Sequence[Call], is_given: bool, process: Nearby
+) -> _Sampled:
+    search = Search(process.before, span, Setting(process.stages, tolerance), process)
+    return search.sample(calls, is_given=is_given)
+
+
 class Search:
     """A program, and the steps in `span` that change it."""
 
-    def __init__(self, op: Any, span: range, setting: Setting, process: Remote) -> None:
+    def __init__(self, op: Any, span: range, setting: Setting, process: Remote | Nearby) -> None:
         self.op, self._span, self._setting, self._process = op, span, setting, process
         self._judge = setting.judge(process, op)
-        self.changes = process.changes(op, span)
+
+    @cached_property
+    def changes(self) -> list[PassInfo]:
+        """The steps that change the IR."""
+        return self._process.changes(self.op, self._span)
 
     def ask(self, question: Callable[[Any, Any], Any]) -> Any:
         """Calls `question(before, after)` with the pipeline's modules, in the other process.
@@ -85,20 +113,34 @@ class Search:
         if self._setting.stages.runner is not None:
             calls = [call for call in calls if not call.earlier]
 
-        cases = self._reference(calls, None if is_given else _SECONDS_FOR_GENERATED)
-        trusted, changes = self._process.trusted, list(self.changes)
-        verdict, obstacle = self._last_verdict(changes, cases)
-        if verdict is None and not is_given and obstacle is None and changes:
-            cases += (solved := self._solved(cases))
-            verdict = self._judge.first_wrong(self._through(changes[-1]), solved)
+        self.changes, runnable, obstacle, trusted, cases, verdict = self.sample(
+            calls, is_given=is_given
+        )
         if verdict is not None:
-            return self._blame(changes, verdict)
+            return self._blame(runnable, verdict)
         evidence.check_some_ran(cases, calls, is_given=is_given)
         if obstacle is not None:
             raise obstacle
         evidence.check_compared(cases, profile, self._setting.tolerance, is_given=is_given)
         evidence.check_independent(self.changes, trusted)
         return None
+
+    def sample(self, calls: Sequence[Call], *, is_given: bool) -> _Sampled:
+        """Makes the calls, and those that the solver adds. A small program takes only one job."""
+        stages, tolerance = self._setting
+        is_easy = stages.runner is None and self._judge.profile.cost <= _COST_FOR_ONE_JOB
+        if is_easy and isinstance(self._process, Remote):
+            task = partial(_sample_nearby, self._span, tolerance, calls, is_given)
+            with suppress(TooHard):
+                return self._process.attempt(self.op, self._span, task)
+        changes = list(self.changes)
+        cases = self._reference(calls, None if is_given else _SECONDS_FOR_GENERATED)
+        trusted = self._process.trusted
+        verdict, obstacle = self._last_verdict(changes, cases)
+        if verdict is None and not is_given and obstacle is None and changes:
+            cases += (solved := self._solved(cases))
+            verdict = self._judge.first_wrong(self._through(changes[-1]), solved)
+        return _Sampled(self.changes, changes, obstacle, trusted, cases, verdict)
 
     def replay(self, function: str, arguments: Arguments) -> Miscompile | None:
         """The step that gets this call wrong. `None` also if the input is undefined for it."""
@@ -177,6 +219,7 @@ class Search:
             good, bad, verdict = (good, middle, found) if found else (middle, bad, verdict)
         step, unchecked = changes[bad], changes[good + 1 : bad]
         whole = Example(self.op, self._through(step), verdict.case.call)
+        assert isinstance(self._process, Remote)
         packed, diff = self._process.effect(self.op, whole.steps)
         before = packed.unpack(host_of(self.op), self.op.context)
         return Miscompile(self._setting, whole, step, unchecked, verdict, before, diff)

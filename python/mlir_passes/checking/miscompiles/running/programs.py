@@ -8,7 +8,7 @@ import io
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from ....execution.compiled.jit import compile_module
@@ -57,9 +57,11 @@ class Interpreted:
         self.module = self._machine.module
         self.trusted = self._machine.trusted
         self._signatures |= callable_signatures(self._machine.module)
-        self._noisy = self._machine
-        if any(call.noise and call.noise.moves_results for call in calls):
-            self._noisy = Machine(self._machine.module, functions=names, watch=self._shaker)
+        self._names = names
+
+    @cached_property
+    def _noisy(self) -> Machine:
+        return Machine(self.module, functions=self._names, watch=self._shaker)
 
     def references(
         self, calls: Sequence[Call], steps: int, seconds: float | None

@@ -6,7 +6,8 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from ....debug.diff import Diff
 from ....display.meter import Meter
@@ -17,10 +18,12 @@ from ....model.errors import pipeline_error
 from ....trials.isolation import Death, Sandbox
 from ....trials.packed import Packed
 from .invoking import HANG, Ending, Fault, Unrunnable
+from .nearby import Nearby, TooHard, in_one_job
 from .stages import Begun, Request, Stages, Trusted
 
 _ALWAYS = "mlir_passes.checking.proving.refinement", "numpy.ma", "numpy.random"
 _MEANINGS = "numeric", "control", "shaped"
+_T = TypeVar("_T")
 _LOWERED = "cf", "llvm", "memref", "scf"
 
 
@@ -51,13 +54,24 @@ class Remote:
 
         return self._ask(op, ("ask", steps, question), take)
 
+    def attempt(self, op: Any, steps: range, task: Callable[[Nearby], _T]) -> _T:
+        """What `task` returns, in one job. It raises `TooHard` if that cannot tell."""
+        job = "perform", partial(in_one_job, task, steps)
+        answer: _T | TooHard | Death = self._ask(op, job, lambda _: None)
+        if isinstance(answer, TooHard | Death):
+            raise TooHard
+        return answer
+
     def execute(self, op: Any, request: Request) -> list[Ending]:
-        """How each call ends. The first of compiled code that hangs is the last."""
+        """How each call ends, up to the first of compiled code that hangs.
+
+        A crash is the last too, except in the reference: going on means compiling again.
+        """
         endings: list[Ending] = []
         while len(endings) < len(request.calls):
             new = self._execute(op, request._replace(calls=request.calls[len(endings) :]))
             endings += new
-            if new[-1] == HANG:
+            if new[-1] == HANG or not request.is_reference:
                 break
         return endings
 

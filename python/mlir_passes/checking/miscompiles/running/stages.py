@@ -82,11 +82,18 @@ class Stages:
         with op.operation.location:
             return plain.call(lambda: getattr(self, method)(op, emit, *arguments))
 
-    def changes(self, op: Any, emit: Emit, steps: range) -> list[PassInfo]:
-        """The steps that change the IR."""
+    def perform(self, op: Any, emit: Emit, work: Callable[[Stages, Any, Emit], Any]) -> Any:
+        """What `work` returns, which may call the other methods."""
+        return work(self, op, emit)
+
+    def changes(
+        self, op: Any, emit: Emit, steps: range, note: Callable[[Any], object] = lambda root: None
+    ) -> list[PassInfo]:
+        """The steps that change the IR. `note` sees the IR after each step."""
         seen, changed = [fingerprint(op)], []
 
         def after(root: Any, info: PassInfo) -> None:
+            note(root)
             seen.append(fingerprint(root))
             changed.extend([info] * (seen[-1] != seen[-2]))
 
