@@ -292,6 +292,24 @@ def test_what_jax_exports(context, size):
     assert bool(executable.pipeline) == (size > 3)
 
 
+@needs_host("jaxlib.mlir")
+def test_jax_sorts_and_scatters_on_whole_arrays(context):
+    import jax
+
+    def model(x, rows):
+        small = (x * 4).astype(np.uint8)  # It has ties.
+        sorts = jax.numpy.sort(x), jax.numpy.argsort(small, axis=0), *jax.lax.top_k(small, 3)
+        return *sorts, x.at[rows].add(x), x.at[:, rows].max(x[:, :1]), small.at[rows].add(small)
+
+    random = np.random.default_rng(0)
+    x = abs(random.integers(-9, 9, (100, 131))).astype(np.float32)
+    rows = random.integers(-20, 140, 100, np.int32)  # Some repeat, and some are out of bounds.
+    executable = interpreted(jax.export.export(jax.jit(model))(x, rows).mlir_module())
+    assert "sort_and_scatter_whole_arrays" in [step.name for step in executable.pipeline]
+    for got, expected in zip(executable.main(x, rows), jax.jit(model)(x, rows), strict=True):
+        np.testing.assert_array_equal(got, expected)
+
+
 @needs_dialects("func.func", "async.execute")
 def test_async_tasks(context):
     body = """%token, %later = async.execute -> !async.value<i32> {

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from ...engine.planning.checks import has_dialect
 from ...engine.run import run_pipeline
 from ...host import host_of
+from ...host.discovery import load_host
 from ...ir.structure import top_level
-from ...ir.walk import matches, op_counts
+from ...ir.walk import find, matches, op_counts
 from ...lowering.candidates import users_passes
 from ...lowering.finding import SECONDS, look_for
 from ...lowering.gaps.sparse import has_sparse_tensors
@@ -22,10 +23,12 @@ from ...model.pipeline import Pipeline
 from ...model.steps.nesting import MODULE
 from ...trials.isolation import Isolation
 from .errors import Uninterpretable
+from .whole_arrays import ROOTS, sort_and_scatter_whole_arrays
 
 Translate = Callable[[IR], list[Uninterpretable]]
 
 _NEEDS_LINALG = "stablehlo-legalize-to-linalg"
+_CHLO = "func.func(chlo-legalize-to-stablehlo)"
 _TARGET = Goal.of("linalg")
 _BUFFERS = Goal(("memref",), Goal.of("affine").dialects | {"affine", "linalg"})
 
@@ -99,7 +102,10 @@ class _Lowering:
 
     def _known_moves(self) -> Iterator[tuple[IR, Pipeline]]:
         if set(map(dialect_of, self._refused)) - KNOWN_DIALECTS:
+            host = load_host(host_of(self.module).package)  # That registers the vendor's passes.
             _load_linalg(self.module)
+            if find(self.module, *ROOTS) and has_passes(host, _CHLO):
+                yield self._after(Pipeline([_CHLO, sort_and_scatter_whole_arrays], anchor=MODULE))
             yield _succeeded(*apply_recipes(self.module, _TARGET, _silently))
         host = host_of(self.module)
         if "tosa" in map(dialect_of, self._refused):
