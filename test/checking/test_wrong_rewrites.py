@@ -291,6 +291,14 @@ def test_a_loop_may_add_up_in_another_order(context, t, kind, start):
     assert mp.find_miscompile(module, lanes) is None
 
 
+@pytest.mark.skipif(HOST != "mlir", reason="the judgement does not depend on the host")
+def test_a_function_of_vectors_is_checked_in_the_llvm_dialect(context):
+    text = function(
+        "vector<8xf32> -> f32", "%r = vector.reduction <add>, %x : vector<8xf32> into f32"
+    )
+    assert mp.find_miscompile(ir.Module.parse(text), "lower-to-llvm") is None
+
+
 def test_a_huge_constant_makes_no_other_order_overflow(context):
     floor = "%c = constant -3.0e38 : f32; %r = maximumf %t, %c : f32"
     before = f"%s = addf %x, %y : f32; %t = addf %s, %z : f32; {floor}"

@@ -17,7 +17,8 @@ from ....ir.arrays import to_array
 from ....ir.attributes import as_elements, attribute
 from ....ir.queries import constant
 from ....ir.structure import listed, segment_slices, terminator
-from ...signatures import types_of
+from ....ir.walk import find
+from ...signatures import type_text, types_of
 from ..errors import Unsupported
 from .affine_maps import affine_map
 from .runtime import Runtime
@@ -144,11 +145,17 @@ def function_types(function: Any) -> tuple[list[Type], list[Type]]:
 
 
 def ir_types_of(function: Any) -> tuple[list[Any], list[Any]]:
-    """The same as `ir.Type`s. A `hw.module` shows them only in its body."""
-    if "function_type" in function.attributes:
+    """The same as `ir.Type`s. Some functions, such as a `hw.module`, show them only in the body."""
+    if "function_type" not in function.attributes:
+        end = terminator(function.regions[0].blocks[0])
+    elif function.name == "llvm.func" and "vector<" in type_text(function):
+        end = next(iter(find(function, "llvm.return")), None)
+    else:
+        end = None
+    if end is None:
         return types_of(function)
-    body = function.regions[0].blocks[0]
-    return [a.type for a in body.arguments], [value.type for value in terminator(body).operands]
+    arguments = function.regions[0].blocks[0].arguments
+    return [each.type for each in arguments], [value.type for value in end.operands]
 
 
 def read_attribute(found: Any) -> Any:

@@ -22,6 +22,8 @@ from .elements import Shape
 Combine = Callable[[Array, Array], Array]
 
 _MOST_PRODUCTS_IN_ORDER = 1 << 13
+_SHORT_ROW = 200
+"""NumPy accumulates a column at a time, which beats a loop over the rows only below this."""
 _BLAS_TYPES = "f32", "f64", "complex<f32>", "complex<f64>"
 
 _ARITHMETIC: dict[str, Formula] = {
@@ -105,7 +107,7 @@ def reduced(
             if len(rows) % 2:
                 first, rows = combine(first, rows[:1]), rows[1:]
             rows = combine(rows[: len(rows) // 2], rows[len(rows) // 2 :])
-    if len(rows) > total.size // 64 + 1:
+    if len(rows) > 1 and total.size < _SHORT_ROW:
         first = _ARITHMETIC[kind].accumulate(np.concatenate([first, rows]))[-1].copy()  # type: ignore[attr-defined]
     else:
         for row in rows:
