@@ -104,8 +104,9 @@ class _Lowering:
         if set(map(dialect_of, self._refused)) - KNOWN_DIALECTS:
             host = load_host(host_of(self.module).package)  # That registers the vendor's passes.
             _load_linalg(self.module)
-            if find(self.module, *ROOTS) and has_passes(host, _CHLO):
-                yield self._after(Pipeline([_CHLO, sort_and_scatter_whole_arrays], anchor=MODULE))
+            if find(self.module, *ROOTS):
+                first = [_CHLO] if has_passes(host, _CHLO) else []
+                yield self._after(Pipeline([*first, sort_and_scatter_whole_arrays], anchor=MODULE))
             yield _succeeded(*apply_recipes(self.module, _TARGET, _silently))
         host = host_of(self.module)
         if "tosa" in map(dialect_of, self._refused):
