@@ -15,7 +15,7 @@ from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.buffers import copy_of, is_sparse
 from ..building.loops import generic
-from ..building.text import emit_all, inlined
+from ..building.text import emit, emit_all, inlined
 
 
 def _is_copied(value: Any) -> bool:
@@ -90,6 +90,18 @@ def result_of_a_switch(op: Any) -> Any:
     return op if changed else None
 
 
+@pattern("linalg.transpose")
+def identity_transpose(op: Any) -> Any:
+    """Makes it a copy. On buffers, the folder gives a result to an operation that has none."""
+    (x, out), order = op.operands, list(op.attributes["permutation"])
+    if order != sorted(order):
+        return None
+    if op.results and is_tensor(x.type):
+        return x if x.type == out.type else None
+    emit(f"linalg.copy ins(%x : {x.type}) outs(%out : {out.type})", x=x, out=out)
+    return ()
+
+
 @pattern("func.call")
 def copy_of_a_result(op: Any) -> Any:
     """Copies each result at once, since bufferization crashes if it has to make that copy."""
@@ -113,4 +125,5 @@ PATTERNS = (
     map_that_reads_its_output,
     copy_of_a_result,
     result_of_a_switch,
+    identity_transpose,
 )

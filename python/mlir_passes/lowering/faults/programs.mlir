@@ -191,6 +191,16 @@ func.func @f(%x: tensor<2xi32>, %n: index) -> tensor<2xi32> {
 }
 
 // -----
+// name: identity_transpose
+// call: f(np.int8([1, 2]), np.int8([0, 0])) == [1, 2]
+// needed: 19
+// crashes: yes
+func.func @f(%x: memref<2xi8>, %out: memref<2xi8>) -> memref<2xi8> {
+  linalg.transpose ins(%x : memref<2xi8>) outs(%out : memref<2xi8>) permutation = [0]
+  return %out : memref<2xi8>
+}
+
+// -----
 // name: copy_of_a_result
 // call: f(np.int32([1, 2])) == [[1, 2], [2, 4]]
 // needed: 19
