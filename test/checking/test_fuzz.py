@@ -281,11 +281,13 @@ def test_the_lowering_and_jit_agree_with_the_interpreter():
     assert (done.returncode, done.stdout) == (0, "50 programs, 0 findings\n"), done.stderr
 
 
-def test_a_complex_quotient_has_the_sign_of_a_zero_divisor(context):
+def test_a_complex_quotient_treats_zeros_and_infinities_as_c_does(context):
     if not context.is_registered_operation("complex.div"):
         pytest.skip(f"{HOST} lacks the complex dialect")
     module = mp.parse("""func.func @f(%a: complex<f32>, %b: complex<f32>) -> complex<f32> {
       %0 = complex.div %a, %b : complex<f32>
       return %0 : complex<f32>
     }""")
-    assert mp.interpret(module).f(1 - 2j, complex(-0.0, 0)) == complex(-math.inf, math.inf)
+    divide = mp.interpret(module).f
+    assert divide(1 - 2j, complex(-0.0, 0)) == complex(-math.inf, math.inf)
+    assert divide(1 - 2j, complex(math.inf, -math.inf)) == 0

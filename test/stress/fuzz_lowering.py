@@ -1,7 +1,8 @@
 """Checks `lower-to-llvm` and `jit` against the interpreter, on the programs that `fuzz` makes.
 
 Usage: fuzz_lowering.py [PROGRAMS] [FIRST] [HOST]. One `jit` takes many functions, since starting
-LLVM costs more than compiling one. What goes wrong is shrunk and printed, and the status is 1.
+LLVM costs more than compiling one. What goes wrong is printed, and the status is 1. The first six
+findings are shrunk, or as many as FUZZ_SHRINK says.
 """
 
 import bisect

@@ -27,9 +27,21 @@ def _product(a: Any, b: Any) -> Any:
 
 
 def _quotient(a: Any, b: Any) -> Any:
-    """As in C and in MLIR's lowering, the sign of a zero divisor counts. NumPy drops it."""
-    infinity = np.copysign(np.inf, b.real)
-    return where(b == 0, _made_of(infinity * a.real, infinity * a.imag), a / b)
+    """Zeros and infinities give what they do in C and in MLIR's lowering, and not in NumPy."""
+
+    def scaled(factor: Any, z: Any) -> Any:
+        return _made_of(factor * z.real, factor * z.imag)
+
+    def direction(z: Any) -> Any:
+        return _made_of(*(np.copysign(1.0 * np.isinf(part), part) for part in (z.real, z.imag)))
+
+    plain = a / b
+    is_lost = np.isnan(plain.real) & np.isnan(plain.imag)
+    huge = scaled(np.inf, _product(direction(a), np.conj(b)))
+    tiny = scaled(0.0, _product(a, np.conj(direction(b))))
+    plain = where(is_lost & np.isinf(a) & np.isfinite(b), huge, plain)
+    plain = where(is_lost & np.isfinite(a) & np.isinf(b), tiny, plain)
+    return where(b == 0, scaled(np.copysign(np.inf, b.real), a), plain)
 
 
 def _log1p(z: Any) -> Any:
