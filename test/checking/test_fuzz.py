@@ -291,17 +291,3 @@ def test_a_complex_quotient_treats_zeros_and_infinities_as_c_does(context):
     divide = mp.interpret(module).f
     assert divide(1 - 2j, complex(-0.0, 0)) == complex(-math.inf, math.inf)
     assert divide(1 - 2j, complex(math.inf, -math.inf)) == 0
-
-
-@needs_execution_engine
-def test_a_power_of_a_bit_is_lowered():
-    code = """
-import mlir_passes as mp
-power = mp.jit(mp.parse(
-    "func.func @f(%x: i1, %p: i1) -> i1 { %0 = math.ipowi %x, %p : i1  return %0 : i1 }",
-    mp.new_context(HOST),
-)).f
-print(all([power(False, False), power(True, False), power(True, True)]))
-"""
-    command = [sys.executable, "-c", code.replace("HOST", repr(HOST))]
-    assert subprocess.check_output(command, env=ENVIRONMENT, text=True) == "True\n"

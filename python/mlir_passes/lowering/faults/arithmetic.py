@@ -114,6 +114,15 @@ def complex_sine(op: Any) -> Any:
     return emit(text, kind, z=z)
 
 
-FOLDED = ceiling_division, floor_division, extremum_with_a_constant
+@pattern("math.ipowi")
+def power_of_a_bit(op: Any) -> Any:
+    """Only zero to a power other than 0 is not 1. MLIR's folder aborts on `i1`."""
+    (x, power), kind = op.operands, op.results[0].type
+    if str(element_of(kind)) != "i1":
+        return None
+    return emit(f"%result = arith.cmpi uge, %x, %power : {kind}", kind, x=x, power=power)
+
+
+FOLDED = ceiling_division, floor_division, extremum_with_a_constant, power_of_a_bit
 """Those that have to come before any folder."""
 PATTERNS = *FOLDED, remainder_by_minus_one, extremum_of_zeros, complex_sine

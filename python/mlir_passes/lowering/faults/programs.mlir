@@ -314,3 +314,19 @@ func.func @f(%x: tensor<3xi32>, %at: tensor<ui64>) -> tensor<1xi32> {
   %r = stablehlo.dynamic_slice %x, %at, sizes = [1] : (tensor<3xi32>, tensor<ui64>) -> tensor<1xi32>
   return %r : tensor<1xi32>
 }
+
+// -----
+// name: power_of_a_bit
+// call: f(False) == (True, True, True)
+// needed: 22
+// crashes: yes
+func.func @f(%x: i1) -> (i1, i1, i1) {
+  %false = arith.constant false
+  %true = arith.constant true
+  %0 = math.ipowi %false, %false : i1
+  %1 = math.ipowi %true, %true : i1
+  %2 = math.ipowi %x, %x : i1
+  %3 = arith.uitofp %x : i1 to f16
+  %4 = math.cos %3 : f16
+  return %0, %1, %2 : i1, i1, i1
+}

@@ -86,15 +86,6 @@ def sine_and_cosine(op: Any) -> Any:
     return [emit(f"%result = math.{name} %x : {x.type}", x.type, x=x) for name in ("sin", "cos")]
 
 
-@pattern("math.ipowi")
-def power_of_a_bit(op: Any) -> Any:
-    """Only zero to a power other than 0 is not 1. MLIR's function needs a 2, and aborts on `i1`."""
-    (x, power), kind = op.operands, op.results[0].type
-    if is_tensor(kind) or str(element_of(kind)) != "i1":
-        return None
-    return emit(f"%result = arith.cmpi uge, %x, %power : {kind}", kind, x=x, power=power)
-
-
 def expand_math_ops(op: Any) -> None:
     """Rewrites the functions that neither LLVM nor the C library has."""
-    rewrite(op, round_once, classify, clamp, sine_and_cosine, power_of_a_bit)
+    rewrite(op, round_once, classify, clamp, sine_and_cosine)
