@@ -23,7 +23,9 @@ lint: $(VENV)/dev-installed
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
 
+# Many tests start the command, which is slow if PYTHONDONTWRITEBYTECODE keeps it from being cached.
 test-default: $(VENV)/dev-installed
+	$(BIN)/python -m compileall -q python
 	$(BIN)/python -m pytest -n auto -q
 
 # HOSTS="iree circt" picks some of: mlir mlir19 iree torch circt jax.
