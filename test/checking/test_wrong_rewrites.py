@@ -151,6 +151,16 @@ def test_the_wrong_rewrite_is_found_and_its_twin_is_not(context, name):
     assert check(signature, program, right) is None
 
 
+def test_a_part_of_a_complex_number_is_only_as_exact_as_the_whole(context):
+    quotient = "%q = complex.div %x, %x : complex<f32>; %i = complex.im %q : complex<f32>;"
+    exact, rounded, wrong = (
+        f"{quotient} %c = constant {error} : f32; %r = addf %i, %c : f32"
+        for error in ("0.0", "-2.0e-8", "0.01")
+    )
+    assert check("complex<f32> -> f32", exact, rounded) is None
+    assert check("complex<f32> -> f32", exact, wrong)
+
+
 def test_the_solver_finds_one_value_in_four_billion(context):
     square = "%r = muli %x, %x : i32"
     rare = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from ...ir.queries import constant as constant_of
@@ -123,6 +124,28 @@ def power_of_a_bit(op: Any) -> Any:
     return emit(f"%result = arith.cmpi uge, %x, %power : {kind}", kind, x=x, power=power)
 
 
-FOLDED = ceiling_division, floor_division, extremum_with_a_constant, power_of_a_bit
+@pattern("math.atan2")
+def angle_of_zeros(op: Any) -> Any:
+    """Gives two zeros the angle of C's `atan2`, by their signs. MLIR's folder makes it NaN."""
+    (y, x), kind = op.operands, op.results[0].type
+    if _GUARD in op.attributes or (is_tensor(kind) and not kind.has_static_shape):
+        return None
+    if str(element_of(kind)) not in ("f16", "bf16", "f32", "f64"):
+        return None  # It is computed in `f32`, and comes here again.
+    truth = with_element(kind, "i1")
+    text = f"""{constant("zero", 0.0, kind)} {constant("pi", math.pi, kind)}
+        %angle = math.atan2 %y, %x {{{_GUARD}}} : {kind}
+        %y_is_zero = arith.cmpf oeq, %y, %zero : {kind}
+        %x_is_zero = arith.cmpf oeq, %x, %zero : {kind}
+        %are_zeros = arith.andi %y_is_zero, %x_is_zero : {truth}
+        %signed_pi = math.copysign %pi, %x : {kind}
+        %points_left = arith.cmpf olt, %signed_pi, %zero : {kind}
+        %size = arith.select %points_left, %pi, %zero : {truth}, {kind}
+        %of_zeros = math.copysign %size, %y : {kind}
+        %result = arith.select %are_zeros, %of_zeros, %angle : {truth}, {kind}"""
+    return emit(text, kind, y=y, x=x)
+
+
+FOLDED = ceiling_division, floor_division, extremum_with_a_constant, power_of_a_bit, angle_of_zeros
 """Those that have to come before any folder."""
 PATTERNS = *FOLDED, remainder_by_minus_one, extremum_of_zeros, complex_sine

@@ -316,6 +316,18 @@ func.func @f(%x: tensor<3xi32>, %at: tensor<ui64>) -> tensor<1xi32> {
 }
 
 // -----
+// name: angle_of_zeros
+// call: f() == (0.0, -3.141592653589793)
+// needed: 19 22 torch
+func.func @f() -> (f64, f64) {
+  %zero = arith.constant 0.0 : f64
+  %negative = arith.constant -0.0 : f64
+  %right = math.atan2 %zero, %zero : f64
+  %left = math.atan2 %negative, %negative : f64
+  return %right, %left : f64, f64
+}
+
+// -----
 // name: power_of_a_bit
 // call: f(False) == (True, True, True)
 // needed: 22

@@ -143,6 +143,8 @@ class Shaker:
         limits, wide = limits_of(value.dtype), widened(value)
         draws = self._random.uniform(-0.5, 0.5, value.shape)
         steps = noise.sign * max(size, 2 * float(limits.eps)) * (draws + np.copysign(0.5, draws))
+        if value.dtype.kind == "c":  # The error of a small part goes by the size of the whole.
+            steps = steps * np.exp(1j * self._random.uniform(0, np.pi, value.shape))
         with np.errstate(all="ignore"):
             if noise.spares_exact:
                 digits = np.frexp(np.abs(wide))[0] * 2.0 ** (limits.nmant // 2 + 2)
