@@ -54,6 +54,8 @@ STAGES = {
         Row("mp-finish-tosa", is_left_by_tosa, in_place=True),
     ),
     "tensors": (
+        # The next three fold, and build more of what it is for.
+        Row("mp-avoid-early-faults", roots_of(EARLY), in_place=True),
         Row("mp-shape-ops-to-arith", "shape.*"),
         Row("decompose-linalg", "linalg.* tensor.pack tensor.unpack"),
         Row(

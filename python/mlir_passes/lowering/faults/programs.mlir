@@ -201,6 +201,23 @@ func.func @f(%x: memref<2xi8>, %out: memref<2xi8>) -> memref<2xi8> {
 }
 
 // -----
+// name: identity_transpose/beside_an_affine_loop_on_tensors
+// call: f(np.int8([1, 2]), np.int8([0, 0])) == [1, 2]
+// needed: 19
+// crashes: yes
+func.func @f(%x: memref<2xi8>, %out: memref<2xi8>) -> memref<2xi8> {
+  linalg.transpose ins(%x : memref<2xi8>) outs(%out : memref<2xi8>) permutation = [0]
+  return %out : memref<2xi8>
+}
+func.func @g(%x: tensor<2xi8>, %y: tensor<2xi8>) -> tensor<2xi8> {
+  %r = affine.for %i = 0 to 7 iter_args(%t = %x) -> tensor<2xi8> {
+    %s = arith.addi %t, %y : tensor<2xi8>
+    affine.yield %s : tensor<2xi8>
+  }
+  return %r : tensor<2xi8>
+}
+
+// -----
 // name: copy_of_a_result
 // call: f(np.int32([1, 2])) == [[1, 2], [2, 4]]
 // needed: 19
