@@ -615,7 +615,6 @@ class _GPU_MODULE_TO_BINARY(PassID):
         toolkit: _Text | None = ...,
     ) -> Self: ...
 GPU_MODULE_TO_BINARY: _GPU_MODULE_TO_BINARY
-GPU_REGISTER_HOST_BUFFERS: _NoOptions
 class _GPU_TO_LLVM(PassID):
     def __call__(
         self, /, *,
@@ -634,8 +633,6 @@ class _INLINE(PassID):
     ) -> Self: ...
 INLINE: _INLINE
 INT_RANGE_OPTIMIZATIONS: _NoOptions
-JIR_AFFINE_TRANSFORM: _NoOptions
-JIR_TERMINAL_SUBVIEW_ELIMINATE: _NoOptions
 LIFT_CF_TO_SCF: _NoOptions
 class _LINALG_BLOCK_PACK_MATMUL(PassID):
     def __call__(

@@ -184,6 +184,23 @@ def test_the_built_in_pipeline(context, form, load, release):
     assert {name.partition(".")[0] for name in mp.op_counts(lowered)} == {"llvm"}
 
 
+@needs_default_host
+@pytest.mark.parametrize(
+    "name",
+    [
+        "int4_constant",
+        "narrow_floats",
+        "parallel_rows",
+        "print_twice",
+        "sparse_spmv",
+        "tiled_matmul",
+    ],
+)
+def test_the_last_releases_pipeline_still_lowers(context, name):
+    lowered = passes.pipeline(sample(f"up_{name}.mlir"), stored(SECOND, "lower-to-llvm"))
+    assert {name.partition(".")[0] for name in mp.op_counts(lowered)} <= {"llvm", "builtin"}
+
+
 @pytest.mark.skipif(HOST == "circt", reason="it holds func and arith")
 def test_a_reproducer(release):
     source = Path(stored_passes.__file__)

@@ -23,6 +23,7 @@ _PASSES = {
     "deallocation.hiding": ["mp-hide-manual-memory", "mp-restore-manual-memory"],
     "deallocation.manual": ["mp-mark-shared-buffers", "drop-deallocs"],
     "faults.avoiding": [
+        "mp-avoid-tosa-faults",
         "mp-avoid-early-faults",
         "mp-avoid-loop-faults",
         "mp-avoid-late-faults",

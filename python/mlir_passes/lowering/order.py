@@ -43,6 +43,7 @@ BUFFERIZE = Row(
 STAGES = {
     "tosa": (
         Row("mp-prepare-tosa", _TOSA, in_place=True),
+        Row("mp-avoid-tosa-faults", _TOSA, in_place=True),
         Row("func.func(tosa-optional-decompositions)", _TOSA),
         Row("func.func(tosa-infer-shapes)", _TOSA, in_place=True),
         Row("func.func(tosa-make-broadcastable)", _TOSA),

@@ -10,7 +10,7 @@ from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import Pattern
 from ..building.text import rewrite
-from . import arithmetic, bufferization, control_flow, padding, translation, vectors
+from . import arithmetic, bufferization, control_flow, padding, tosa, translation, vectors
 
 EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.FOLDED, *vectors.PATTERNS)
 LATE = (*control_flow.PATTERNS, *arithmetic.PATTERNS)
@@ -19,6 +19,11 @@ LATE = (*control_flow.PATTERNS, *arithmetic.PATTERNS)
 def roots_of(patterns: tuple[Pattern, ...]) -> str:
     """The operations that the patterns are for, as a row of the known order takes them."""
     return " ".join(root for each in patterns for root in each.roots)
+
+
+def avoid_tosa_faults(op: Any) -> None:
+    """Marks what TOSA's folders and conversion would get wrong. `mp-finish-tosa` must follow."""
+    rewrite(op, *tosa.PATTERNS)
 
 
 def avoid_early_faults(op: Any) -> None:

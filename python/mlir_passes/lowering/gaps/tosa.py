@@ -56,7 +56,7 @@ def round_once(op: Any) -> Any:
 
 
 def prepare_tosa(op: Any) -> None:
-    """Rewrites what MLIR's conversion lacks, or would get wrong.
+    """Rewrites what MLIR's conversion lacks.
 
     Variables become globals, conditions get the rank 0, and narrow floats are summed in `f32`.
     """
@@ -76,7 +76,6 @@ def prepare_tosa(op: Any) -> None:
     if find(op, "tosa.variable"):
         run(op, "tosa-to-mlprogram")
     rewrite(op, wide_negation, round_once)
-    rewrite(op, *faults.PATTERNS)
 
 
 def is_left_by_tosa(op: Any) -> bool:
@@ -85,7 +84,7 @@ def is_left_by_tosa(op: Any) -> bool:
 
 
 def finish_tosa(op: Any) -> None:
-    """Completes `mp-prepare-tosa`, and removes the shapes that the conversions leave unused."""
+    """Completes `mp-avoid-tosa-faults`, and removes the shapes that the conversions leave unused."""
     faults.finish_workarounds(op)
     for each in reversed(find(op, "tosa.*")):
         if each.name.endswith("_shape") and not is_used(each.result):
