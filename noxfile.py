@@ -36,7 +36,7 @@ HOSTS = {
     "mlir": Host("mlir", "3.14", DEFAULT_HOST),
     "mlir19": Host("mlir", "3.12", [], "mlir-python-bindings=19.1.7"),
     "iree": Host(
-        "iree.compiler", "3.13", ["iree-base-compiler==3.14.*", "iree-base-runtime==3.14.*"]
+        "iree.compiler", "3.14", ["iree-base-compiler==3.14.*", "iree-base-runtime==3.14.*"]
     ),
     # With the default host beside it, for the tests of two hosts in one process.
     "torch": Host("torch_mlir", "3.13", ["torch-mlir==20261001", *DEFAULT_HOST]),
@@ -79,13 +79,26 @@ def new_session(action: Action, name: str, host: Host, run: Action) -> None:
     )
 
 
+_wheels: list[Path] = []
+
+
+def wheel(session: nox.Session) -> str:
+    """The project's wheel. One build serves every Python from 3.12 on, and so every host."""
+    if not _wheels:
+        shutil.rmtree(folder := session.cache_dir / "wheel", ignore_errors=True)
+        build = "wheel", STRICT, "--no-deps", "-w", folder, "."
+        session.run("python", "-m", "pip", *build, silent=True)
+        _wheels.extend(folder.glob("*.whl"))
+    return str(_wheels[0])
+
+
 def for_each_host(action: Action, names: Iterable[str] = HOSTS) -> None:
     for name in names:
 
         def run(session: nox.Session, host: Host = HOSTS[name]) -> None:
             if host.conda:
                 session.conda_install(host.conda, channel="conda-forge")
-            session.install(STRICT, ".", *host.pip, *TEST_TOOLS, silent=True)
+            session.install(wheel(session), *host.pip, *TEST_TOOLS, silent=True)
             session.env["MLIR_PASSES_TEST_HOST"] = host.package
             action(session)
 
@@ -93,17 +106,11 @@ def for_each_host(action: Action, names: Iterable[str] = HOSTS) -> None:
 
 
 def for_each_more_host(action: Action) -> None:
-    wheels: list[Path] = []  # They share one Python, and so one build.
     for name, host in MORE_HOSTS.items():
 
         def run(session: nox.Session, host: Host = host) -> None:
-            if not wheels:
-                shutil.rmtree(folder := session.cache_dir / "wheel", ignore_errors=True)
-                build = "wheel", STRICT, "--no-deps", "-w", folder, "."
-                session.run("python", "-m", "pip", *build, silent=True)
-                wheels.extend(folder.glob("*.whl"))
             tools = "hypothesis", "pytest", "pytest-xdist", "typing_extensions"
-            session.install("--no-compile", str(wheels[0]), *tools)
+            session.install("--no-compile", wheel(session), *tools)
             session.install("--no-compile", "--no-deps", *host.pip)
             # What the tests import is compiled then, which is far less than all.
             session.env.update(MLIR_PASSES_TEST_HOST=host.package, PYTHONDONTWRITEBYTECODE=None)
@@ -151,19 +158,19 @@ def packaging(session: nox.Session) -> None:
     session.install("build", "pip>=25.1")  # An older pip refuses `name @ git+file:///...`.
     with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
         session.run("python", "-m", "build", STRICT, "-o", ".", ROOT, silent=True)
-        (wheel,), (sdist,) = Path(folder).glob("*.whl"), Path(folder).glob("*.tar.gz")
-        shipped = set(zipfile.ZipFile(wheel).namelist())
+        (built,), (sdist,) = Path(folder).glob("*.whl"), Path(folder).glob("*.tar.gz")
+        shipped = set(zipfile.ZipFile(built).namelist())
         for name in ("py.typed", "_native.pyi", "passes.pyi"):
             if f"mlir_passes/{name}" not in shipped:
                 session.error(f"the wheel lacks {name}")
 
         Path("example.py").write_text(example)
-        for source in (f"git+{ROOT.as_uri()}", sdist.as_uri(), wheel.as_uri()):
+        for source in (f"git+{ROOT.as_uri()}", sdist.as_uri(), built.as_uri()):
             session.run("python", "-m", "pip", "uninstall", "-qy", "mlir-passes", silent=True)
             session.install(f"mlir-passes[mlir] @ {source}")
             session.run("python", "example.py")
 
-        session.install(f"mlir-passes[test] @ {wheel.as_uri()}")
+        session.install(f"mlir-passes[test] @ {built.as_uri()}")
         shutil.copytree(ROOT / "examples/lit", "suite")
         session.run("lit", "-v", "suite")
 
