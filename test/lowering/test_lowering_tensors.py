@@ -370,3 +370,15 @@ def test_torchs_sort():
           return %0#0, %0#1, %1 : {values}, {indices}, {values}
         }}""")
     check(from_torch(module), [x], -np.sort(-x), np.argsort(-x), np.tanh(x))
+
+
+def test_a_block_that_nothing_leads_to():
+    x, kind = floats(2), "tensor<2xf32>"
+    body = f"""
+        %twice = arith.addf %x, %x : {kind}
+        cf.br ^end(%twice : {kind})
+      ^dead:
+        cf.br ^end(%x : {kind})
+      ^end(%y: {kind}):
+        return %y : {kind}"""
+    check(main(f"(%x: {kind}) -> {kind}", body), [x], 2 * x)

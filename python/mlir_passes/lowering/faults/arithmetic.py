@@ -84,10 +84,8 @@ def extremum_of_zeros(op: Any) -> Any:
 
 @pattern("arith.maxnumf", "arith.minnumf")
 def extremum_with_a_constant(op: Any) -> Any:
-    """Compares and selects, since the folder lets a NaN win."""
+    """Compares and selects, since the folder lets a NaN beat what folds to a constant."""
     (a, b), kind = op.operands, op.results[0].type
-    if not (producer(a, "arith.constant") or producer(b, "arith.constant")):
-        return None
     truth, beats = with_element(kind, "i1"), "ogt" if "max" in op.operation.name else "olt"
     text = f"""
         %wins = arith.cmpf {beats}, %a, %b : {kind}

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...host import host_of
 from ...host.conversions import conversions_of
+from ...ir.branches import erase_unreachable, graph_of
 from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
@@ -120,6 +121,9 @@ def expand_tensor_ops(op: Any) -> None:
     """Rewrites the operations that bufferization lacks."""
     if any(is_tensor(r.type) for each in find(op, "affine.for", "affine.if") for r in each.results):
         run(op, "lower-affine")
+    for function in find(op, "func.func"):
+        if len(function.regions[0].blocks) > 1:  # MLIR 19's conversions skip a dead block.
+            erase_unreachable(graph_of(function.regions[0]))
     returns = (len(find(function, "func.return")) for function in find(op, "func.func"))
     if max(returns, default=0) > 1 and not conversions_of(host_of(op)).bufferizes_several_returns:
         run(op, "lift-cf-to-scf")

@@ -84,7 +84,7 @@ def is_left_by_tosa(op: Any) -> bool:
 
 
 def finish_tosa(op: Any) -> None:
-    """Completes `mp-avoid-tosa-faults`, and removes the shapes that the conversions leave unused."""
+    """Completes `mp-avoid-tosa-faults`, and removes the shapes that conversion leaves unused."""
     faults.finish_workarounds(op)
     for each in reversed(find(op, "tosa.*")):
         if each.name.endswith("_shape") and not is_used(each.result):

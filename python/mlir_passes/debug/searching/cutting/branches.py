@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ....ir.editing import move_blocks
+from ....ir.branches import Graph, erase_unreachable, graph_of, reachable
 from ....ir.structure import blocks_of, is_used, operations_of, terminator
 from ....ir.walk import find
 from .draft import Draft
-
-Graph = dict[Any, list[Any]]
-"""The successors of each block of a region. The entry comes first."""
 
 
 def branching(draft: Draft) -> list[Any]:
@@ -26,17 +23,17 @@ def follow(draft: Draft, blocks: Sequence[Any], which: int) -> None:
     chosen = set(blocks)
     for graph in _graphs(blocks):
         for block in list(graph):
-            goes_on = block in chosen and block in _reachable(graph)
+            goes_on = block in chosen and block in reachable(graph)
             while goes_on and graph[block]:
                 target = graph[block][which]
                 joined = {**graph, block: graph[target]}
-                left = _reachable(joined)
+                left = reachable(joined)
                 if target in left or all(joined[each] for each in left):
                     break
                 _absorb(draft, block, target)
                 graph[block], graph[target] = graph[target], []
                 goes_on = target in chosen
-        _erase_unreachable(draft, graph)
+        erase_unreachable(graph)
 
 
 def leave(draft: Draft, blocks: Sequence[Any]) -> None:
@@ -54,25 +51,13 @@ def leave(draft: Draft, blocks: Sequence[Any]) -> None:
                 new.operands[position] = value
             draft.drop(branch)
             graph[block] = []
-        _erase_unreachable(draft, graph)
+        erase_unreachable(graph)
 
 
 def _graphs(blocks: Sequence[Any]) -> list[Graph]:
     """Of the regions that hold these blocks. An inner one comes before a cut can erase it."""
     regions = {next(iter(block.region.blocks)): block.region for block in blocks}
-    return [
-        {block: list(terminator(block).successors) for block in region.blocks}
-        for region in reversed(regions.values())
-    ]
-
-
-def _reachable(graph: Graph) -> set[Any]:
-    pending = [next(iter(graph))]
-    seen = set(pending)
-    for block in pending:
-        pending += (new := set(graph[block]) - seen)
-        seen |= new
-    return seen
+    return [graph_of(region) for region in reversed(regions.values())]
 
 
 def _absorb(draft: Draft, block: Any, target: Any) -> None:
@@ -87,11 +72,3 @@ def _absorb(draft: Draft, block: Any, target: Any) -> None:
     for op in operations_of(target):
         op.move_before(branch)
     draft.drop(branch)
-
-
-def _erase_unreachable(draft: Draft, graph: Graph) -> None:
-    """The bindings erase a block only along with its operation."""
-    reachable = _reachable(graph)
-    spare = draft.ir.Operation.create("builtin.module", regions=1, ip=False).operation
-    move_blocks([block for block in graph if block not in reachable], spare.regions[0])
-    spare.erase()
