@@ -72,7 +72,7 @@ def test_irees_dispatch_creation_has_about_sixty_passes(context):
 
 @needs_host("iree.compiler")
 def test_each_part_of_a_pass_that_runs_others_has_its_own_time(context):
-    pipeline = "iree-global-optimization-transformation-pipeline"
+    pipeline = "iree-dispatch-creation-pipeline"
     t = mp.trace(sample("iree_matmul.mlir"), pipeline, inside=True)
     parts = [step for step in t if "fixed-point-iterator" in step.label]
     assert len(parts) > 1 and all(part.seconds > 0 for part in parts)

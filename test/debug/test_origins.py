@@ -40,6 +40,7 @@ def origins(trace):
     return {line.split()[2]: [names[n] for n in own] for line, own in pairs if "arith." in line}
 
 
+@pytest.mark.skipif(HOST == "jaxlib.mlir", reason="its inliner drops the location of the call")
 def test_an_inlined_operation_comes_from_its_own_line_and_from_the_call(context):
     assert origins(mp.trace(ir.Module.parse(CALLS), "inline")) == {
         "arith.muli": ["model.py:1:1", "a, b.py:2:1"],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,12 +15,15 @@ from .handlers import building, install
 
 _T = TypeVar("_T")
 _lock = threading.Lock()
-_install = functools.cache(install)
+_installed: set[Host] = set()
 
 
 def _new_guard(host: Host, root: Any, name: str) -> Guard:
-    with _lock:
-        _install(host)
+    if host not in _installed:
+        with _lock:
+            if host not in _installed:
+                install(host)
+                _installed.add(host)
     guard = Guard(host, root, name)
     guard.shortcuts = shortcuts_for(host, root, building.adopt)
     return guard

@@ -6,6 +6,8 @@ that waits for the GIL then blocks a thread that holds it and waits for the pool
 
 from __future__ import annotations
 
+import _thread
+import contextlib
 import contextvars
 import threading
 from collections.abc import Callable
@@ -29,20 +31,23 @@ def in_parallel(backend: Backend, call: Callable[[int], None], count: int, threa
             raised.append(error)
 
     def help_out() -> None:
-        # It signs up by itself, because Ctrl-C can end `start()` once the thread is under way.
-        with (busy := threading.Lock()):
+        # It signs up by itself, because nothing waits for it to start.
+        with (busy := threading.RLock()):
             helpers.append(busy)
             work()
 
-    # Ctrl-C can leave an `Event` locked for good, so these are plain locks. And since a thread
-    # starts by setting an event, it is a daemon, which cannot hold up the exit.
-    helpers: list[threading.Lock] = []
+    def start(contexts: list[contextvars.Context]) -> None:
+        with contextlib.suppress(RuntimeError):
+            for context in contexts:
+                arguments = backend.call_on_helper, help_out
+                threading.Thread(target=context.run, args=arguments, daemon=True).start()
+
+    # Ctrl-C can leave a lock held that the main thread was taking. So it takes none of those
+    # inside `threading`, which a bare thread does for it, and ours are ones it can take again.
+    helpers: list[threading.RLock] = []
     try:
-        for _ in range(min(threads, count) - 1):
-            run = contextvars.copy_context().run
-            threading.Thread(
-                target=run, args=(backend.call_on_helper, help_out), daemon=True
-            ).start()
+        if contexts := [contextvars.copy_context() for _ in range(min(threads, count) - 1)]:
+            _thread.start_new_thread(start, (contexts,))
     except RuntimeError:
         pass  # No thread starts once the interpreter is exiting, so this one does all the work.
     except BaseException as error:

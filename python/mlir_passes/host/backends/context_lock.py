@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import _thread
 import os
-import threading
 import weakref
 from typing import Any
 
@@ -14,13 +13,18 @@ from ...model.ir import Context
 class _Lock(_thread.RLock):  # type: ignore[misc]
     """It lives as long as its context, or while it is held.
 
-    It is the lock itself: Ctrl-C in an `__enter__` or `__exit__` written in Python would keep it.
+    It is the lock itself: Ctrl-C in an `__exit__` written in Python would keep it.
     """
+
+    def __enter__(self) -> bool:  # type: ignore[override]
+        # Python 3.14 looks for Ctrl-C after any call of C, even that of `with`. Unpacking is none.
+        (is_taken,) = map(self.acquire, [True])
+        return is_taken
 
 
 _locks: weakref.WeakValueDictionary[int, _Lock] = weakref.WeakValueDictionary()
 _owners: weakref.WeakKeyDictionary[Any, _Lock] = weakref.WeakKeyDictionary()
-_table_lock = threading.Lock()
+_table_lock = _Lock()
 
 
 def lock_of(context: Context) -> _Lock:
@@ -45,7 +49,7 @@ def used_contexts() -> list[Any]:
 
 def _after_fork() -> None:
     global _table_lock
-    _table_lock = threading.Lock()
+    _table_lock = _Lock()
 
 
 os.register_at_fork(after_in_child=_after_fork)
