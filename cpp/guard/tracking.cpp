@@ -23,6 +23,13 @@ struct Entry {
   uintptr_t op;
 };
 
+/// Lets go of the handles before any owner. One may own a detached operation,
+/// which uses values of the owner's IR until it is destroyed.
+void drop(std::vector<Entry> entries) {
+  for (Entry &entry : entries)
+    entry.handle.reset();
+}
+
 struct FreedResult {
   PyObject *handle;
   nb::object check;
@@ -65,6 +72,7 @@ struct Tracked {
       else
         byAddress.emplace(entry.op, std::move(entry));
     }
+    drop(std::move(entries));
   }
 
   /// Returns whether it let go of any.
@@ -82,7 +90,9 @@ struct Tracked {
     }
     if (byAddress.empty() && byAddress.bucket_count() > 1024)
       byAddress.rehash(0);
-    return !unused.empty();
+    bool any = !unused.empty();
+    drop(std::move(unused));
+    return any;
   }
 
   void sweep() {
@@ -220,7 +230,13 @@ void initTracking(nb::module_ &m) {
       "sweep", [] { tracked().sweep(); },
       "Lets go of the handles that are no longer in use.");
   m.def(
-      "untrack_all", [] { Tracked dropped = std::exchange(tracked(), {}); },
+      "untrack_all",
+      [] {
+        Tracked dropped = std::exchange(tracked(), {});
+        for (auto &each : dropped.byAddress)
+          dropped.recent.push_back(std::move(each.second));
+        drop(std::move(dropped.recent));
+      },
       "Lets go of all handles.");
 }
 
