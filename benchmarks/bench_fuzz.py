@@ -40,7 +40,7 @@ def timed(pipeline: Any, **arguments: Any) -> tuple[mp.Findings, float]:
 def rate(what: str, pipeline: str, dialects: str, count: int, least: float | None) -> Row:
     findings, seconds = timed(pipeline, dialects=dialects.split(), programs=count)
     detail = f"{findings.programs:,} in {duration(seconds)}, with {len(findings)} findings shrunk"
-    return Row(f"{what}: programs a second", findings.programs / seconds, detail, None, least)
+    return Row(what, findings.programs / seconds, detail, at_least=least, unit="programs/s")
 
 
 def measure() -> Iterator[Row]:
@@ -48,7 +48,7 @@ def measure() -> Iterator[Row]:
         for pattern in (remainder_to_mask, cancel_product, cancel_sum):
             findings, seconds = timed(pattern)
             assert [each.kind for each in findings] == ["miscompile"], findings
-            yield Row(f"seconds to fuzz {pattern.name}", seconds, "1,000 programs", 10, None)
+            yield Row(f"fuzzing {pattern.name}", seconds, "1,000 programs", at_most=10, unit="s")
         yield rate("canonicalize on scalars", "canonicalize", "arith index", 1000, 50)
         yield rate(
             "canonicalize on loops and arrays", "canonicalize", "scf vector linalg", 300, None

@@ -142,7 +142,8 @@ class Shaker:
             return value
         limits, wide = limits_of(value.dtype), widened(value)
         draws = self._random.uniform(-0.5, 0.5, value.shape)
-        steps = noise.sign * max(size, 2 * float(limits.eps)) * (draws + np.copysign(0.5, draws))
+        scale = noise.sign * max(size, 2 * float(limits.eps))
+        steps: Array = np.asarray(scale * (draws + np.copysign(0.5, draws)))
         if value.dtype.kind == "c":  # The error of a small part goes by the size of the whole.
             steps = steps * np.exp(1j * self._random.uniform(0, np.pi, value.shape))
         with np.errstate(all="ignore"):
