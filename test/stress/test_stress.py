@@ -56,14 +56,14 @@ def test_the_manual_lists_the_passes_that_crash_their_host():
 
 def test_ctrl_c_while_a_parallel_pass_starts_its_threads():
     result = run_script("""
-        import threading, time
+        import _thread, threading, time
 
         from mlir_passes.engine.running.threads import in_parallel
 
-        start, entered, events = threading.Thread.start, threading.Event(), []
+        start, entered, events = _thread.start_new_thread, threading.Event(), []
 
-        def interrupted_start(thread):
-            start(thread)
+        def interrupted_start(*arguments):
+            start(*arguments)
             entered.wait()
             raise KeyboardInterrupt
 
@@ -72,7 +72,7 @@ def test_ctrl_c_while_a_parallel_pass_starts_its_threads():
             time.sleep(0.2)
             events.append("call ended")
 
-        threading.Thread.start = interrupted_start
+        _thread.start_new_thread = interrupted_start
         try:
             in_parallel(host.backend, call, 5, 2)
         except KeyboardInterrupt:

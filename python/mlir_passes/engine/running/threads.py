@@ -9,6 +9,7 @@ from __future__ import annotations
 import _thread
 import contextlib
 import contextvars
+import queue
 import threading
 from collections.abc import Callable
 
@@ -31,23 +32,30 @@ def in_parallel(backend: Backend, call: Callable[[int], None], count: int, threa
             raised.append(error)
 
     def help_out() -> None:
-        # It signs up by itself, because nothing waits for it to start.
+        # It signs up by itself, because Ctrl-C can end the start once the thread is under way.
         with (busy := threading.RLock()):
             helpers.append(busy)
             work()
 
-    def start(contexts: list[contextvars.Context]) -> None:
-        with contextlib.suppress(RuntimeError):
-            for context in contexts:
-                arguments = backend.call_on_helper, help_out
-                threading.Thread(target=context.run, args=arguments, daemon=True).start()
+    def start() -> None:
+        try:
+            with contextlib.suppress(RuntimeError):
+                for context in contexts:
+                    arguments = backend.call_on_helper, help_out
+                    threading.Thread(target=context.run, args=arguments, daemon=True).start()
+        finally:
+            contexts.clear()
+            started.put(None)
 
     # Ctrl-C can leave a lock held that the main thread was taking. So it takes none of those
     # inside `threading`, which a bare thread does for it, and ours are ones it can take again.
     helpers: list[threading.RLock] = []
+    contexts = [contextvars.copy_context() for _ in range(min(threads, count) - 1)]
+    started: queue.SimpleQueue[None] = queue.SimpleQueue()
+    starter = None
     try:
-        if contexts := [contextvars.copy_context() for _ in range(min(threads, count) - 1)]:
-            _thread.start_new_thread(start, (contexts,))
+        if contexts:
+            starter = _thread.start_new_thread(start, ())
     except RuntimeError:
         pass  # No thread starts once the interpreter is exiting, so this one does all the work.
     except BaseException as error:
@@ -57,6 +65,8 @@ def in_parallel(backend: Backend, call: Callable[[int], None], count: int, threa
         try:
             work()
             list(positions)  # Leaves nothing for a helper that signs up too late to be waited for.
+            while starter is not None and contexts:
+                started.get()
             for busy in helpers:
                 with busy:
                     pass
