@@ -144,6 +144,15 @@ def angle_of_zeros(op: Any) -> Any:
     return emit(text, kind, y=y, x=x)
 
 
+@pattern("vector.fma")
+def narrow_fma(op: Any) -> Any:
+    """Makes it `math.fma`. MLIR lets LLVM round the product, where the processor cannot fuse."""
+    (a, b, c), kind = op.operands, op.results[0].type
+    if str(element_of(kind)) in ("f32", "f64"):
+        return None
+    return emit(f"%result = math.fma %a, %b, %c : {kind}", kind, a=a, b=b, c=c)
+
+
 FOLDED = ceiling_division, floor_division, extremum_with_a_constant, power_of_a_bit, angle_of_zeros
 """Those that have to come before any folder."""
-PATTERNS = *FOLDED, remainder_by_minus_one, extremum_of_zeros, complex_sine
+PATTERNS = *FOLDED, remainder_by_minus_one, extremum_of_zeros, complex_sine, narrow_fma

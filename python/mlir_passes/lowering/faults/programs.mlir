@@ -76,6 +76,18 @@ func.func @f(%x: f32) -> f32 {
 }
 
 // -----
+// name: narrow_fma
+// call: f(2.0**100, -np.inf) == -np.inf
+// needed: 19 22 torch
+func.func @f(%x: bf16, %y: bf16) -> bf16 {
+  %a = vector.broadcast %x : bf16 to vector<3xbf16>
+  %c = vector.broadcast %y : bf16 to vector<3xbf16>
+  %sum = vector.fma %a, %a, %c : vector<3xbf16>
+  %first = vector.extract %sum[0] : bf16 from vector<3xbf16>
+  return %first : bf16
+}
+
+// -----
 // name: complex_sine
 // call: f(0.0, 2**-40) == 2**-40
 // needed: 19 22 torch

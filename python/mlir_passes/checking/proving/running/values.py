@@ -132,7 +132,7 @@ def filled(shape: Sequence[int] | None, scalar: Scalar) -> Scalar | Array:
 
 def scalars_of(value: Scalar | Array) -> list[Scalar]:
     """Its elements in row-major order, or the scalar itself."""
-    return [value] if isinstance(value, Scalar) else list(value.flat)
+    return [value] if isinstance(value, Scalar) else list(value.ravel())
 
 
 def floats_of(number: Number) -> list[Float]:

@@ -47,7 +47,8 @@ def _is_shaped(type: Type) -> bool:
 
 def _may_overlap(a: MemRef, b: MemRef) -> bool:
     first, second = (split(each.read(copy=False), each.buffer.element)[0] for each in (a, b))
-    return np.may_share_memory(first, second, max_work=1000)
+    most_work: Any = 1000  # NumPy takes any bound, though its stubs list two.
+    return np.may_share_memory(first, second, max_work=most_work)
 
 
 def _is_same(a: MemRef, b: MemRef) -> bool:
