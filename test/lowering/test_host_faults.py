@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from cases import THIS_HOST, read_cases
 
@@ -68,6 +69,8 @@ def test_each_workaround_has_a_program_and_a_host_that_needs_it():
 def test_a_workaround(name):
     case = FAULTS[name]
     assert is_right(case)
+    if np._core._multiarray_umath.__cpu_features__.get(case.fields.get("unless")):
+        pytest.skip("this processor does not show the fault")
     is_listed = case.on_this_host("needed")
     if "crashes" in case.fields and is_listed:
         script = f"""

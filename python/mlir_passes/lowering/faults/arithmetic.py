@@ -148,7 +148,7 @@ def angle_of_zeros(op: Any) -> Any:
 def narrow_fma(op: Any) -> Any:
     """Makes it `math.fma`. MLIR lets LLVM round the product, where the processor cannot fuse."""
     (a, b, c), kind = op.operands, op.results[0].type
-    if str(element_of(kind)) in ("f32", "f64"):
+    if str(element_of(kind)) != "f16":
         return None
     return emit(f"%result = math.fma %a, %b, %c : {kind}", kind, a=a, b=b, c=c)
 

@@ -3,6 +3,7 @@
 //   name:    that of the pattern. After a slash it tells several programs apart.
 //   call:    Python, with NumPy as np. The function is @f.
 //   needed:  the hosts on which it goes wrong: MLIR 19, MLIR 22, torch-mlir.
+//   unless:  a feature of the processor, by NumPy's name, with which it goes right anyway.
 //   hosts:   where it parses, if not everywhere.
 //   crashes: present if going wrong may end the process.
 
@@ -77,14 +78,15 @@ func.func @f(%x: f32) -> f32 {
 
 // -----
 // name: narrow_fma
-// call: f(2.0**100, -np.inf) == -np.inf
+// call: f(1025.0, -np.inf) == -np.inf
 // needed: 19 22 torch
-func.func @f(%x: bf16, %y: bf16) -> bf16 {
-  %a = vector.broadcast %x : bf16 to vector<3xbf16>
-  %c = vector.broadcast %y : bf16 to vector<3xbf16>
-  %sum = vector.fma %a, %a, %c : vector<3xbf16>
-  %first = vector.extract %sum[0] : bf16 from vector<3xbf16>
-  return %first : bf16
+// unless: AVX512FP16
+func.func @f(%x: f16, %y: f16) -> f16 {
+  %a = vector.broadcast %x : f16 to vector<3xf16>
+  %c = vector.broadcast %y : f16 to vector<3xf16>
+  %sum = vector.fma %a, %a, %c : vector<3xf16>
+  %first = vector.extract %sum[0] : f16 from vector<3xf16>
+  return %first : f16
 }
 
 // -----
