@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-import threading
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ...host import Host, host_of
+from ...host.backends.context_lock import InterruptSafeLock
 from ...host.changing.mutators import call_with_guard, get_guard, set_guard, shortcuts_for
 from .closing import close, settle
 from .guard import Guard
 from .handlers import building, install
 
 _T = TypeVar("_T")
-_lock = threading.Lock()
-_installed: set[Host] = set()
+_lock = InterruptSafeLock()
+_install = functools.cache(install)
 
 
 def _new_guard(host: Host, root: Any, name: str) -> Guard:
-    if host not in _installed:
-        with _lock:
-            if host not in _installed:
-                install(host)
-                _installed.add(host)
+    with _lock:
+        _install(host)
     guard = Guard(host, root, name)
     guard.shortcuts = shortcuts_for(host, root, building.adopt)
     return guard

@@ -10,8 +10,8 @@ from typing import Any
 from ...model.ir import Context
 
 
-class _Lock(_thread.RLock):  # type: ignore[misc]
-    """It lives as long as its context, or while it is held.
+class InterruptSafeLock(_thread.RLock):  # type: ignore[misc]
+    """A reentrant lock that Ctrl-C cannot leave held by a `with` statement.
 
     It is the lock itself: Ctrl-C in an `__exit__` written in Python would keep it.
     """
@@ -22,13 +22,13 @@ class _Lock(_thread.RLock):  # type: ignore[misc]
         return is_taken
 
 
-_locks: weakref.WeakValueDictionary[int, _Lock] = weakref.WeakValueDictionary()
-_owners: weakref.WeakKeyDictionary[Any, _Lock] = weakref.WeakKeyDictionary()
-_table_lock = _Lock()
+_locks: weakref.WeakValueDictionary[int, InterruptSafeLock] = weakref.WeakValueDictionary()
+_owners: weakref.WeakKeyDictionary[Any, InterruptSafeLock] = weakref.WeakKeyDictionary()
+_table_lock = InterruptSafeLock()
 
 
-def lock_of(context: Context) -> _Lock:
-    """The lock that a native run holds.
+def lock_of(context: Context) -> InterruptSafeLock:
+    """The lock that a native run holds. It lives as long as its context, or while it is held.
 
     The hosts' own runs exclude each other through the GIL. Ours release it, and two at once on
     one context would take each other's diagnostics, or load a dialect under each other.
@@ -36,7 +36,7 @@ def lock_of(context: Context) -> _Lock:
     lock = _locks.get(id(context))
     if lock is None:
         with _table_lock:
-            lock = _locks.setdefault(id(context), _Lock())
+            lock = _locks.setdefault(id(context), InterruptSafeLock())
             if hasattr(context, "__weakref__") or type(context).__weakrefoffset__:
                 _owners[context] = lock
     return lock
@@ -49,7 +49,7 @@ def used_contexts() -> list[Any]:
 
 def _after_fork() -> None:
     global _table_lock
-    _table_lock = _Lock()
+    _table_lock = InterruptSafeLock()
 
 
 os.register_at_fork(after_in_child=_after_fork)
