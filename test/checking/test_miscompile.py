@@ -152,6 +152,39 @@ def test_another_order_of_arithmetic_is_no_miscompile_even_where_terms_cancel(co
     assert mp.find_miscompile(module, [backwards], x, rtol=1e-3, atol=0)
 
 
+def beside_its_argument(body, kind, result):
+    """The argument is returned too, so that there is a number to compare whatever `%r` is."""
+    types = f"{result}, {kind}"
+    return ir.Module.parse(
+        f"func.func @f(%a: {kind}) -> ({types}) {{ {body}\nreturn %r, %a : {types} }}"
+    )
+
+
+@pytest.mark.parametrize("kind, bits", [("f16", "i16"), ("f32", "i32"), ("f64", "i64")])
+def test_the_bits_of_a_nan_count_only_where_no_arithmetic_made_it(context, kind, bits):
+    def bits_of(operation):
+        body = f"%x = {operation} %a : {kind}\n%r = arith.bitcast %x : {kind} to {bits}"
+        return beside_its_argument(body, kind, bits)
+
+    negated = rewriting("math.sqrt %arg0", f"math.sqrt %arg0 : {kind}\n%n = arith.negf %0")
+    used = rewriting("arith.bitcast %0", "arith.bitcast %1")
+    assert mp.find_miscompile(bits_of("math.sqrt"), [negated, used], -1.0) is None
+    assert mp.find_miscompile(bits_of("math.sqrt"), [negated, used], 4.0)
+    assert mp.find_miscompile(bits_of("arith.negf"), [rewriting("arith.negf", "math.absf")], np.nan)
+
+
+@pytest.mark.parametrize("function", ["sin", "cos", "tan"])
+def test_a_computed_angle_that_is_too_large_has_any_phase(context, function):
+    body = f"""%c = arith.constant 0.1 : f32
+               %x = arith.mulf %a, %c : f32
+               %r = math.{function} %x : f32"""
+    module = beside_its_argument(body, "f32", "f32")
+    one_ulp_more = rewriting("1.000000e-01", "0.10000001")
+    for angle in np.random.default_rng(0).uniform(1e9, 1e10, 12):
+        assert mp.find_miscompile(module, [one_ulp_more], angle) is None
+    assert mp.find_miscompile(module, [rewriting("1.000000e-01", "0.11")], 7.0)
+
+
 @jitted
 def test_rounding_excuses_neither_a_jump_nor_a_small_error(context):
     even = rewriting("math.round", "math.roundeven")

@@ -19,6 +19,11 @@ from ..inputs.arguments import Arguments
 from ..inputs.profile import ROUNDING, is_reducing
 
 _EITHER_ZERO = "arith.maxnumf", "arith.minnumf"
+_KEEP_NANS = "absf", "bitcast", "copysign", "negf", "select"
+"""Other arithmetic may give a NaN any sign and payload."""
+_PEAKS = {"math.sin": 1.0, "math.cos": 1.0, "math.tan": 2.0**15}
+_LOST_PHASE = 0.1
+"""An angle whose noise is this many radians has no sine that a few runs could bound."""
 _OPERATIONS_TO_AN_ARGUMENT = 16
 """An argument's noise also stands for that of a long sum, which one operation does at once."""
 
@@ -65,6 +70,15 @@ def _deviation(expected: Array, got: Array) -> Array:
     return np.asarray(np.where(same, np.where(other_zero, np.finfo(float).tiny, 0), distance))
 
 
+def _with_other_nans(value: Array, sign: int) -> Array:
+    """The usual positive NaN, or the one with all bits set."""
+    if not (is_nan := np.isnan(widened(value))).any():
+        return value
+    ones = np.array(-1, f"i{value.itemsize}").view(value.dtype)
+    other = ones if sign < 0 and np.isnan(widened(ones)) else np.array(np.nan, value.dtype)
+    return np.where(is_nan, other, value)
+
+
 class _Role(NamedTuple):
     """What an operation leaves open."""
 
@@ -73,15 +87,25 @@ class _Role(NamedTuple):
     has_either_zero: bool
     may_be_skipped: bool
     """Whether it narrows a float, and may be contracted with the operation that widens it again."""
+    has_any_nan: bool
+    gives_an_angle: bool
+    peak: float | None
+    """How far it swings, if it is periodic."""
 
     @classmethod
     def of(cls, op: Any) -> _Role:
         name, reduces, flags = op.name, is_reducing(op), str(attribute(op, "fastmath"))
+        dialect, _, mnemonic = name.partition(".")
+        computes = reduces or (dialect in ("arith", "math") and mnemonic != "constant")
+        users = (use.owner.operation.name for result in op.results for use in result.uses)
         return cls(
             reduces or matches(name, ROUNDING),
             name.endswith("constant"),
             reduces or name in _EITHER_ZERO or "nsz" in flags or "<fast>" in flags,
             name == "arith.truncf" and ("contract" in flags or "<fast>" in flags),
+            computes and mnemonic not in _KEEP_NANS,
+            computes and any(user in _PEAKS for user in users),
+            _PEAKS.get(name),
         )
 
 
@@ -92,6 +116,8 @@ class Shaker:
         self.noise: Noise | None = None
         self._random = np.random.default_rng(0)
         self._roles: dict[Any, _Role] = {}
+        self._angles: dict[Any, Array] = {}
+        """The latest numbers of each computed value that a periodic function takes."""
 
     def start(self, noise: Noise | None, arguments: Arguments) -> Arguments:
         """Begins a call, and returns the arguments for it."""
@@ -112,27 +138,39 @@ class Shaker:
         floats = [each is not None and is_float(each.dtype) for each in results]
         if self.noise is None or not any(floats):
             return None
-        return [
-            self._result(self.noise, op, np.ma.getdata(each)) if is_wanted else each
+        if (role := self._roles.get(op)) is None:
+            role = self._roles[op] = _Role.of(op)
+        shaken = [
+            self._result(self.noise, op, role, np.ma.getdata(each)) if is_wanted else each
             for each, is_wanted in zip(results, floats, strict=True)
         ]
+        if role.gives_an_angle:
+            self._angles.update(zip(op.results, shaken, strict=True))
+        return shaken
 
-    def _result(self, noise: Noise, op: Any, value: Array) -> Array:
-        if (known := self._roles.get(op)) is None:
-            known = self._roles[op] = _Role.of(op)
-        rounds, is_constant, has_either_zero, may_be_skipped = known
-        if rounds:
-            value = self._moved(noise, value, noise.size / _OPERATIONS_TO_AN_ARGUMENT)
-        elif noise.moves_inputs and is_constant and any(value.strides):
+    def _result(self, noise: Noise, op: Any, role: _Role, value: Array) -> Array:
+        size = noise.size / _OPERATIONS_TO_AN_ARGUMENT
+        if role.rounds:
+            value = self._moved(noise, value, size)
+        elif noise.moves_inputs and role.is_constant and any(value.strides):
             value = self._moved(noise, value, noise.size)
-        if not noise.spares_exact or value.dtype.kind == "c":
+        if not noise.spares_exact:
             return value
-        if noise.fast_math or has_either_zero:
+        if value.dtype.kind == "c":  # As in C, some versions of MLIR recover an infinity.
+            infinity = np.array(complex(noise.sign * np.inf, np.inf), value.dtype)
+            return np.where(np.isnan(value), infinity, value) if role.rounds else value
+        if role.peak and (angle := self._angles.get(op.operands[0])) is not None:
+            wide = np.abs(widened(angle))
+            is_lost = np.isfinite(wide) & (wide * size > _LOST_PHASE)
+            value = np.where(is_lost, np.array(noise.sign * role.peak, value.dtype), value)
+        if role.has_any_nan:
+            value = _with_other_nans(value, noise.sign)
+        if noise.fast_math or role.has_either_zero:
             value = np.where(value == 0, np.array(0.0 * noise.sign, value.dtype), value)
-        if may_be_skipped:
+        if role.may_be_skipped:
             tiny = np.array(noise.sign * 2 * float(limits_of(value.dtype).tiny), value.dtype)
             value = np.where(abs(value) < abs(tiny) / 2, tiny, value)
-        if may_be_skipped or (noise.fast_math and rounds):  # These need not arise.
+        if role.may_be_skipped or (noise.fast_math and role.rounds):  # These need not arise.
             anything = np.array(noise.sign * self._random.uniform(0, 100), value.dtype)
             value = np.where(np.isfinite(widened(value)), value, anything)
         return value
