@@ -29,6 +29,10 @@ public:
     return slot.second;
   }
 
+  void prefetch(MlirOperation op) const {
+    __builtin_prefetch(&slots[homeOf(op.ptr) & (slots.size() - 1)]);
+  }
+
   void reserve(size_t entries) {
     if (2 * entries >= slots.size())
       grow(entries);
@@ -37,10 +41,14 @@ public:
 private:
   using Slot = std::pair<void *, State>;
 
+  /// Neighbours in memory are mostly neighbours in the IR, and stay close.
+  static size_t homeOf(void *op) {
+    size_t page = address(op) >> 12;
+    return (address(op) >> 5) + (page * 0x9e3779b97f4a7c15 >> 32);
+  }
+
   Slot &slotOf(void *op) {
-    // Neighbours in memory are mostly neighbours in the IR, and stay close.
-    size_t mask = slots.size() - 1, page = address(op) >> 12;
-    size_t at = (address(op) >> 5) + (page * 0x9e3779b97f4a7c15 >> 32);
+    size_t mask = slots.size() - 1, at = homeOf(op);
     for (size_t step = 1;
          slots[at & mask].first && slots[at & mask].first != op;)
       at += step++;

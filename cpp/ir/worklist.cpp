@@ -80,7 +80,10 @@ public:
     std::exception_ptr error; // None may unwind through the walk.
     api.walk(root, MlirWalkPostOrder, [&](MlirOperation op) {
       try {
-        if (!error && op.ptr != root.ptr && anyAccepts(candidatesOf(op), op))
+        if (error || op.ptr == root.ptr || !anyAccepts(candidatesOf(op), op))
+          return;
+        // Once one is due, its rewrite may change what the later ones read.
+        if (!following.empty() || !wouldDecline(op))
           following.push_back(op);
       } catch (const std::exception &) {
         error = std::current_exception();
@@ -104,23 +107,23 @@ public:
   bool runRound(nb::handle take, nb::handle isSpent) {
     for (size_t i = 0; i < current.size(); ++i) {
       MlirOperation op = current[i];
-      if (i + 2 < current.size())
+      if (i + 2 < current.size()) {
         prefetch(current[i + 2]);
+        states.prefetch(current[i + 2]);
+      }
       states[op].dueIn = 0;
       if (!links.isWithin(links.parent(op), root) ||
           !anyAccepts(candidatesOf(op), op))
         continue;
-      uint64_t declined = std::exchange(states[op].declined, 0);
-      if (declined && skipsUnchanged && declined == hashes.of(op)) {
-        states[op].declined = declined;
+      if (skipsUnchanged && wouldDecline(op))
         continue;
-      }
+      states[op].declined = 0;
       if (!isSpent.is_none() && callPython(isSpent).is(Py_True))
         return false;
       size_t looksBefore = looksAround;
       if (!tryPatterns(op, take, isSpent.is_none()) &&
           looksAround == looksBefore) {
-        declined = hashes.of(op);
+        uint64_t declined = hashes.of(op);
         states[op].declined = declined;
       }
     }
@@ -161,6 +164,11 @@ private:
            callPython(rewriter.attr("patterns_of"), decode(api.str(name))))
         entry->second.emplace_back(api, each);
     return entry->second;
+  }
+
+  bool wouldDecline(MlirOperation op) {
+    uint64_t declined = states[op].declined;
+    return declined && declined == hashes.of(op);
   }
 
   static bool anyAccepts(std::vector<Candidate> &candidates, MlirOperation op) {
