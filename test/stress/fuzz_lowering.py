@@ -148,9 +148,10 @@ def texts_of(numbers, context):
         while True:
             text = generator.function(random, f"f{number}")
             try:
-                *_, function = mp.parse(text, context).body.operations
+                module = mp.parse(text, context)
             except host_of(context).ir.MLIRError:
                 continue
+            *_, function = module.body.operations
             yield with_tensors_for_vectors(text, f"f{number}", function)
             break
 

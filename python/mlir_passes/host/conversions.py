@@ -17,6 +17,8 @@ class Conversions(NamedTuple):
     """Whether bufferization survives a call's result that it has to copy."""
     translates_negative_zeros: bool
     """Whether an array that is all -0 keeps its signs on the way to LLVM's IR."""
+    keeps_integers_between_floats: bool
+    """Whether LLVM is sure to heed the signs, in a conversion to an integer and back."""
     spares_public_functions: bool
     """Whether `buffer-results-to-out-params` has to be told to change a public function."""
     loads_narrow_integers: bool
@@ -31,6 +33,7 @@ def conversions_of(host: Bindings) -> Conversions:
         bufferizes_several_returns=is_recent,
         copies_results_of_calls=is_recent,
         translates_negative_zeros=is_recent,
+        keeps_integers_between_floats=not is_recent,
         spares_public_functions=is_recent,
         loads_narrow_integers=not is_recent,
     )

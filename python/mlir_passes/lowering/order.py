@@ -14,7 +14,7 @@ from ..model.steps.nesting import MODULE
 from .deallocation.manual import has_buffers_to_free
 from .faults.avoiding import EARLY, LATE, has_loops_on_tensors, roots_of
 from .faults.names import defines_library_names, has_renamed_wrappers
-from .faults.translation import has_negative_zeros
+from .faults.translation import needed_patterns
 from .gaps.floats.narrow import ROOTS as FLOAT_OPERATIONS
 from .gaps.outlining import has_many_nests
 from .gaps.sparse import has_sparse_tensors
@@ -26,7 +26,7 @@ class Row(NamedTuple):
     """One step."""
 
     text: str
-    needed_by: str | Callable[[Any], bool] = "*"
+    needed_by: str | Callable[[Any], object] = "*"
     """The operations that it is there for, as `find` takes them, or a test of the module."""
     in_place: bool = False
     """Whether it may change the IR and leave as many operations of each name."""
@@ -119,7 +119,7 @@ STAGES = {
         Row("finalize-memref-to-llvm", "memref.*"),
         Row("convert-func-to-llvm", "func.*"),
         Row("convert-to-llvm"),
-        Row("mp-avoid-translation-faults", has_negative_zeros, in_place=True),
+        Row("mp-avoid-translation-faults", needed_patterns, in_place=True),
         Row("mp-name-c-interfaces", has_renamed_wrappers, in_place=True),
         Row("convert-openmp-to-llvm", "omp.*", in_place=True),
         Row("reconcile-unrealized-casts", "builtin.unrealized_conversion_cast"),

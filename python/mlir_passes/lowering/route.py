@@ -110,7 +110,7 @@ def follow(op: Any, goal: Goal, on_step: Callable[[str], object]) -> Attempt:
         names = counts if info.stages == ("deallocate",) else goal.outside(counts)
         needed_by = rows[info.index].needed_by
         if callable(needed_by):
-            return needed_by(op)
+            return bool(needed_by(op))
         if info.stages[0] in ("tensors", "bufferize") and names:
             names = counts  # These serve later steps, also through the target's own operations.
         wanted = needed_by.split()

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...host import host_of
-from ...host.conversions import conversions_of
 from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import Pattern
@@ -48,6 +46,5 @@ def avoid_late_faults(op: Any) -> None:
 
 
 def avoid_translation_faults(op: Any) -> None:
-    """Rewrites what would be translated wrongly from the LLVM dialect."""
-    if not conversions_of(host_of(op)).translates_negative_zeros:
-        rewrite(op, translation.array_of_negative_zeros)
+    """Rewrites what would be translated wrongly from the LLVM dialect, or compiled wrongly."""
+    rewrite(op, *translation.needed_patterns(op))

@@ -373,3 +373,19 @@ func.func @f(%x: i1) -> (i1, i1, i1) {
   %4 = math.cos %3 : f16
   return %0, %1, %2 : i1, i1, i1
 }
+
+// -----
+// name: integer_between_floats
+// call: f(-4.5, 3e9) == (2.0**64, 3e9 - 2.0**32, 2.0**32 - 4)
+// needed: torch
+func.func @f(%x: f32, %y: f64) -> (f32, f64, f64) {
+  %0 = arith.fptosi %x : f32 to i64
+  %1 = arith.uitofp %0 : i64 to f32
+  %2 = arith.fptoui %y : f64 to i32
+  %3 = arith.sitofp %2 : i32 to f64
+  %wide = arith.extf %x : f32 to f64
+  %4 = arith.fptosi %wide : f64 to i32
+  %5 = arith.extui %4 : i32 to i64
+  %6 = arith.sitofp %5 : i64 to f64
+  return %1, %3, %6 : f32, f64, f64
+}

@@ -1,4 +1,4 @@
-"""What the translation from the LLVM dialect to LLVM's own IR gets wrong."""
+"""What goes wrong after the LLVM dialect: in the translation to LLVM's own IR, or in LLVM."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ import sys
 from typing import Any
 
 from ...host import host_of
+from ...host.conversions import conversions_of
 from ...ir.attributes import attribute
 from ...ir.walk import find
-from ...rewriting.pattern import pattern
-from ..building.text import emit_all
+from ...rewriting.pattern import Pattern, pattern
+from ..building.text import emit, emit_all
 
 _ROOTS = "llvm.mlir.constant", "llvm.mlir.global"
+_TO_INTEGERS = "llvm.fptosi", "llvm.fptoui"
 
 
 def _negative_zeros(op: Any) -> Any:
@@ -24,11 +26,6 @@ def _negative_zeros(op: Any) -> Any:
     kind = op.results[0].type if len(op.results) else op.attributes["global_type"]
     is_array = str(kind).startswith("!llvm.array")
     return value if is_array and str(value.get_splat_value()).startswith("-0.000000e+00") else None
-
-
-def has_negative_zeros(op: Any) -> bool:
-    """Whether `array_of_negative_zeros` has anything to do under `op`."""
-    return any(_negative_zeros(each) is not None for each in find(op, *_ROOTS))
 
 
 @pattern(*_ROOTS)
@@ -53,3 +50,30 @@ def array_of_negative_zeros(op: Any) -> Any:
     for count, place in enumerate(itertools.product(*map(range, shape[:-1])), 1):
         text += f"%rows{count} = llvm.insertvalue %row, %rows{count - 1}{list(place)} : {kind}\n"
     return emit_all(text, {f"rows{count}": kind}, {"old": op.results[0]})
+
+
+@pattern(*_TO_INTEGERS)
+def integer_between_floats(op: Any) -> Any:
+    """Freezes it. LLVM would take a way there and back for `trunc`, even if the signs differ."""
+    result = op.results[0]
+    if all(use.owner.operation.name == "llvm.freeze" for use in result.uses):
+        return None
+    text = f"""%integer = {op.operation.name} %x : {op.operands[0].type} to {result.type}
+        %result = llvm.freeze %integer : {result.type}"""
+    return emit(text, result.type, x=op.operands[0])
+
+
+def needed_patterns(op: Any) -> list[Pattern]:
+    """Those that the host needs, and that have anything to do under `op`."""
+    conversions, needed = conversions_of(host_of(op)), []
+    if not conversions.translates_negative_zeros and any(
+        _negative_zeros(each) is not None for each in find(op, *_ROOTS)
+    ):
+        needed.append(array_of_negative_zeros)
+    if (
+        not conversions.keeps_integers_between_floats
+        and find(op, *_TO_INTEGERS)
+        and find(op, "llvm.sitofp", "llvm.uitofp")
+    ):
+        needed.append(integer_between_floats)
+    return needed
