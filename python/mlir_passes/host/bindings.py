@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..model.errors import quoted
+from ..model.interrupts import interrupt_safe
 from ..model.ir import IR, Operation
 from . import layout
 from .elements import allow_dense_complex
@@ -47,6 +48,9 @@ class Bindings:
         self.has_own_python_passes = hasattr(passmanager, "ExternalPass")
         self._attachable = _attachable_in(extension.ir)
         allow_dense_complex(extension, self.bare_context())
+        if sys.version_info >= (3, 14):  # What stays entered would crash the process at exit.
+            for scope in (self.context_class, ir.Location, ir.InsertionPoint):
+                scope.__enter__ = interrupt_safe(scope.__enter__)
 
     def module(self, name: str) -> Any:
         """`<package>.<name>`, else the native module that it would wrap, else `None`."""

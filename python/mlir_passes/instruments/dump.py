@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import threading
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ..display.formats import one_line
@@ -13,6 +12,7 @@ from ..engine.running.state import current_run
 from ..ir.changes import fingerprint
 from ..ir.structure import parent_of
 from ..ir.text import print_to
+from ..model.interrupts import InterruptSafeLock
 from ..model.ir import Operation
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class DumpIR(PassInstrument):
         super().__init__()
         self._directory = Path(directory).expanduser().absolute()
         self._only_changed = only_changed
-        self._lock = threading.Lock()
+        self._lock = InterruptSafeLock()
         self._number: int | None = None
         self.records: list[DumpRecord] = []
 

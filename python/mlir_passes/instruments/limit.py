@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import operator
-import threading
 from typing import SupportsIndex
 
 from ..engine.instrument import PassInfo, PassInstrument
 from ..model.errors import quoted
+from ..model.interrupts import InterruptSafeLock
 from ..model.ir import Operation
 
 
@@ -34,7 +34,7 @@ class PassLimit(PassInstrument):
     def __init__(self, n: int) -> None:
         super().__init__()
         self._limit = check_count("PassLimit's n", n)
-        self._lock = threading.Lock()
+        self._lock = InterruptSafeLock()
         self._count = 0
         self.last: PassInfo | None = None
         self.skipped: list[PassInfo] = []

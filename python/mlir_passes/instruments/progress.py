@@ -6,13 +6,13 @@ import bisect
 import html
 import os
 import sys
-import threading
 import time
 from typing import Any, TextIO
 
 from ..display.formats import html_bar, one_line
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.running.state import Run, current_run
+from ..model.interrupts import InterruptSafeLock
 from ..model.ir import Operation
 from .printing import check_stream, is_terminal
 
@@ -106,7 +106,7 @@ class Progress(PassInstrument):
         super().__init__()
         self._file = check_stream(file)
         self._display: _Terminal | _Notebook | None = None
-        self._lock = threading.Lock()
+        self._lock = InterruptSafeLock()
         self._run: Run | None = None
         self._started = self._drawn_at = 0.0
         self._draws = self._done = 0

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ...host import Host, host_of
-from ...host.backends.context_lock import InterruptSafeLock
 from ...host.changing.mutators import call_with_guard, get_guard, set_guard, shortcuts_for
+from ...model.interrupts import InterruptSafeLock
 from .closing import close, settle
 from .guard import Guard
 from .handlers import building, install

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ...host import Host
 from ...host.changing.links import address, enclosing
+from ...model.interrupts import InterruptSafeLock
 from ...model.ir import Operation
 from ...model.steps.actions import name_of
 
@@ -56,7 +57,7 @@ class Analyses:
         """By the operation that the running pass was called on."""
         self._pending: dict[int, list[_Pending]] = {}
         """By thread."""
-        self._lock = threading.RLock()
+        self._lock = InterruptSafeLock()
 
     def get(self, function: Analysis, op: Operation, compute: Callable[[], Any], own: bool) -> Any:
         """The result for `op`. Threads wait for each other, unless it is their `own` operation."""

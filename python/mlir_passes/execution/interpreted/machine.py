@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from ...engine.guard.wording import located
 from ...host import host_of
 from ...ir.structure import as_module, has_body, top_level
 from ...ir.symbols import is_public
+from ...model.interrupts import InterruptSafeLock
 from ...model.ir import IR
 from ...model.pipeline import Pipeline
 from ...model.steps.nesting import MODULE
@@ -83,7 +83,7 @@ class Machine:
             functions = (name for name, f in functions_in(self.module).items() if is_public(f))
         self._names = list(functions)
         self._symbols, self._watch = symbols or {}, watch
-        self.lock = threading.RLock()
+        self.lock = InterruptSafeLock()
         self.pipeline = Pipeline(anchor=MODULE)
         """The passes that lowered the copy."""
         if refusals := self._translate(self.module):

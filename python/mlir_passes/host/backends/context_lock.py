@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 import weakref
 from typing import Any
 
+from ...model.interrupts import InterruptSafeLock
 from ...model.ir import Context
-
-
-class InterruptSafeLock(_thread.RLock):  # type: ignore[misc]
-    """A reentrant lock that Ctrl-C cannot leave held by a `with` statement.
-
-    It is the lock itself: Ctrl-C in an `__exit__` written in Python would keep it.
-    """
-
-    def __enter__(self) -> bool:  # type: ignore[override]
-        # Python 3.14 looks for Ctrl-C after any call of C, even that of `with`. Unpacking is none.
-        (is_taken,) = map(self.acquire, [True])
-        return is_taken
-
 
 _locks: weakref.WeakValueDictionary[int, InterruptSafeLock] = weakref.WeakValueDictionary()
 _owners: weakref.WeakKeyDictionary[Any, InterruptSafeLock] = weakref.WeakKeyDictionary()

@@ -5,11 +5,11 @@ from __future__ import annotations
 import collections
 import os
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from ...model.interrupts import InterruptSafeLock
 from ..host import Host
 from ..internals.wording import Kind
 from .cache import Cache
@@ -20,7 +20,7 @@ _SINGLE_REQUESTS = 3
 """After this many worker processes for one pass each, the next describes all passes."""
 _WORKER_SECONDS = 120
 
-_lock = threading.RLock()
+_lock = InterruptSafeLock()
 _caches: dict[tuple[str, str], Cache] = {}
 _requests: collections.Counter[str] = collections.Counter()
 _unanswered: set[tuple[str, str]] = set()

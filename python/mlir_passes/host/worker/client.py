@@ -15,11 +15,11 @@ import pickle
 import socket
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, wait
 from typing import Any, Self
 
+from ...model.interrupts import InterruptSafeLock
 from ..internals import scratch
 from .jobs import EMITTED, STARTED, Death, Emit, dumps, kill_group, outcome
 from .server import LOST, Surroundings
@@ -63,7 +63,7 @@ class _Server:
 
 _servers: dict[tuple[str, str], _Server] = {}
 """By the interpreter and the host."""
-_lock = threading.Lock()
+_lock = InterruptSafeLock()
 
 
 @atexit.register
@@ -75,7 +75,7 @@ def _stop_servers() -> None:
 def _forget_servers() -> None:
     """They are the parent's."""
     global _lock
-    _lock = threading.Lock()
+    _lock = InterruptSafeLock()
     for server in _servers.values():
         server.socket.close()
         server.process.returncode = 0

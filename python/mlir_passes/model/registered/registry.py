@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
 from ..errors import pipeline_error, quoted, warn
+from ..interrupts import InterruptSafeLock
 from ..providers import builtin_entries, native_kind
 from ..steps.data import FIXPOINT, PipelineBase
 from ..syntax.text import identifier, is_name
@@ -25,7 +25,7 @@ _entries: dict[str, Entry] = {}
 _builtins: dict[str, Callable[[], Entry]] = {}
 _tables: dict[str, dict[Any, Any]] = {}
 _plugin_modules: list[ModuleType] = []
-_plugin_lock = threading.RLock()
+_plugin_lock = InterruptSafeLock()
 _plugins_started = _plugins_loaded = False
 
 after_restoring: list[Callable[[], None]] = []
