@@ -2,6 +2,7 @@
 
 import gc
 import json
+import sys
 import traceback
 
 import pytest
@@ -72,6 +73,14 @@ def a_pass_keeps_what_it_is_given_and_what_it_builds():
         passes.pipeline(program(), [keeper])
         others = churn()
         assert kept and all(ADD in str(each) for each in kept) and others
+
+
+@case
+def a_run_does_not_keep_the_module():
+    module = program()
+    references = sys.getrefcount(module)
+    passes.pipeline(module, [lambda op: [each.name for each in mp.find(op, ADD)]])
+    assert sys.getrefcount(module) == references
 
 
 def own_manager(module):

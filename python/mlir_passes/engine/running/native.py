@@ -141,6 +141,8 @@ class NativeRun:
             elif native:
                 self.record = () if succeeded else native.take_failures()
                 native.close()
+        if calls:
+            sweep()  # Or the passes' own handles would keep the module after its user has let go.
         return succeeded
 
     def blame(self, label: Callable[[Fusable], str], *, is_first: bool) -> tuple[str | None, str]:
