@@ -84,7 +84,8 @@ def _example(example: Any) -> Any:
     if isinstance(example, str | bytes | os.PathLike | list | tuple):
         raise TypeError(
             f"each example is a module, got {quoted(example)}: read text or a file with parse(), "
-            "give a list as *examples, and a folder to the command `mlir-passes fuzz`"
+            "give a list as *examples, a dialect in `dialects=`, "
+            "and a folder to the command `mlir-passes fuzz`"
         )
     return as_module(checked_copy(example))
 

@@ -163,10 +163,12 @@ class Machine:
             self.unfinished[reason] = self.unfinished.get(reason, self.terms.false) | ends
             self._goes_on &= ~ends
 
-    def stop_unrolling(self, op: Any, goes_on: Term) -> None:
-        """Notes when a loop has more rounds than were run."""
-        self.has_more_rounds = True
-        self.give_up_if(goes_on, f"{located(op)} {NO_BOUND}")
+    def stops_unrolling(self, op: Any, count: int, goes_on: Term) -> bool:
+        """Whether `count` rounds are more than are run. If so, it notes when the loop has them."""
+        if stops := count > self.setting.rounds:
+            self.has_more_rounds = True
+            self.give_up_if(goes_on, f"{located(op)} {NO_BOUND}")
+        return stops
 
     def defined(self, value: Scalar) -> Any:
         """The number of a value that must not be poison."""

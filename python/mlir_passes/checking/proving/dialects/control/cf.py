@@ -55,9 +55,9 @@ def run_region(machine: Machine, op: Any, arguments: Sequence[Any]) -> list[Any]
             target, guard, rounds = blocks.index(successor), taken & when, dict(path.rounds)
             count, earlier = rounds.get(target, (0, guard)) if target <= number else (0, guard)
             rounds[target] = count + (guard is not earlier), guard
-            if rounds[target][0] > machine.setting.rounds:
-                machine.stop_unrolling(last, when)
-            elif not (outer & guard).is_false:
+            if machine.stops_unrolling(last, rounds[target][0], when):
+                continue
+            if not (outer & guard).is_false:
                 further = () if when is machine.terms.true else (when,)
                 new = _Path(path.conditions + further, dict(machine.values), given, rounds)
                 pending[target] = (

@@ -58,8 +58,7 @@ def _call(machine: Machine, op: Any, *arguments: Any) -> list[Any]:
         if op.name == "hw.instance":
             raise Unsupported("is of a module that has no body")
         return _call_external(machine, op, name, arguments)
-    if machine.calls.count(name) > machine.setting.rounds:
-        machine.stop_unrolling(op, machine.terms.true)
+    if machine.stops_unrolling(op, machine.calls.count(name), machine.terms.true):
         return no_results(machine, op)
     return call(machine, function, arguments)
 

@@ -50,8 +50,7 @@ def rounds(
     while not (machine.guard & (goes_on := is_run & exact.less(end, signed=True))).is_false:
         machine.effort.step()
         count += goes_on is not is_run
-        if count > machine.setting.rounds:
-            machine.stop_unrolling(op, goes_on)
+        if machine.stops_unrolling(op, count, goes_on):
             return
         is_run = goes_on
         with machine.under(is_run):
@@ -118,8 +117,7 @@ def _while(machine: Machine, op: Any, *initial: Any) -> list[Any]:
     while not (machine.guard & goes_on).is_false:
         machine.effort.step()
         count += goes_on is not is_run
-        if count > machine.setting.rounds:
-            machine.stop_unrolling(op, goes_on)
+        if machine.stops_unrolling(op, count, goes_on):
             break
         is_run = goes_on
         with machine.under(is_run):
