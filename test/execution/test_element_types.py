@@ -1,5 +1,6 @@
 """Arguments and results whose elements are not one of NumPy's own types."""
 
+import struct
 import sys
 
 import ml_dtypes
@@ -142,3 +143,30 @@ def test_literals_keep_their_values():
         read_value("f64=1e400")
     with pytest.raises(CommandError, match="cannot hold integers of over 64 bits"):
         as_npy(read_value("i128=1"))
+
+
+@needs_execution_engine
+@pytest.mark.parametrize("bits", [65, 96, 128, 129, 200])
+def test_wide_integers_are_allocated_and_copied_whole(context, bits):
+    numbers = [(-3) ** 40 + n for n in range(300)]
+    kind = f"tensor<300xi{bits}>"
+    module = ir.Module.parse(f"""
+        func.func @f(%a: {kind}) -> ({kind}, {kind}, {kind}) {{
+          %c = arith.constant dense<{numbers}> : {kind}
+          %d = arith.subi %c, %a : {kind}
+          return %a, %c, %d : {kind}, {kind}, {kind}
+        }}""")
+    results = mp.jit(module).f(list(range(300)))
+    assert [each.tolist() for each in results] == [list(range(300)), numbers, [3**40] * 300]
+
+
+@needs_execution_engine
+def test_a_struct_has_the_size_that_it_has_in_c(context):
+    module = ir.Module.parse("""
+        llvm.func @size() -> i64 {
+          %null = llvm.mlir.zero : !llvm.ptr
+          %next = llvm.getelementptr %null[1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i32, i64)>
+          %size = llvm.ptrtoint %next : !llvm.ptr to i64
+          llvm.return %size : i64
+        }""")
+    assert mp.jit(module).size() == struct.calcsize("iq")

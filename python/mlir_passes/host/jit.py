@@ -10,6 +10,8 @@ from typing import Any
 from ..model.errors import Error
 from .host import Host
 
+_SIZES = "e-i64:64-i128:128-f80:128"
+"""Where x86-64 and arm64 differ from LLVM's default layout, as far as sizes go."""
 _TORCH_SCALARS = {"!torch.int": "i64", "!torch.float": "f64", "!torch.bool": "i1"}
 _TORCH_TENSOR = re.compile(r"!torch\.vtensor<\[([\d?,]*)\],((?!unk)[\w<>]+)>")
 
@@ -48,6 +50,8 @@ def new_engine(
 
     The module has no constructors either: MLIR 19 would run them before it knows `symbols`.
     """
+    # MLIR folds sizes and offsets as it translates, and only then tells LLVM the machine's layout.
+    module.operation.attributes["llvm.data_layout"] = host.ir.StringAttr.get(_SIZES, module.context)
     engine = engine_class(host)(module, opt_level, list(libraries), enable_object_dump=keeps_object)
     for name, address in symbols.items():
         engine.raw_register_runtime(name, ctypes.c_void_p(address))
