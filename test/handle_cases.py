@@ -4,6 +4,7 @@ import gc
 import json
 import sys
 import traceback
+from functools import partial
 
 import pytest
 
@@ -33,6 +34,21 @@ def is_invalid(use):
 
 def first(module, name):
     return mp.find(module, name)[0]
+
+
+@case
+def the_search_starts_from_a_handle_of_the_hosts():
+    """It comes first, so that its first module is older than any use of `find`."""
+    if host.is_before_22:
+        first(program(), ADD)
+    for search in (
+        lambda function: first(function, ADD),
+        lambda function: mp.producer(function.regions[0].blocks[0].operations[1].results[0]),
+    ):
+        module = program()
+        found = search(module.body.operations[0])
+        text, module = str(found), churn()
+        assert str(found) == text
 
 
 @case
@@ -97,12 +113,14 @@ def a_native_pass_erases_some():
     ):
         module = program()
         used, dead = mp.find(module, MUL)[:2]
-        view, value = dead.opview, dead.result
+        view, value, lists = dead.opview, dead.result, (dead.results, dead.operands)
         run(module)
         others = churn()
         for each in (dead, view, value):
             assert is_invalid(each.__str__)
         assert is_invalid(lambda: value.type)  # noqa: B023
+        assert is_invalid(dead.clone)
+        assert all(is_invalid(partial(list, each)) for each in lists)
         assert is_invalid(lambda: mp.replace(dead, first(module, ADD)))  # noqa: B023
         assert is_invalid(lambda: mp.replace(first(module, MUL), value))  # noqa: B023
         # MLIR 19's bindings can invalidate only all the handles under an operation.
@@ -146,6 +164,30 @@ def replacing_and_erasing_outside_a_pass():
     for use in (lambda: op.results[0], lambda: twin, lambda: value):
         assert is_invalid(lambda: str(use()))  # noqa: B023
     assert is_invalid(inner.__str__) and is_invalid(argument.__str__) and others
+
+
+@case
+def a_symbol_table_erases():
+    for erase in (lambda table, op: table.erase(op), lambda table, op: table.__delitem__("f0")):
+        module = program()
+        function, inner = first(module, FUNC), first(module, ADD)
+        erase(ir.SymbolTable(module.operation), function)
+        others = churn()
+        assert is_invalid(function.__str__) and is_invalid(inner.__str__) and others
+
+
+@case
+def what_moves_keeps_its_new_module():
+    for move in (
+        lambda op, module: module.body.append(op),
+        lambda op, module: op.move_before(module.body.operations[0]),
+        lambda op, module: ir.InsertionPoint(module.body).insert(op.detach_from_parent()),
+    ):
+        function = first(program(), FUNC)
+        inner = first(function, ADD)
+        move(function, ir.Module.parse("module { module {} }"))
+        others = churn()
+        assert ADD in str(function) and ADD in str(inner) and others
 
 
 @case

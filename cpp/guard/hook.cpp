@@ -17,6 +17,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 using namespace nanobind::literals;
@@ -207,6 +208,30 @@ void constructThroughInit(nb::type_object cls) {
               sizeof(vectorcallfunc));
 }
 
+PyObject *subscript(PyObject *slot, PyObject *const *args, Py_ssize_t count) {
+  try {
+    if (count != 2)
+      throw std::invalid_argument("expected a list and an index");
+    return reinterpret_cast<binaryfunc>(PyLong_AsVoidPtr(slot))(args[0],
+                                                                args[1]);
+  } catch (const std::exception &error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  } catch (...) { // The host has a C++ runtime of its own, as jaxlib does.
+    PyErr_SetString(PyExc_RuntimeError, "the operation has been invalidated");
+  }
+  return nullptr;
+}
+
+nb::object catchingSubscript(nb::type_object cls) {
+  static PyMethodDef method = {
+      "__getitem__",
+      reinterpret_cast<PyCFunction>(reinterpret_cast<void *>(subscript)),
+      METH_FASTCALL, nullptr};
+  nb::object slot = nb::steal(PyLong_FromVoidPtr(PyType_GetSlot(
+      reinterpret_cast<PyTypeObject *>(cls.ptr()), Py_mp_subscript)));
+  return nb::steal(PyCFunction_New(&method, slot.ptr()));
+}
+
 } // namespace
 
 HooksOff::HooksOff()
@@ -222,6 +247,9 @@ void initHook(nb::module_ &m) {
   m.def("construct_through_init", &constructThroughInit, "cls"_a,
         "Makes a call of this class heed an `__init__` that was set later.\n"
         "Does nothing if the class is not laid out as expected.");
+  m.def("catching_subscript", &catchingSubscript, "cls"_a,
+        "A function `(list, index)` that indexes as this class does now, and\n"
+        "raises RuntimeError for a C++ exception.");
   m.def("hook", &makeHook, "original"_a, "value_class"_a, "handler"_a.none(),
         "shortcut"_a, "watcher"_a.none(), "min_arguments"_a, "looks_around"_a,
         nb::sig("def hook(original: object, value_class: object, handler: "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,6 +17,9 @@ _TAKING_VALUES = [
     *(f"Value.{name}" for name in ("__str__", "dump", "get_name", "location", "maybe_downcast")),
     *(f"Value.{name}" for name in ("owner", "replace_all_uses_with", "set_type", "type", "uses")),
     *("OpResult.__str__", "OpResult.owner", "BlockArgument.__str__", "OpOperandList.__setitem__"),
+    *("Value.replace_all_uses_except", "Value.context", "Operation.replace_uses_of_with"),
+    *(f"BlockArgument.{name}" for name in ("arg_number", "owner", "set_location", "set_type")),
+    "OpResult.result_number",
     *("Operation.create", "OpView.__init__", "OpView.build_generic"),
 ]
 
@@ -90,12 +94,24 @@ class Snapshot:
         return not (is_alike and new.location in (old.location, stripped))
 
 
+def _clone(original: Callable[..., Any], op: Any, /, *args: Any, **kwargs: Any) -> Any:
+    address(op)  # It raises for an invalid handle, which the host's `clone` overlooks.
+    return original(op, *args, **kwargs)
+
+
 @functools.cache
 def _check(host: Host) -> Callable[[Any], None]:
     """A function that refuses a freed value. From now on, methods that take values call it."""
     owner_of = host.ir.Value.owner.fget
     for path in _TAKING_VALUES:
         hook(host, path)
+    hook(host, "_OperationBase.clone", watcher=_clone)
+    for name in ("OpOperandList", "OpResultList", "OpSuccessors"):
+        # These notice an invalid operation, but then let their exception end the process.
+        kind = getattr(host.extension.ir, name)
+        if isinstance(vars(kind).get("__getitem__"), types.WrapperDescriptorType | None):
+            kind.__getitem__ = _native.catching_subscript(kind)
+            hook(host, f"{name}.__getitem__")
 
     def check(value: Any) -> None:
         # This follows no pointer of the value's. It leads to the handle that the value came from.

@@ -48,6 +48,8 @@ def owner_of(host: Host, ir: Any) -> object:
         _owners[root] = ir
         return ir
     if root != address(ir):
+        if root not in _owners:
+            _note_older_modules(host)
         return _owners.get(root)
     # What it uses has to outlast it. Of several handles, only the host knows which one owns it.
     captures = [] if ir.operation.name == "builtin.module" else links.captures(ir.operation)
@@ -78,16 +80,63 @@ def is_last_reference(container: Any, key: Any) -> bool:
 
 @functools.cache
 def watch(host: Host) -> None:
-    """Follows what the host's own methods free outside a run."""
+    """Follows what the host's own methods make, move and free outside a run."""
     hook(host, "_OperationBase.erase", watcher=_erase)
     hook(host, "_OperationBase.detach_from_parent", watcher=_detach)
+    hook(host, "SymbolTable.erase", watcher=_erase_symbol)
+    hook(host, "SymbolTable.__delitem__", watcher=_delete_symbol)
     hook(host, "PassManager.run", watcher=run_own_manager)
+    for path in ("_OperationBase.move_after", "_OperationBase.move_before", "Block.append_to"):
+        hook(host, path, watcher=_move_self)
+    for path in ("Block.append", "InsertionPoint.insert"):
+        hook(host, path, watcher=_move_argument)
+    for name in ("create", "parse", "parseFile", "_CAPICreate"):
+        hook(host, f"Module.{name}", watcher=lambda make, *args, **more: _note(make(*args, **more)))
+
+
+def _note(module: Any) -> Any:
+    """An operation does not lead to the `ir.Module` that owns it."""
+    _owners[address(module.operation)] = module
+    return module
+
+
+@functools.cache
+def _note_older_modules(host: Host) -> None:
+    """Those from before `watch`. The collector does not know those of MLIR 19."""
+    for each in gc.get_referrers(host.ir.Module):
+        if type(each) is host.ir.Module:
+            _note(each)
 
 
 def _erase(original: Callable[[Any], None], op: Any) -> None:
     snapshot = Snapshot(host_of(op), op.operation, with_root=True)
     original(op)
     snapshot.invalidate_all()
+
+
+def _erase_symbol(original: Callable[[Any, Any], None], table: Any, /, operation: Any) -> None:
+    _erase(functools.partial(original, table), operation)
+
+
+def _delete_symbol(original: Callable[[Any, str], None], table: Any, name: str, /) -> None:
+    _erase(lambda _: original(table, name), table[name])
+
+
+def _move_self(original: Callable[..., None], moved: Any, /, *args: Any, **kwargs: Any) -> None:
+    original(moved, *args, **kwargs)
+    for op in [moved] if hasattr(moved, "operation") else moved.operations:
+        _rehome(op.operation)
+
+
+def _move_argument(original: Callable[[Any, Any], None], place: Any, /, operation: Any) -> None:
+    original(place, operation)
+    _rehome(operation.operation)
+
+
+def _rehome(op: Any) -> None:
+    """Has the handles of what has moved keep the IR alive that it is in now."""
+    host = host_of(op)
+    track([op, *handles_in(host, op)], owner_of(host, op))
 
 
 def _detach(original: Callable[[Any], Any], handle: Any) -> Any:
