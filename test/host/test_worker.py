@@ -89,5 +89,6 @@ def test_an_annotation_may_name_what_only_a_type_checker_imports():
 
         with new_context():
             passes.pipeline(program(), ["lazy{count=2}", mp.pattern_pass([quiet]), Hooks()])
+            assert mp.bisect(program(), [mp.pattern_pass([quiet]), Hooks()], isolate=True) is None
     """)
     assert result.stdout == "pass 2\n"

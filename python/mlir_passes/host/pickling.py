@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import types
 from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
@@ -21,7 +22,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 for sample in (ir.OpView, ir.OpaqueType, ir.OpaqueAttr):
                     if value is type(sample):
                         return type, (sample,)
-        reduced = super().reducer_override(value)
+        try:
+            reduced = super().reducer_override(value)
+        except NameError:  # From Python 3.14 on, reading the annotations evaluates them.
+            reduced = super().reducer_override(_without_annotations(value))
         if reduced is NotImplemented or not any(map(_is_of_ext, getattr(value, "__mro__", ()))):
             return reduced
         make, arguments, (members, slots), *others = reduced
@@ -30,6 +34,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if _is_of_ext(value.__base__) and value.__base__.__name__ in _NEED_KEYWORDS:
             make, arguments = _without_keywords, (make, *arguments)
         return make, arguments, (members, slots), *others
+
+
+def _without_annotations(function: types.FunctionType) -> types.FunctionType:
+    code, closure = function.__code__, function.__closure__
+    copy = types.FunctionType(code, function.__globals__, None, function.__defaults__, closure)
+    kept = "__module__", "__name__", "__qualname__", "__doc__", "__kwdefaults__", "__dict__"
+    for name in kept:
+        setattr(copy, name, getattr(function, name))
+    return copy
 
 
 def _is_of_ext(cls: type) -> bool:
