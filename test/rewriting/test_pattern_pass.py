@@ -285,3 +285,21 @@ def test_a_pattern_is_tried_again_when_what_it_read_has_changed(look):
         '%r = "t.last"(%a) : (i32) -> i32',
     )
     assert "t.done" in run(module, read, change_the_first, fold=False)
+
+
+def test_a_pattern_is_tried_again_when_its_argument_has_another_number():
+    @mp.pattern("t.reader")
+    def read(op):
+        return build("t.done") if ir.BlockArgument(op.operands[0]).arg_number == 0 else None
+
+    @mp.pattern("t.holder")
+    def drop_the_first(op):
+        if len((block := op.regions[0].blocks[0]).arguments) == 2:
+            block.erase_argument(0)
+            return op
+
+    if not hasattr(ir.Block, "erase_argument"):
+        pytest.skip(f"{HOST} cannot erase an argument")
+    body = '^bb0(%x: i32, %y: i32): %0 = "t.reader"(%y) : (i32) -> i32'
+    module = function(f'%r = "t.holder"() ({{ {body} }}) : () -> i32')
+    assert "t.done" in run(module, read, drop_the_first, fold=False)

@@ -14,7 +14,16 @@ import mlir_passes as mp
 class AddOp:
     lhs: int
 
+base: Any
+
+class Generated(base):  # misc
+    _ODS_REGIONS = (0, True)
+    lhs: int
+
 def use(module: Any, value: Any) -> None:
+    mp.find(module, Generated)[0].lhs  # attr-defined
+    if either := mp.producer(value, AddOp, Generated):
+        either.operands
     for op in mp.find(module, "arith.addi", AddOp):
         op.result.replace_all_uses_with(op.operands[0])
         op.no_such_name  # attr-defined

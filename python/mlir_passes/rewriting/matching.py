@@ -27,9 +27,17 @@ class _Defined(Protocol):
     _definition: ClassVar[Any]
 
 
+class _Generated(Protocol):
+    """An op view of the host's. A type checker may take its base for `Any`, which has all names."""
+
+    _ODS_REGIONS: ClassVar[Any]
+
+
 _Own = TypeVar("_Own", bound=_Defined)
 
 
+@overload
+def find(op: IR, name: type[_Generated], /, *names: str | type) -> list[Operation]: ...
 @overload
 def find(op: IR, name: type[_Own], /, *names: type[_Own]) -> list[_Own]: ...  # type: ignore[overload-overlap]
 @overload
@@ -68,7 +76,7 @@ def _is_misspelled(context: Context, name: str) -> bool:
 
 
 @overload
-def producer(value: Value, name: type[_View], /, *names: type[_View]) -> _View | None: ...  # type: ignore[overload-overlap]
+def producer(value: Value, name: type[_View], /) -> _View | None: ...  # type: ignore[overload-overlap]
 @overload
 def producer(value: Value, *names: str | type) -> OpView | None: ...
 def producer(value: Value, *names: Any) -> object:

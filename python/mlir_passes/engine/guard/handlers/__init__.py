@@ -77,8 +77,10 @@ _LOOKING = [
     "Block.operations",
     "Block.owner",
     "Block.region",
+    "BlockArgument.arg_number",
+    "Value.location",
 ]
-"""With the handlers that have no shortcut, all that leads from an operation to distant IR."""
+"""With the handlers that have no shortcut, all that reads what a worklist does not hash."""
 
 
 def install(host: Host) -> None:
