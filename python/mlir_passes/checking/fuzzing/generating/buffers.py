@@ -27,6 +27,16 @@ def _allocate(name: str, b: Builder, type: Type) -> Value:
     return buffer
 
 
+def _variable(b: Builder, type: Type) -> Value:
+    """Scalars in slots on the stack, as a front end makes them for `sroa` and `mem2reg`."""
+    slots = Type(type.element, "memref", b.pick(((), (1,), (2,))))
+    places = [f"[{b.index(n)}]" for n in range(slots.size)] if slots.shape else ["[]"]
+    buffer = b.emit(slots, f"memref.alloca() : {slots}", is_shared=False)
+    for place in (*places, b.pick(places)):
+        b.line(f"memref.store {b.value(type)}, {buffer}{place} : {slots}")
+    return b.emit(type, f"memref.load {buffer}{b.pick(places)} : {slots}")
+
+
 def _copy(b: Builder, type: Type) -> Value:
     source, target = b.value(type), b.value(type)
     b.line(f"memref.copy {source}, {target} : {type} to {type}")
@@ -112,6 +122,7 @@ RECIPES = (
     Recipe("memref.store", _buffer, _store),
     Recipe("memref.alloc", _buffer, partial(_allocate, "memref.alloc")),
     Recipe("memref.alloca", _buffer, partial(_allocate, "memref.alloca")),
+    Recipe("memref.alloca", is_scalar, _variable),
     Recipe("memref.copy", _buffer, _copy),
     Recipe("memref.subview", _buffer, _subview),
     Recipe("memref.expand_shape", held_in("memref", ranks=range(2, 4)), _expand),
