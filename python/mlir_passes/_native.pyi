@@ -75,6 +75,12 @@ def construct_through_init(cls: type) -> None:
     Does nothing if the class is not laid out as expected.
     """
 
+def catching_subscript(cls: type) -> object:
+    """
+    A function `(list, index)` that indexes as this class does now, and
+    raises RuntimeError for a C++ exception.
+    """
+
 def hook(original: object, value_class: object, handler: object, shortcut: str, watcher: object, min_arguments: int, looks_around: bool) -> Any:
     """
     A method that calls `original`. `hook` in

@@ -185,6 +185,15 @@ def test_a_computed_angle_that_is_too_large_has_any_phase(context, function):
     assert mp.find_miscompile(module, [rewriting("1.000000e-01", "0.11")], 7.0)
 
 
+def test_a_small_angle_can_lose_its_phase_too_but_an_exact_one_cannot(context):
+    thrice = "%x = math.tan %a : f16\n%y = math.tan %x : f16\n%r = math.tan %y : f16"
+    module, wide = beside_its_argument(thrice, "f16", "f16"), "%x = arith.extf %a : f16 to f64"
+    exact = beside_its_argument(f"{wide}\n%r = math.sin %x : f64", "f16", "f64")
+    quotient = "%s = math.sin %arg0 : f16\n%c = math.cos %arg0 : f16\n%0 = arith.divf %s, %c"
+    assert mp.find_miscompile(module, [rewriting("%0 = math.tan %arg0", quotient)], 1.0) is None
+    assert mp.find_miscompile(exact, [rewriting("math.sin", "math.cos")], 32768.0)
+
+
 @jitted
 def test_rounding_excuses_neither_a_jump_nor_a_small_error(context):
     even = rewriting("math.round", "math.roundeven")

@@ -5,6 +5,7 @@ A result that moves when the roundings do has no one right value, and a pass may
 
 from __future__ import annotations
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -19,11 +20,12 @@ from ..inputs.arguments import Arguments
 from ..inputs.profile import ROUNDING, is_reducing
 
 _EITHER_ZERO = "arith.maxnumf", "arith.minnumf"
-_KEEP_NANS = "absf", "bitcast", "copysign", "negf", "select"
+_KEEP_NANS = "absf", "bitcast", "constant", "copysign", "negf", "select"
 """Other arithmetic may give a NaN any sign and payload."""
-_PEAKS = {"math.sin": 1.0, "math.cos": 1.0, "math.tan": 2.0**15}
-_LOST_PHASE = 0.1
-"""An angle whose noise is this many radians has no sine that a few runs could bound."""
+_PERIODIC = "math.sin", "math.cos", "math.tan"
+_LOST_PHASE = 0.2
+"""If opposite noises put an angle this far apart, a few runs cannot bound its sine or tangent."""
+_ANY_SINE = 2.0**15
 _OPERATIONS_TO_AN_ARGUMENT = 16
 """An argument's noise also stands for that of a long sum, which one operation does at once."""
 
@@ -89,23 +91,21 @@ class _Role(NamedTuple):
     """Whether it narrows a float, and may be contracted with the operation that widens it again."""
     has_any_nan: bool
     gives_an_angle: bool
-    peak: float | None
-    """How far it swings, if it is periodic."""
+    is_periodic: bool
 
     @classmethod
     def of(cls, op: Any) -> _Role:
         name, reduces, flags = op.name, is_reducing(op), str(attribute(op, "fastmath"))
         dialect, _, mnemonic = name.partition(".")
-        computes = reduces or (dialect in ("arith", "math") and mnemonic != "constant")
         users = (use.owner.operation.name for result in op.results for use in result.uses)
         return cls(
             reduces or matches(name, ROUNDING),
             name.endswith("constant"),
             reduces or name in _EITHER_ZERO or "nsz" in flags or "<fast>" in flags,
             name == "arith.truncf" and ("contract" in flags or "<fast>" in flags),
-            computes and mnemonic not in _KEEP_NANS,
-            computes and any(user in _PEAKS for user in users),
-            _PEAKS.get(name),
+            reduces or (dialect in ("arith", "math") and mnemonic not in _KEEP_NANS),
+            any(user in _PERIODIC for user in users),
+            name in _PERIODIC,
         )
 
 
@@ -118,9 +118,13 @@ class Shaker:
         self._roles: dict[Any, _Role] = {}
         self._angles: dict[Any, Array] = {}
         """The latest numbers of each computed value that a periodic function takes."""
+        self._upward: defaultdict[Any, deque[Array]] = defaultdict(deque)
+        """The angles that each periodic function took in the run of the positive sign."""
 
     def start(self, noise: Noise | None, arguments: Arguments) -> Arguments:
         """Begins a call, and returns the arguments for it."""
+        if noise is not None and noise.sign > 0 and noise != self.noise:
+            self._upward.clear()
         self.noise = noise
         if noise is None:
             return arguments
@@ -149,9 +153,8 @@ class Shaker:
         return shaken
 
     def _result(self, noise: Noise, op: Any, role: _Role, value: Array) -> Array:
-        size = noise.size / _OPERATIONS_TO_AN_ARGUMENT
         if role.rounds:
-            value = self._moved(noise, value, size)
+            value = self._moved(noise, value, noise.size / _OPERATIONS_TO_AN_ARGUMENT)
         elif noise.moves_inputs and role.is_constant and any(value.strides):
             value = self._moved(noise, value, noise.size)
         if not noise.spares_exact:
@@ -159,10 +162,9 @@ class Shaker:
         if value.dtype.kind == "c":  # As in C, some versions of MLIR recover an infinity.
             infinity = np.array(complex(noise.sign * np.inf, np.inf), value.dtype)
             return np.where(np.isnan(value), infinity, value) if role.rounds else value
-        if role.peak and (angle := self._angles.get(op.operands[0])) is not None:
-            wide = np.abs(widened(angle))
-            is_lost = np.isfinite(wide) & (wide * size > _LOST_PHASE)
-            value = np.where(is_lost, np.array(noise.sign * role.peak, value.dtype), value)
+        if role.is_periodic and (angle := self._angles.get(op.operands[0])) is not None:
+            anything = np.array((-1) ** noise.seed * _ANY_SINE, value.dtype)
+            value = np.where(self._has_lost_phase(noise, op, widened(angle)), anything, value)
         if role.has_any_nan:
             value = _with_other_nans(value, noise.sign)
         if noise.fast_math or role.has_either_zero:
@@ -174,6 +176,15 @@ class Shaker:
             anything = np.array(noise.sign * self._random.uniform(0, 100), value.dtype)
             value = np.where(np.isfinite(widened(value)), value, anything)
         return value
+
+    def _has_lost_phase(self, noise: Noise, op: Any, angle: Array) -> Array | bool:
+        upward = self._upward[op]
+        if noise.sign > 0:
+            upward.append(angle)
+        elif upward and (other := upward.popleft()).shape == angle.shape:
+            with np.errstate(all="ignore"):
+                return np.asarray(np.abs(angle - other) > _LOST_PHASE)
+        return False
 
     def _moved(self, noise: Noise, value: Array, size: float) -> Array:
         if not noise.size:
