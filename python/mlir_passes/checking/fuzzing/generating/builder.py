@@ -58,6 +58,7 @@ class Builder:
         self._last_operands: list[Value] = []
         self._cousins: list[Value] = []
         """The operands of a producer that was asked for, which a pattern may want to meet again."""
+        self._made: dict[object, list[tuple[object, str]]] = {}
         self._risky: Sequence[Recipe] = ()
         self._is_nested = False
         self._numbers = itertools.count()
@@ -159,6 +160,20 @@ class Builder:
         text = f"arith.remui {self.value(INDEX)}, {self.index(limit)} : index"
         return self.emit(INDEX, text)
 
+    def again(self, key: object, make: Callable[[], str]) -> str:
+        """As often as not what an earlier call with this key made, if its values are visible."""
+        made = self._made.setdefault(key, [])
+        earlier = [text for home, text in made if any(home is each for each in self._blocks)]
+        if earlier and self.chance(0.5):
+            return self.pick(earlier)
+        made.append((self._blocks[-1], text := make()))
+        return text
+
+    @property
+    def is_outermost(self) -> bool:
+        """Whether it writes into the function's own block, where effects have one order."""
+        return len(self._blocks) == 1 and not self._is_nested
+
     def value(self, type: Type, safe: Callable[[], float] | None = None) -> Value:
         """An operand. `safe` gives the constants for which its user is defined, to be preferred."""
         self._operands.append(value := self._choose(type, safe))
@@ -175,7 +190,7 @@ class Builder:
             self._cousins = self._last_operands
             return value
         cousins = [each for each in self._cousins if each.type == type]
-        if cousins and len(self._blocks) == 1 and not self._is_nested and self.chance(0.45):
+        if cousins and self.is_outermost and self.chance(0.45):
             return self.pick(cousins)
         if safe and (risky := [each for each in self._risky if each.gives(type)]):
             return self.follow(self.pick(risky), type)

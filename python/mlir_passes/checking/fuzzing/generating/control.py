@@ -1,10 +1,10 @@
-"""Recipes for `scf`, `cf`, `affine` and `func`. Every loop ends after a few rounds."""
+"""Recipes for `scf`, `cf`, `affine`, `func` and printing. Every loop ends after a few rounds."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .builder import Builder, Recipe, region
+from .builder import Builder, Recipe, Unfit, region
 from .scalars import is_number
 from .types import BOOL, INDEX, Type, Value, joined
 
@@ -114,6 +114,29 @@ def _branches(b: Builder, type: Type, condition: Value) -> Value:
     return merged
 
 
+def _assert(b: Builder, type: Type) -> Value:
+    """One that holds for most arguments."""
+    value, one = b.value(type), b.constant(type)
+    holds = b.emit(BOOL, f"arith.cmpi ne, {value}, {one} : {type}")
+    if not b.is_outermost or type.bits == 1:
+        raise Unfit
+    if b.chance(0.2):
+        holds = b.emit(BOOL, "arith.constant true")
+    b.line(f'cf.assert {holds}, "it is not that number"')
+    return value
+
+
+def _print(b: Builder, type: Type) -> Value:
+    if not b.is_outermost:
+        raise Unfit
+    b.line(f"vector.print {(value := b.value(type))} : {type}")
+    return value
+
+
+def _is_scalar_integer(type: Type) -> bool:
+    return type.kind == "int" and not type.container
+
+
 def _expression(b: Builder, depth: int = 2) -> str:
     if depth == 0 or b.chance(0.2):
         return b.pick(("s0", "s1", "s0", str(b.random.randint(-4, 8))))
@@ -156,7 +179,9 @@ RECIPES = (
     Recipe("scf.while", is_number, _while),
     Recipe("scf.index_switch", is_number, _switch),
     Recipe("scf.execute_region", is_number, _execute),
-    Recipe("scf.parallel", lambda type: type.kind == "int" and not type.container, _parallel),
+    Recipe("scf.parallel", _is_scalar_integer, _parallel),
+    Recipe("cf.assert", _is_scalar_integer, _assert),
+    Recipe("vector.print", _is_scalar_integer, _print),
     Recipe("func.call", is_number, _call),
     Recipe("cf.cond_br", is_number, lambda b, type: _call(b, type, has_branches=True)),
     _affine("affine.apply", 1),

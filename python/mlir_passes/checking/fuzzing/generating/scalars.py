@@ -78,7 +78,8 @@ def _is_bitcast(old: Type, new: Type) -> bool:
 def _compare(name: str, fits: Fits, orders: str, b: Builder, type: Type) -> Value:
     compared = type.of(b.element(fits, ("i32", "f32")))
     lhs, rhs = b.value(compared), b.value(compared)
-    return b.emit(type, f"{name} {b.pick(orders.split())}, {lhs}, {rhs} : {compared}")
+    flags = b.flag(*_FAST) if compared.kind == "float" else ""
+    return b.emit(type, f"{name} {b.pick(orders.split())}, {lhs}, {rhs} {flags} : {compared}")
 
 
 def _select(b: Builder, type: Type) -> Value:
@@ -133,7 +134,7 @@ RECIPES = (
     *_uniform("arith andi ori xori shrsi shrui maxsi maxui minsi minui", is_integer, 2),
     *_uniform("arith divsi divui remsi remui ceildivsi ceildivui floordivsi", is_integer, 2),
     *_uniform("arith addf subf mulf divf remf", is_float, 2, _FAST),
-    *_uniform("arith maximumf minimumf maxnumf minnumf", is_float, 2),
+    *_uniform("arith maximumf minimumf maxnumf minnumf", is_float, 2, _FAST),
     *_uniform("arith negf", is_float, 1, _FAST),
     *(Recipe(name, is_int, partial(_extended, name)) for name in _EXTENDED),
     Recipe("arith.cmpi", _is_bool, partial(_compare, "arith.cmpi", is_integer, _ORDERS)),
@@ -154,11 +155,13 @@ RECIPES = (
     *_casts("index.casts index.castu", lambda t: is_integer(t) and not t.container, _is_index_cast),
     *_uniform("math absi ctlz cttz ctpop", is_int, 1),
     *_uniform("math ipowi", is_int, 2),
-    *_uniform("math absf ceil floor round roundeven trunc sqrt rsqrt cbrt", is_float, 1),
-    *_uniform("math exp exp2 expm1 log log2 log10 log1p erf", is_float, 1),
-    *_uniform("math sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", is_float, 1),
-    *_uniform("math powf atan2 copysign", is_float, 2),
-    *_uniform("math fma", is_float, 3),
+    *_uniform("math absf ceil floor round roundeven trunc sqrt rsqrt cbrt", is_float, 1, _FAST),
+    *_uniform("math exp exp2 expm1 log log2 log10 log1p erf", is_float, 1, _FAST),
+    *_uniform(
+        "math sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", is_float, 1, _FAST
+    ),
+    *_uniform("math powf atan2 copysign", is_float, 2, _FAST),
+    *_uniform("math fma", is_float, 3, _FAST),
     Recipe("math.fpowi", is_float, _integer_power),
     Recipe("complex.create", _is_complex, _complex_create),
     *_uniform("complex add sub mul div", _is_complex, 2),

@@ -28,7 +28,7 @@ def around(b: Builder, scalar: Type, container: str) -> Type:
 
 def positions(b: Builder, type: Type) -> str:
     """The indices of some element."""
-    return f"[{joined([b.below(size) for size in type.shape])}]"
+    return b.again(type.shape, lambda: f"[{joined([b.below(size) for size in type.shape])}]")
 
 
 def permuted(b: Builder, type: Type) -> tuple[Type, list[int]]:
