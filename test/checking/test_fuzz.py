@@ -291,3 +291,27 @@ def test_a_complex_quotient_treats_zeros_and_infinities_as_c_does(context):
     divide = mp.interpret(module).f
     assert divide(1 - 2j, complex(-0.0, 0)) == complex(-math.inf, math.inf)
     assert divide(1 - 2j, complex(math.inf, -math.inf)) == 0
+
+
+@on_one_host
+def test_a_pattern_meets_flags_assertions_and_one_index_twice():
+    @mp.pattern("arith.maxnumf")
+    def to_minimum(op):
+        if "nnan" in str(op):
+            return build("arith.minimumf", op.result.type, *op.operands)
+
+    @mp.pattern("cf.assert")
+    def trust(op):
+        return []
+
+    @mp.pattern("tensor.extract", operands=["tensor.insert"])
+    def forward(op):
+        insert = mp.producer(op.operands[0])
+        if list(insert.operands)[2:] == list(op.operands)[1:]:
+            return insert.operands[0]
+
+    for wrong in (to_minimum, trust):
+        (finding,) = mp.fuzz(wrong, programs=100)
+        assert finding.kind == "miscompile" and wrong.roots[0] in computing(finding)
+    findings = mp.fuzz(forward, programs=100)
+    assert not findings and findings.changed > 10

@@ -298,3 +298,124 @@ def test_the_command_tells_unknown_from_refuted():
     assert result.status == 3
     assert result.out.startswith("unknown: in @f, 'llvm.")
     assert "no passes were given" in refusal(cli("prove", text=REMAINDER))
+
+
+def changed(text, *pairs, **options):
+    """The proof of a pass that makes these replacements in the text of the whole module."""
+    after = text
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in after
+        after = after.replace(old, new)
+
+    def rewrite(module):
+        for op in list(module.regions[0].blocks[0].operations):
+            op.operation.erase()
+        new = mp.parse(after, module.context)
+        for op in list(new.body.operations):
+            module.regions[0].blocks[0].append(op)
+
+    return mp.prove(mp.parse(text), [rewrite], timeout=120, **options)
+
+
+CALL, STORE = "func.call @outside() : () -> ()", "memref.store %x, %m[] : memref<i32>"
+AROUND_A_CALL = f"""
+func.func private @outside()
+func.func @f(%m: memref<i32>, %other: memref<i32>, %x: i32) -> i32 {{
+  {STORE} {CALL}
+  %v = memref.load %m[] : memref<i32>
+  %r = arith.addi %v, %x : i32
+  return %r : i32
+}}"""
+
+
+@needs_func
+def test_an_external_function_may_use_the_memory_of_the_arguments():
+    assert changed(AROUND_A_CALL, "%v, %x", "%x, %v")
+    for wrong in (("%v, %x", "%x, %x"), (f"{STORE} {CALL}", f"{CALL} {STORE}"), ("addi", "muli")):
+        proof = changed(AROUND_A_CALL, *wrong)
+        assert proof.verdict == "unknown" and "knows nothing of @outside" in proof.reason
+
+
+@needs_func
+@pytest.mark.parametrize(
+    ("beside", "old", "new", "cause"),
+    [
+        ("memref.global @g : memref<i32> = dense<1>", "<1>", "<2>", "may change @g"),
+        ("module @inner { func.func private @g() }", "@g", "@h", "may change @inner"),
+        ("module { func.func private @g() }", "@g", "@h", "may change a 'builtin.module'"),
+        ("", "func @f", "func private @f", "@f becomes private"),
+        ("", "%m: memref<i32>", "%m: memref<i32> {llvm.noalias}", "llvm.noalias on argument 1"),
+        ("", "%m[] :", "%m[] {alignment = 64} :", "has undefined behaviour"),
+    ],
+)
+def test_a_change_beside_the_arithmetic_is_not_proved(beside, old, new, cause):
+    proof = changed(
+        f"{beside} func.func @f(%m: memref<i32>, %x: i32) {{ {STORE} return }}", old, new
+    )
+    assert proof.verdict == "unknown" and cause in proof.reason
+
+
+@needs_default_host
+def test_a_narrow_index_and_effects_without_an_order_are_unknown():
+    layout = "module attributes {dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<index, 32>>}"
+    narrow = mp.parse(f"{layout} {{ {REMAINDER.replace('remsi', 'remui')} }}")
+    masked = REMAINDER.replace("8", "7").replace("remsi", "andi")
+    assert "does not have 64 bits" in mp.prove(narrow, [becoming(masked)]).reason
+    loop = """func.func @f() {
+      %0 = index.constant 0  %1 = index.constant 1  %3 = index.constant 3
+      scf.for %i = %0 to %3 step %1 { vector.print %i : index }
+      return
+    }"""
+    proof = changed(loop, "for %i = %0 to %3 step %1", "parallel (%i) = (%0) to (%3) step (%1)")
+    assert "have no order" in proof.reason
+
+
+@needs_func
+def test_a_lost_assertion_is_refuted():
+    check = 'cf.assert %fine, "not 77"'
+    text = f"""func.func @f(%x: i32) -> i32 {{
+      %c = arith.constant 77 : i32
+      %fine = arith.cmpi ne, %x, %c : i32
+      {check}
+      return %x : i32
+    }}"""
+    wrong = changed(text, check, "").miscompile
+    assert wrong.arguments == (77,) and "the input fails an assertion" in str(wrong)
+    assert changed(text, "%x, %c", "%c, %x")
+
+
+@needs_func
+@pytest.mark.parametrize(
+    ("body", "end", "old", "new"),
+    [
+        (
+            "%m = arith.divf %x, %k",
+            "%r = arith.fptosi %m : f16 to i1",
+            "divf %x, %k",
+            "mulf %x, %q",
+        ),
+        (
+            "%s = arith.addf %x, %y; %m = arith.subf %s, %y",
+            "%r = arith.cmpf oeq, %m, %x : f16",
+            "oeq, %m",
+            "oeq, %x",
+        ),
+    ],
+)
+def test_what_flags_allow_is_not_refuted_by_a_jump(body, end, old, new):
+    lines = "\n".join(f"{line} fastmath<reassoc,arcp> : f16" for line in body.split(";"))
+    text = f"""func.func @f(%x: f16, %y: f16) -> i1 {{
+      %k = arith.constant 41.0 : f16
+      %q = arith.constant {1 / 41} : f16
+      {lines}
+      {end}
+      return %r : i1
+    }}"""
+    result = "i8" if "fptosi" in end else "i1"
+    assert changed(text.replace("i1", result), old, new).verdict == "unknown"
+
+
+@needs_func
+def test_patterns_may_come_in_a_list():
+    same = mp.pattern("arith.remsi")(lambda op: op.operands[0])
+    assert mp.prove(mp.parse(REMAINDER), [same]).verdict == "refuted"

@@ -121,6 +121,11 @@ RIGHT = {
 }
 
 WRONG = {
+    "a lost assertion": (
+        INTEGERS,
+        '%c = arith.cmpi ne, %x, %y : T; cf.assert %c, "equal"; return %x',
+        "return %x",
+    ),
     "a mask for a remainder": (
         INTEGERS,
         "%r = arith.remsi %x, %k8 : T",
@@ -234,12 +239,6 @@ OPEN = {
         STATE + "%r = memref.load %g[] : memref<T>",
         "return %k0",
         "earlier calls left in @state",
-    ),
-    "a lost assertion": (
-        INTEGERS,
-        '%c = arith.cmpi ne, %x, %y : T; cf.assert %c, "equal"; return %x',
-        "return %x",
-        "one of the two aborts",
     ),
     "a race": (
         BUFFERS,

@@ -114,6 +114,10 @@ def _catching(op, a):
         (lambda op, a: len(str(a)), "uses the text"),
         (lambda op, a: [1, 2][a], "uses a value as a Python number"),
         (lambda op, a: a + 1000, "raises OverflowError"),
+        (lambda op, a: -a if (a < 0) is np.True_ else a, "uses `is`"),
+        (lambda op, a: -a if type(a) is np.int8 else a, "uses type"),
+        (lambda op, a: a if hasattr(a, "__len__") else -a, "uses hasattr"),
+        (lambda op, a: -a if np.isscalar(a) else a, "uses type"),
         (_catching, "uses a value as a Python number"),
     ],
 )

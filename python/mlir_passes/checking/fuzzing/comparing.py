@@ -59,7 +59,9 @@ class Comparison:
         self._input = self._interpreted(module)
         if own := [name for name in self._input.trusted if name in steps]:
             raise Unrunnable(f"running the input takes {own[0]!r} too, which cannot judge itself")
-        self._judge = Judge(self._execute, self._profile, Tolerance(fast_math=fast_math))
+        self._judge = Judge(
+            self._execute, self._profile, Tolerance(fast_math=fast_math, heeds_assertions=True)
+        )
         self._cases = self._judge.cases(self._calls)
 
     def sampled(self, output: Any) -> Verdict | None:

@@ -16,10 +16,10 @@ from ...model.errors import quoted
 from ...model.ir import IR
 from ...model.items import Item
 from ...model.targets import WHOLE
-from ...rewriting.greedy.step import pattern_pass
 from ...rewriting.pattern import Pattern
 from ...trials.isolation import Isolation, Setup
 from ...trials.snapshot import checked_copy
+from ..patterns import with_pattern_passes
 from .findings import Findings
 from .run_line import run_line, running_lines
 from .search import Options, search
@@ -51,7 +51,8 @@ def fuzz(
         timeout: The seconds after which to start no more of them.
         seed: The same one gives the same programs and findings.
         fast_math: Leave out infinities, NaNs and the sign of zero, as the `fastmath` flags do.
-        setup: Called with the other process's context, to register dialects.
+        setup: Called with each context that is made, here or in the other process, to register
+            dialects.
 
     Raises:
         PipelineError: The pipeline is wrong, or it changed no program.
@@ -66,18 +67,8 @@ def fuzz(
     flags = ["--check", *["--fast-math"] * fast_math]
     name = partial(run_line, flags=flags, setup=setup, running=running_lines())
     isolation, home = Isolation(None, setup), parse("", context)
-    return search(home, as_items(pipeline), WHOLE, modules, names, options, isolation, name)[0]
-
-
-def as_items(pipeline: Any) -> Any:
-    """The pipeline, with a step in place of each pattern, or of a list of nothing else."""
-    if isinstance(pipeline, Pattern):
-        return pattern_pass(pipeline, fold=False)
-    if not isinstance(pipeline, list | tuple):
-        return pipeline
-    if pipeline and all(isinstance(each, Pattern) for each in pipeline):
-        return pattern_pass(pipeline, fold=False)
-    return [as_items(each) for each in pipeline]
+    steps = with_pattern_passes(pipeline)
+    return search(home, steps, WHOLE, modules, names, options, isolation, name)[0]
 
 
 def _example(example: Any) -> Any:

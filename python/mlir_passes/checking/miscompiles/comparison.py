@@ -30,6 +30,8 @@ class Tolerance(NamedTuple):
     atol: float | None = None
     fast_math: bool = False
     """Whether infinities, NaNs and the sign of zero are left out."""
+    heeds_assertions: bool = False
+    """Whether a call that fails an assertion has to go on doing so. If not, it is left out."""
 
     def exceeded(self, expected: Array, got: Array, slack: Array | float) -> Array:
         """Which elements differ, of two arrays of one shape. `slack` adds to the tolerance."""

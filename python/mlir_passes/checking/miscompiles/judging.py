@@ -50,7 +50,7 @@ class Case:
     def of(cls, call: Call, ending: Ending, seconds: float | None) -> Case:
         """The case that a call of the input program makes."""
         if isinstance(ending, Fault):
-            return cls(call, {}, fault=ending)
+            return cls(call, {}, seconds, fault=ending)
         slack = {name: np.where(mask, np.inf, 0) for name, mask in ending.poison.items()}
         return cls(call, ending.outputs, seconds, ending.steps, slack, is_defined=not slack)
 
@@ -138,7 +138,7 @@ class Judge:
 
     def first_wrong(self, steps: range, cases: Sequence[Case]) -> Verdict | None:
         """The first case that goes wrong through no fault of the input's."""
-        pending = [case for case in cases if case.fault is None]
+        pending = [case for case in cases if case.fault is None or self._must_fail(case)]
         while pending:
             endings = self._run(steps, [case.call for case in pending], pending)
             ended, pending = list(zip(pending, endings, strict=False)), pending[len(endings) :]
@@ -154,6 +154,12 @@ class Judge:
                 if verdict := next(filter(None, (self._verdict(*pair) for pair in group)), None):
                     return verdict
         return None
+
+    def _must_fail(self, case: Case) -> bool:
+        """With other roundings, an assertion might hold."""
+        if not (case.fault and case.fault.is_assertion and self.tolerance.heeds_assertions):
+            return False
+        return not (self.profile.roundings or self.profile.reduces)
 
     def _patience(self, ending: Ending) -> float:
         """How long a call may take, given how the input's went."""
@@ -175,6 +181,9 @@ class Judge:
         return [pair for pair in ended if pair[0].is_inputs and self._verdict(*pair)]
 
     def _verdict(self, case: Case, ending: Ending) -> Verdict | None:
+        if self._must_fail(case) and getattr(ending, "what", None) != "failed":
+            lost = Difference("the function returns, where the input fails an assertion")
+            return Verdict(case, ending, [lost] if isinstance(ending, Ran) else ())
         if case.fault is not None:
             return None
         if isinstance(ending, Fault):
@@ -213,7 +222,7 @@ class Judge:
                             case.allow(name, slack)
 
     def _noises(self, case: Case, ending: Ending, seed: int) -> list[Noise]:
-        rtol, atol, fast_math = self.tolerance
+        rtol, atol, fast_math, _ = self.tolerance
         outputs = ending.outputs.values() if isinstance(ending, Ran) else ()
         usual = max((rounding(each.dtype) for each in outputs), default=0)
         size = (usual or rounding(np.dtype("f4"))) if rtol is None else rtol

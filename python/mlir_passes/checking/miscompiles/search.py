@@ -143,9 +143,13 @@ class Search:
         return _Sampled(self.changes, changes, obstacle, trusted, cases, verdict)
 
     def replay(self, function: str, arguments: Arguments) -> Miscompile | None:
-        """The step that gets this call wrong. `None` also if the input is undefined for it."""
+        """The step that gets this call wrong. `None` also if the input cannot be run on it."""
         changes = list(self.changes)
-        verdict, _ = self._last_verdict(changes, self._reference([Call(function, arguments)], None))
+        try:
+            cases = self._judge.cases([Call(function, arguments)])
+        except Unrunnable:
+            return None
+        verdict, _ = self._last_verdict(changes, cases)
         return verdict and self._blame(changes, verdict)
 
     def _find_against(self, call: Call, expected: Any) -> Miscompile | None:

@@ -47,7 +47,7 @@ def _are_far_apart(first: Float, second: Float) -> Term:
     )
 
 
-def observed(machine: Machine, arguments: list[Any], results: list[Any]) -> Run:
+def observed(machine: Machine, results: list[Any]) -> Run:
     """What is left when a function has returned."""
     outputs: dict[str, Any] = {}
     identities: dict[str, Any] = {}
@@ -61,10 +61,11 @@ def observed(machine: Machine, arguments: list[Any], results: list[Any]) -> Run:
                 for buffer, when in result.buffers.items()
             }
             identities[name] = views, result.offset, result.strides
-    given = [buffer for each in arguments if isinstance(each, MemRef) for buffer in each.buffers]
-    outputs |= {buffer.name: buffer.cells for buffer in given}
+    outputs |= {buffer.name: buffer.cells for buffer in machine.given}
     outputs |= {each.name: each.cells for each in machine.globals.values() if not each.is_constant}
-    return Run(machine, outputs, identities, [buffer for buffer in given if buffer.is_written])
+    return Run(
+        machine, outputs, identities, [buffer for buffer in machine.given if buffer.is_written]
+    )
 
 
 def differences(

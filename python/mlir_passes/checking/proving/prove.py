@@ -5,26 +5,26 @@ from __future__ import annotations
 import numbers
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ...host import host_of
-from ...ir.structure import top_level
-from ...ir.symbols import symbol_of
+from ...ir.structure import as_module, top_level
+from ...ir.symbols import symbol_of, visibility_of
 from ...model.errors import listing, quoted
 from ...model.ir import IR
 from ...model.items import Item
 from ...model.targets import WHOLE, Ends
-from ...rewriting.greedy.step import pattern_pass
 from ...rewriting.pattern import Pattern
 from ...trials.isolation import Death, Isolation, Setup
 from ..miscompiles.comparison import Tolerance
 from ..miscompiles.inputs.calls import function_names
 from ..miscompiles.result import Miscompile
 from ..miscompiles.search import Search, searching
+from ..patterns import with_pattern_passes
 from .answer import IN_TIME, Refinement
 from .proof import Proof
 
@@ -33,7 +33,7 @@ _REFERENCE = re.compile(r'@[\w$.]+|@"[^"]*"')
 
 def prove(
     op: IR,
-    pipeline: Item | Iterable[Item] | Pattern,
+    pipeline: Pattern | Item | Iterable[Pattern | Item],
     *,
     function: str | None = None,
     timeout: float = 10,
@@ -58,9 +58,8 @@ def prove(
         PipelineError: The pipeline is wrong, or a step crashes.
         PassFailure: A step failed.
     """
-    if isinstance(pipeline, Pattern):
-        pipeline = pattern_pass(pipeline, fold=False)
-    return prove_range(op, pipeline, function, timeout, fast_math, Isolation(None, setup), WHOLE)
+    steps = with_pattern_passes(pipeline)
+    return prove_range(op, steps, function, timeout, fast_math, Isolation(None, setup), WHOLE)
 
 
 def prove_range(
@@ -76,7 +75,7 @@ def prove_range(
     if not (isinstance(timeout, numbers.Real) and 0 < timeout < 1e6):
         raise ValueError(f"timeout must be a positive number of seconds, got {quoted(timeout)}")
     start = partial(searching, op, pipeline, isolation=isolation, ends=ends)
-    with start(Tolerance(0, 0, fast_math)) as search:
+    with start(Tolerance(0, 0, fast_math, heeds_assertions=True)) as search:
         names = function_names(search.op, function)
         if not search.changes:
             return Proof("proved", reason="no step changes the program")
@@ -84,13 +83,39 @@ def prove_range(
         def replay(name: str, answer: Refinement) -> Miscompile | None:
             if not answer.is_approximate:
                 return search.replay(name, answer.arguments)
-            with start(Tolerance(fast_math=fast_math)) as lenient:
+            with start(Tolerance(fast_math=fast_math, heeds_assertions=True)) as lenient:
                 return lenient.replay(name, answer.arguments)
 
         answers = _answers(search, names, timeout, fast_math, replay)
-    if isinstance(answers, Miscompile):
-        return Proof("refuted", answers)
-    return _summary({name: answers[name] for name in names}, timeout, fast_math)
+        if isinstance(answers, Miscompile):
+            return Proof("refuted", answers)
+        proof = _summary({name: answers[name] for name in names}, timeout, fast_math)
+        if proof and function is None and _others(names, search.op):
+            changed = search.ask(partial(_changed_others, names))
+            what = "the rest of the module" if isinstance(changed, Death) else listing(changed, 10)
+            if what:
+                reason = f"the pipeline may change {what}, and only functions can be proved"
+                return Proof("unknown", reason=f"{reason}\nproved: {proof._scope}")
+    return proof
+
+
+def _others(functions: Sequence[str], module: Any) -> dict[str, str]:
+    """The text of all else that can be used from outside, such as a global or an inner module."""
+    texts: dict[str, str] = defaultdict(str)
+    for op in top_level(as_module(module)):
+        name = symbol_of(op)
+        if name not in functions and (visibility_of(op) == "public" if name else len(op.regions)):
+            texts[f"@{name}" if name else f"a '{op.name}'"] += _generic(op)
+    return texts
+
+
+def _changed_others(functions: Sequence[str], before: Any, after: Any) -> list[str]:
+    now = _others(functions, after)
+    return [name for name, text in _others(functions, before).items() if now[name] != text]
+
+
+def _generic(op: Any) -> str:
+    return str(op.get_asm(print_generic_op_form=True, use_local_scope=True))
 
 
 def _answers(
@@ -171,7 +196,7 @@ def _text(module: Any, name: str) -> list[str | None]:
     references, texts = [reference(name)], []
     for each in references:
         op = symbols.get(each)
-        text = None if op is None else op.get_asm(print_generic_op_form=True, use_local_scope=True)
+        text = None if op is None else _generic(op)
         references += sorted(set(_REFERENCE.findall(text or "")) - set(references))
         texts.append(text)
     return texts

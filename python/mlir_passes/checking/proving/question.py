@@ -19,6 +19,7 @@ from .formulas.solver import Effort, Model
 from .formulas.terms import Term, Terms, Unsupported
 from .running.choices import Choices
 from .running.machine import Handler, Machine, Refusal, Setting, handlers
+from .running.memory import MemRef
 from .running.values import scalars_of
 from .semantics.tracing import traced
 
@@ -68,7 +69,10 @@ class Question:
         def run(function: Any, choices: Choices, *, fast_math: bool) -> Run:
             machine = Machine(setting, function.parent, choices, fast_math)
             arguments = caller.values()
-            return observed(machine, arguments, call(machine, function, arguments))
+            machine.given = [
+                b for each in arguments if isinstance(each, MemRef) for b in each.buffers
+            ]
+            return observed(machine, call(machine, function, arguments))
 
         leader = Choices(terms)
         follower = Choices(terms, leader, widely=scenario.choices == "widely")
@@ -122,9 +126,7 @@ class Question:
         or by the values of unknown functions.
         """
         old, new, terms = self.before.machine, self.after.machine, self._terms
-        usual = (
-            self._counts & ~old.aborted & self.caller.can_be_replayed() & new.choices.are_usual()
-        )
+        usual = self._counts & self.caller.can_be_replayed() & new.choices.are_usual()
         usual &= ~(old.index_overflow | new.index_overflow)
         if self._scenario.choices == "quantified":
             if not old.choices.approximates:

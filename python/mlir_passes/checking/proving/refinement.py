@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from ...engine.guard.wording import located
+from ...ir.attributes import attribute, attributes_of
 from ...ir.defined.table import storage_of
 from ...ir.structure import as_module, has_body, listed, top_level
-from ...ir.symbols import symbol_of
+from ...ir.symbols import symbol_of, visibility_of
 from ...ir.types import is_memref
 from ...model.ir import IR
 from .answer import Arguments, Refinement
@@ -87,6 +91,29 @@ def _signature(function: Any) -> str:
     return " -> ".join(f"({', '.join(str(storage_of(each)) for each in part)})" for part in parts)
 
 
+def _check_surroundings(before: Any, after: Any) -> None:
+    """Refuses what bears on a function's callers or meaning, and is not in its body."""
+    if visibility_of(before) != visibility_of(after):
+        raise Unsupported(f"becomes {visibility_of(after)}")
+    old, new = (Counter(_promises(each.parent)) for each in (before, after))
+    if added := new - old:
+        raise Unsupported(f"may count on {min(added)}, which the pipeline has added")
+    layouts = str([attribute(each.parent, "dlti.dl_spec") for each in (before, after)])
+    if set(re.findall(r"\bindex[ ,=]+(\d+)", layouts)) - {"64"}:
+        raise Unsupported("is in a module whose index does not have 64 bits")
+
+
+def _promises(module: Any) -> Iterator[str]:
+    """The attributes of the LLVM dialect on arguments and results, such as `llvm.noalias`."""
+    for function, name in itertools.product(top_level(module), ("arg_attrs", "res_attrs")):
+        for number, each in enumerate(attribute(function, name) or (), 1):
+            place = f"{'argument' if name == 'arg_attrs' else 'result'} {number}"
+            for key, value in attributes_of(each).items():
+                if key.startswith("llvm."):
+                    said = key if str(value) == "unit" else f"{key} = {value}"
+                    yield f"{said} on {place} of @{symbol_of(function)}"
+
+
 def _is_dynamic(type: Any) -> bool:
     return not getattr(storage_of(type), "has_static_shape", True)
 
@@ -130,6 +157,7 @@ class _Search:
         if self._has_written_neighbours(question, types):
             self._shown = "where no two arguments overlap"
             self._with_all_rounds(scenario._replace(overlap=True))
+        _check_surroundings(before, after)
         with suppress(Exhausted):
             if not self._effort.is_fixed and not question.is_ever_defined():
                 return Refinement("proved", reason="the input is undefined for all arguments")
@@ -226,7 +254,7 @@ def _doubt(question: Question, what: str, model: Model) -> str:
         ),
         (
             old.choices.exist or new.choices.exist,
-            "the sign of a zero or the bits of a NaN are left open",
+            "a result is left open, as the sign of a zero or the bits of a NaN may be",
         ),
     ]
     cause = next((f": {text}" for applies, text in causes if applies), "")

@@ -55,6 +55,7 @@ class Fault(NamedTuple):
     what: str
     """Completes "it …": `crashed`, `timed out`."""
     detail: str = ""
+    is_assertion: bool = False
 
     @classmethod
     def of(cls, death: Death) -> Fault:

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from ....execution.compiled.jit import compile_module
-from ....execution.errors import Crash, ExecutionError
+from ....execution.errors import AssertionFailed, Crash, ExecutionError
 from ....execution.executable import Function
 from ....execution.interpreted.core.runtime import Watch
 from ....execution.interpreted.entries import callable_signatures
@@ -25,7 +25,7 @@ from ....trials.isolation import Isolation
 from ..inputs.arguments import Arguments
 from .conventions import Conventions, Unfit
 from .invoking import HANG, UNFIT, Call, Effects, Ending, Fault, Ran, Unrunnable
-from .noise import Shaker
+from .shaking import Shaker
 
 Runner = Callable[[Any, str, Arguments], Any]
 
@@ -117,7 +117,7 @@ class Interpreted:
         except UndefinedBehavior as error:
             return Fault("has undefined behaviour", str(error))
         except ExecutionError as error:
-            return Fault("failed", str(error))
+            return Fault("failed", str(error), isinstance(error, AssertionFailed))
         except SystemExit as error:
             return Fault(f"exited with status {error.code}")
         declared = self._conventions.declared.get(call.function)

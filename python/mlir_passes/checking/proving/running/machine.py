@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from ....engine.guard.wording import located
+from ....ir.attributes import attribute
 from ....ir.structure import listed, operations_of, top_level
 from ....ir.symbols import symbol_of
 from ..formulas.solver import Effort
@@ -59,6 +60,7 @@ class _Instruction(NamedTuple):
     name: str
     operands: list[Any]
     results: list[Any]
+    alignment: str | None
 
 
 class Machine:
@@ -82,11 +84,15 @@ class Machine:
         self.world = self.terms.constant(0)
         """Stands for all that the program has told the outside."""
         self.calls_outside = False
+        self.given: list[Buffer] = []
+        """Those of the arguments."""
         self.globals: dict[str, Buffer] = {}
         self.calls: list[str] = []
         self.stack: list[Buffer] = []
         self.accesses: list[Access] | None = None
         self._goes_on = self.terms.true
+        self._alignment: str | None = None
+        """What the operation that is being run promises of its address."""
         self._blocks: dict[Any, tuple[list[Any], list[_Instruction]]] = {}
 
     def run_block(self, block: Any, arguments: Sequence[Any] = ()) -> list[Any]:
@@ -112,6 +118,7 @@ class Machine:
 
     def _run(self, instruction: _Instruction) -> None:
         self.effort.step()
+        self._alignment = instruction.alignment
         try:
             handler = self.setting.handler_of(instruction.name)
             if handler is None:
@@ -220,6 +227,9 @@ class Machine:
             self.effort.step(buffer.cells.size if position.known is None else 1)
             is_outside = ~position.less(buffer.cells.size, signed=False)
             self.undefined_if(is_it & (buffer.is_freed | is_outside))
+            if self._alignment:
+                promise = "misaligned", buffer.name, self._alignment
+                self.undefined_if(is_it & self.terms.function(promise, 1, position).equals(1))
             accesses.append(Access(buffer, position, self.guard & is_it, is_write))
         if self.accesses is not None:
             self.accesses += accesses
@@ -247,4 +257,6 @@ class Machine:
 
 
 def _decoded(op: Any) -> _Instruction:
-    return _Instruction(op, op.name, listed(op.operands), listed(op.results))
+    alignment = attribute(op, "alignment")
+    promise = None if alignment is None else str(alignment)
+    return _Instruction(op, op.name, listed(op.operands), listed(op.results), promise)

@@ -33,6 +33,7 @@ from ..running.values import (
     scalars_of,
 )
 from .operators import cast, element_for, operate
+from .prying import watching
 
 _MOST_PATHS = 64
 
@@ -252,9 +253,14 @@ def _follow(trace: _Trace, meaning: Meaning, op: Any, operands: Sequence[Any]) -
     types = [each.type for each in listed(op.results)]
     for type in types:
         element_of(type)
+
+    def on_prying(what: str) -> None:
+        trace.refusal = trace.refusal or f"uses {what}"
+
     try:
         with np.errstate(all="ignore"):
-            returned = meaning(op.opview, *given)
+            with watching(_StandIn, on_prying):
+                returned = meaning(op.opview, *given)
             values = returned if len(types) > 1 else [returned]
             results = [_returned(trace, *pair) for pair in zip(values, types, strict=True)]
     except Exhausted:

@@ -13,8 +13,8 @@ from .....ir.types import is_memref
 from ...formulas.terms import Term, Unsupported
 from ...running.attributes import get
 from ...running.machine import Machine, Refusal, operation
-from ...running.memory import MemRef
-from ...running.values import Scalar, array_of, element_of, floats_of, scalars_of, shape_of
+from ...running.memory import Buffer, MemRef
+from ...running.values import Scalar, array_of, element_of, floats_of, merged, scalars_of, shape_of
 from .cf import no_results, run_region
 
 
@@ -67,19 +67,47 @@ def tell_outside(machine: Machine, event: object, values: Sequence[Any]) -> None
     """Notes something that the outside sees, which has to happen in the same order afterwards."""
     if any(isinstance(each, MemRef) for each in values):
         raise Unsupported("gives a memref to an external function")
-    told: list[Term] = []
-    for scalar in (scalar for value in values for scalar in scalars_of(value)):
-        number = machine.defined(scalar)
-        told += [part.term for part in floats_of(number)] or [number]
+    if machine.accesses is not None:
+        reason = "a loop whose iterations have no order prints, or calls an external function"
+        machine.give_up_if(machine.terms.true, reason)
+    scalars = (scalar for value in values for scalar in scalars_of(value))
+    told = [term for scalar in scalars for term in _terms_of(machine.defined(scalar))]
     shapes = tuple(getattr(each, "shape", None) for each in values)
     world = machine.terms.function((event, shapes), 64, machine.world, *told)
     machine.world = machine.is_reached.select(world, machine.world)
+
+
+def _terms_of(number: Any) -> list[Term]:
+    return [part.term for part in floats_of(number)] or [number]
+
+
+def _expose(machine: Machine, buffer: Buffer) -> None:
+    """Lets the outside read an argument's buffer, which it may know by other ways."""
+    for cell in buffer.cells:
+        machine.effort.step()
+        told = cell.poison.select(machine.terms.constant(1), machine.terms.constant(0))
+        seen = machine.terms.function("reads", 64, machine.world, told, *_terms_of(cell.number))
+        machine.world = machine.is_reached.select(seen, machine.world)
+
+
+def _overwrite(machine: Machine, buffer: Buffer) -> None:
+    """Lets the outside write to it. Buffers that overlap get the same."""
+    terms, element, is_reached = machine.terms, buffer.element, machine.is_reached
+    start = terms.constant(0) if buffer.address is None else buffer.address
+    name = "writes", buffer.name if buffer.address is None else element
+    for at, old in enumerate(buffer.cells):
+        bits = terms.function(name, element.width, machine.world, start + at)
+        buffer.cells[at] = merged(is_reached, Scalar(element.from_bits(bits), terms.false), old)
 
 
 def _call_external(machine: Machine, op: Any, name: str, arguments: Sequence[Any]) -> list[Any]:
     """It may give anything, by all that the outside was told, and need not return."""
     terms = machine.terms
     tell_outside(machine, f"@{name}", arguments)
+    for buffer in machine.given:
+        _expose(machine, buffer)
+    for buffer in machine.given:
+        _overwrite(machine, buffer)
     machine.calls_outside = True
     terms.unknown_functions[f"@{name}"] = None
     machine.abort_if(terms.function("ends the program", 1, machine.world).equals(1))
