@@ -12,7 +12,7 @@ from mlir_passes.cli.console.errors import CommandError
 from mlir_passes.cli.loading.values import as_npy, read_value
 from mlir_passes.execution.calling.conversions import as_array, as_scalar
 from mlir_passes.execution.value_types import ValueType, scalar_type
-from support import ir, needs_execution_engine, new_context
+from support import ir, needs_execution_engine, new_context, run_script
 
 WIDTHS = 3, 6, 20, 40, 65, 128, 200, 300
 TEMPLATE = """
@@ -170,3 +170,24 @@ def test_a_struct_has_the_size_that_it_has_in_c(context):
           llvm.return %size : i64
         }""")
     assert mp.jit(module).size() == struct.calcsize("iq")
+
+
+@needs_execution_engine
+def test_vectors_of_one_bit_are_passed_between_functions():
+    result = run_script('''
+        with new_context():
+            module = ir.Module.parse("""
+                func.func @inner(%a: i1, %v: vector<2x1xi1>, %b: i1) -> (i1, vector<2x1xi1>) {
+                  vector.print %b : i1
+                  vector.print %a : i1
+                  return %a, %v : i1, vector<2x1xi1>
+                }
+                func.func @f(%a: i1, %b: i1) -> (i1, i1) {
+                  %v = vector.broadcast %b : i1 to vector<2x1xi1>
+                  %r:2 = call @inner(%a, %v, %b) : (i1, vector<2x1xi1>, i1) -> (i1, vector<2x1xi1>)
+                  %bit = vector.extract %r#1[1, 0] : i1 from vector<2x1xi1>
+                  return %r#0, %bit : i1, i1
+                }""")
+            print(mp.jit(module, opt_level=0).f(False, True))
+    ''')
+    assert result.stdout == "1\n0\n(False, True)\n"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import platform
 import re
 import signal
 import weakref
@@ -26,7 +27,12 @@ from ..lower import Signatures
 from .failures import error_for
 from .libraries import Libraries, in_process
 from .refusals import check_instructions, check_symbols
-from .shielding import has_only_parallel_loops, mark_library_calls, probe_the_stack
+from .shielding import (
+    has_only_parallel_loops,
+    mark_library_calls,
+    probe_the_stack,
+    set_on_all_functions,
+)
 from .symbols import Symbols, define_callbacks, set_apart, take_hooks
 from .weights import take_weights
 
@@ -157,6 +163,10 @@ def _translate(
 ) -> Any:
     """An engine that has the module's LLVM IR. It compiles at the first look-up."""
     host, paths = host_of(module), options.libraries.paths
+    types = (str(each.attributes["function_type"]) for each in top_level(module, "llvm.func"))
+    if platform.machine() == "x86_64" and any("vector<1xi1>" in each for each in types):
+        # LLVM would abort as it moves one between a mask register and that of a byte.
+        set_on_all_functions(module, "target-features", "-avx512f")
     capture = host.backend.capture(module.context, this_thread_only=True)
     try:
         engine = new_engine(
