@@ -194,6 +194,14 @@ def test_a_small_angle_can_lose_its_phase_too_but_an_exact_one_cannot(context):
     assert mp.find_miscompile(exact, [rewriting("math.sin", "math.cos")], 32768.0)
 
 
+def test_a_remainder_may_jump_by_all_of_its_divisor(context):
+    body = """%one = arith.constant 1.0 : f32
+              %q = arith.divf %a, %a fastmath<arcp> : f32
+              %r = arith.remf %q, %one : f32"""
+    one_ulp_less = rewriting("arith.divf %arg0, %arg0 fastmath<arcp>", "arith.constant 0.99999994")
+    assert mp.find_miscompile(beside_its_argument(body, "f32", "f32"), [one_ulp_less], 3.0) is None
+
+
 @jitted
 def test_rounding_excuses_neither_a_jump_nor_a_small_error(context):
     even = rewriting("math.round", "math.roundeven")

@@ -13,6 +13,9 @@ import numpy as np
 from ...numbers import Array, is_float, widened
 from ..comparison import Outputs
 
+_MARGIN = 1.125
+"""After a jump, as of a remainder, the noise itself takes a little of the distance back."""
+
 
 class Noise(NamedTuple):
     """One run's roundings. Two runs that differ only in `sign` move each number both ways."""
@@ -36,7 +39,7 @@ class Noise(NamedTuple):
                 if self.spares_exact:
                     yield name, np.array(np.inf)
             elif self.spares_exact:
-                yield name, np.maximum(*(_deviation(middle, each) for each in near))
+                yield name, _MARGIN * np.maximum(*(_deviation(middle, each) for each in near))
             elif is_float(middle.dtype):
                 with np.errstate(all="ignore"):
                     rise, fall = (widened(each) - widened(middle) for each in near)
