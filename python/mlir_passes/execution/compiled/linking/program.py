@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import platform
 import re
 import signal
 import weakref
@@ -17,7 +16,7 @@ from ....engine.running.diagnostics import deliver, render
 from ....host import host_of
 from ....host.internals import scratch
 from ....host.jit import new_engine
-from ....ir.structure import top_level
+from ....ir.structure import has_body, top_level
 from ....ir.walk import op_counts
 from ....model.errors import listing
 from ...calling.printing import hand_over_streams
@@ -27,12 +26,7 @@ from ..lower import Signatures
 from .failures import error_for
 from .libraries import Libraries, in_process
 from .refusals import check_instructions, check_symbols
-from .shielding import (
-    has_only_parallel_loops,
-    mark_library_calls,
-    probe_the_stack,
-    set_on_all_functions,
-)
+from .shielding import has_only_parallel_loops, mark_library_calls, pass_through, probe_the_stack
 from .symbols import Symbols, define_callbacks, set_apart, take_hooks
 from .weights import take_weights
 
@@ -163,10 +157,11 @@ def _translate(
 ) -> Any:
     """An engine that has the module's LLVM IR. It compiles at the first look-up."""
     host, paths = host_of(module), options.libraries.paths
-    types = (str(each.attributes["function_type"]) for each in top_level(module, "llvm.func"))
-    if platform.machine() == "x86_64" and any("vector<1xi1>" in each for each in types):
-        # LLVM would abort as it moves one between a mask register and that of a byte.
-        set_on_all_functions(module, "target-features", "-avx512f")
+    for function in filter(has_body, top_level(module, "llvm.func")):
+        # With AVX-512, LLVM aborts on a call that moves one from a byte's register to a mask's.
+        takes_a_bit = "vector<1xi1>" in str(function.attributes["function_type"])
+        if takes_a_bit and "no_inline" not in function.attributes:
+            pass_through(function, '"alwaysinline"')
     capture = host.backend.capture(module.context, this_thread_only=True)
     try:
         engine = new_engine(

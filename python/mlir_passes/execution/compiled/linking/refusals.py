@@ -24,7 +24,7 @@ _LIBRARIES = {
 
 # What only some processors, or only some of LLVM's settings, can compile.
 _SPECIAL = re.compile(
-    r"vector<(?:\d+x)*\[|vec<\? x|@llvm\."
+    r"vector<(?:\d+x)*\[|vec<\? x|@llvm\.|llvm\.func .*vector<1xi1>"
     r"|\bllvm\.(?:inline_asm|call_intrinsic|intr\.(?:matrix|vscale|vp|experimental))"
     r"|\b(?:arm_\w+|x86\w*|amx|nvvm|rocdl)\.[a-z]"
 )

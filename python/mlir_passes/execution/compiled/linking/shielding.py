@@ -61,13 +61,12 @@ def has_only_parallel_loops(module: Any) -> bool:
 
 def probe_the_stack(module: Any) -> None:
     """Has a large frame touch each page, so that it cannot step over the end of the stack."""
-    set_on_all_functions(module, "probe-stack", "inline-asm")
-
-
-def set_on_all_functions(module: Any, key: str, value: str) -> None:
-    """Gives each function that has a body an attribute of LLVM's."""
-    ir = host_of(module).ir
-    pair = ir.Attribute.parse(f'["{key}", "{value}"]', module.context)
     for function in filter(has_body, top_level(module, "llvm.func")):
-        others = attribute(function, "passthrough") or ()
-        function.attributes["passthrough"] = ir.ArrayAttr.get([*others, pair], module.context)
+        pass_through(function, '["probe-stack", "inline-asm"]')
+
+
+def pass_through(function: Any, text: str) -> None:
+    """Gives a function an attribute of LLVM's."""
+    ir, others = host_of(function).ir, attribute(function, "passthrough") or ()
+    added = ir.Attribute.parse(text, function.context)
+    function.attributes["passthrough"] = ir.ArrayAttr.get([*others, added], function.context)
