@@ -245,6 +245,21 @@ def test_weights_are_shared_by_snapshots_and_left_out_of_diffs(context, tmp_path
 
 
 @needs_host("mlir", "iree.compiler", "torch_mlir")
+def test_a_diff_shows_a_changed_constant_beside_one_that_came_elided(context):
+    kind = "tensor<100xi32>"
+    module = ir.Module.parse(f"""
+        %0 = arith.constant dense_resource<__elided__> : {kind}
+        %1 = arith.constant dense<{list(range(100))}> : {kind}""")
+
+    def shift(op):
+        new = ir.Attribute.parse(f"dense<{list(range(1, 101))}> : {kind}")
+        mp.find(op, "arith.constant")[1].attributes["value"] = new
+
+    lines = mp.trace(module, [shift])[0].diff().split("\n")
+    assert [line[0] for line in lines if "arith.constant" in line] == [" ", "-", "+"]
+
+
+@needs_host("mlir", "iree.compiler", "torch_mlir")
 @pytest.mark.parametrize("element", ["f32", "bf16"])
 def test_a_diff_tells_large_constants_apart(context, element):
     kind = f"tensor<100x{element}>"

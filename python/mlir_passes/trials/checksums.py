@@ -11,7 +11,7 @@ from typing import Any
 from ..display.diff.ir_text import operation_of
 from ..host import host_of
 from ..host.internals.pass_dumps import ELEMENTS_LIMIT
-from ..ir.attributes import attributes_of
+from ..ir.attributes import as_elements, attributes_of
 from ..ir.walk import find
 from ..model.ir import Operation
 
@@ -25,24 +25,26 @@ def with_checksums(text: str, op: Operation) -> str:
     # The text may leave out an operation's dialect, and then any operation has to be asked.
     names = {operation_of(line) or "" for line in text.split("\n") if _ELIDED in line}
     holders = find(op, *names) if all("." in name for name in names) else find(op, "*")
-    sums = [checksum for holder in holders for checksum in _checksums(holder)]
-    if len(sums) != text.count(_ELIDED):
+    tags = [tag for holder in holders for tag in _tags(holder)]
+    if len(tags) != text.count(_ELIDED):
         return text
-    tags = (f"dense_resource<__elided_{checksum:08x}__>" for checksum in sums)
-    return re.sub(_ELIDED, lambda _: next(tags), text)
+    rest = iter(tags)
+    return re.sub(_ELIDED, lambda _: next(rest), text)
 
 
-def _checksums(op: Operation) -> Iterator[int]:
+def _tags(op: Operation) -> Iterator[str]:
+    """What to show for each of its attributes that prints as elided."""
     ir = host_of(op).ir
     for value in attributes_of(op).values():
-        is_resource = isinstance(value, ir.DenseResourceElementsAttr)
-        is_dense = isinstance(value, ir.DenseElementsAttr) and not value.is_splat
-        if (is_resource or is_dense) and math.prod(value.type.shape) > ELEMENTS_LIMIT:
-            yield zlib.crc32(_contents(value))
+        if isinstance(value, ir.DenseElementsAttr):
+            if not value.is_splat and math.prod(value.type.shape) > ELEMENTS_LIMIT:
+                yield f"dense_resource<__elided_{zlib.crc32(_contents(value)):08x}__>"
+        elif as_elements(value) is not None and str(value).startswith(_ELIDED):
+            yield _ELIDED  # It came without its data. Any other resource prints as its name.
 
 
 def _contents(value: Any) -> Any:
     try:
         return memoryview(value)
-    except (BufferError, RuntimeError, TypeError, ValueError):  # A resource, or `bf16`.
+    except (BufferError, RuntimeError, TypeError, ValueError):  # Such as `bf16`.
         return str(value).encode()
