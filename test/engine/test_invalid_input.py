@@ -71,6 +71,15 @@ def test_running_again_on_what_a_failed_run_left_is_an_error():
     assert result.stdout == "False True True True True " * 3
 
 
+def test_invalid_input_is_noticed_when_the_context_emits_its_errors(module):
+    module.context.emit_error_diagnostics = True  # An `MLIRError` then holds none.
+    mistype(module)
+    with pytest.raises(mp.PassFailure, match=r"the input was invalid \(unless"):
+        passes.pipeline(module, "canonicalize")
+    with pytest.raises(mp.PassFailure, match="the input was invalid, as a failed run"):
+        passes.pipeline(module, "canonicalize")
+
+
 def test_a_python_pass_may_mend_what_a_failed_run_left(module):
     def mend(op):
         function = mp.find(op, FUNC)[0]

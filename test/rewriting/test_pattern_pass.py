@@ -196,6 +196,20 @@ def test_invalid_ir_is_reported_and_not_folded():
         run(count(0), mistyped)
 
 
+def test_invalid_ir_is_not_folded_when_the_context_emits_its_errors(module):
+    @mp.pattern(MUL)
+    def mistype(op):
+        if op.result.type != (byte := ir.IntegerType.get_signless(8)):
+            op.result.set_type(byte)
+            return op
+
+    module.context.emit_error_diagnostics = True  # An `MLIRError` then holds none.
+    before = mp.op_counts(module)
+    with pytest.raises(mp.PassFailure):
+        run(module, mistype)
+    assert mp.op_counts(module) == before
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [

@@ -17,15 +17,6 @@ left_by_failures: dict[int, None] = {}
 """The addresses of outermost operations. One that is used again costs a needless verification."""
 
 
-def verifier_errors(host: Host, root: Operation) -> list[Diagnostic]:
-    """Nothing, if the operation is valid."""
-    try:
-        root.verify()
-    except host.ir.MLIRError as error:
-        return list(map(copy_of, error.error_diagnostics))
-    return []
-
-
 def remember_failure(host: Host, root: Operation) -> None:
     """Has the next run on this IR verify it first."""
     if is_valid(root):
@@ -34,13 +25,19 @@ def remember_failure(host: Host, root: Operation) -> None:
             left_by_failures.pop(oldest, None)
 
 
-def errors_left_by_failure(host: Host, root: Operation) -> list[Diagnostic]:
-    """What is wrong with `root`, if the last run on its IR failed."""
+def errors_left_by_failure(host: Host, root: Operation) -> list[Diagnostic] | None:
+    """The verifier's errors, if the last run on this IR failed and `root` is invalid.
+
+    They are an empty list if the context has `emit_error_diagnostics` on.
+    """
     links = links_of(host)
     outermost = links.roots(root)[0]
     if outermost not in left_by_failures:
-        return []
-    errors = verifier_errors(host, root)
-    if not (errors or links.block_of(root)):
+        return None
+    try:
+        root.verify()
+    except host.ir.MLIRError as error:
+        return list(map(copy_of, error.error_diagnostics))
+    if not links.block_of(root):
         left_by_failures.pop(outermost, None)
-    return errors
+    return None

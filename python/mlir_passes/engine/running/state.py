@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from ...host.host import Host
 from ...host.internals.wording import may_be_verifiers
+from ...ir.structure import verifies
 from ...model.diagnostic import Diagnostic
 from ...model.editing.index import Index
 from ...model.ir import Operation
@@ -136,7 +137,7 @@ class Run:
             return
         if first.action and not isinstance(first.action.run, PassBody):
             return
-        if errors := inputs.errors_left_by_failure(self.host, self.root):
+        if (errors := inputs.errors_left_by_failure(self.host, self.root)) is not None:
             what = "the input was invalid, as a failed run has left it; parse or build it again"
             self._fail(None, what, errors, None)
 
@@ -152,7 +153,7 @@ class Run:
         is_cleared = inputs.KEEP_IR_VALID.issuperset(suspects)
         # Another pass may fail halfway, and leave IR that is not even safe to verify.
         if is_cleared or any(may_be_verifiers(each.message) for each in native.diagnostics):
-            if not inputs.verifier_errors(self.host, self.root):
+            if verifies(self.root):
                 return name, what
             if is_cleared:
                 return None, "the input was invalid (unless a dialect's own folding is at fault)"

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from ...engine.guard import check_links, guard_of, unguarded
-from ...engine.running.inputs import verifier_errors
 from ...host.changing.folding import fold
+from ...ir.structure import verifies
 from ...model.errors import listing, warn
 from ...model.ir import Operation
 from ..dead_code import remove_unused
@@ -132,7 +132,7 @@ class _Driver:
     def _is_valid(self) -> bool:
         """Folding invalid IR can crash. If it stays invalid, the pass manager says why."""
         check_links(self._guard)
-        return not verifier_errors(self._guard.host, self._root)
+        return verifies(self._root)
 
     def _remove_pure(self) -> bool:
         removed = remove_unused(self._guard, self._root, self._pure)
