@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from ..display.formats import one_line
 from ..engine.instrument import PassInfo, PassInstrument
 from ..engine.running.state import current_run
+from ..host.changing.links import enclosing
 from ..ir.changes import fingerprint
-from ..ir.structure import parent_of
 from ..ir.text import print_to
 from ..model.interrupts import InterruptSafeLock
 from ..model.ir import Operation
@@ -86,9 +86,7 @@ class DumpIR(PassInstrument):
     def _write(self, op: Operation, title: str, label: str | None) -> None:
         heading = "the input" if label is None else f"resume with after={label!r}"
         # An inner operation may not parse without the symbols around it.
-        outermost = op
-        while (parent := parent_of(outermost)) is not None:
-            outermost = parent
+        *_, outermost = enclosing(op)
         if outermost is not op:
             heading += f", on the {op.name} at {op.location}"
         path, file = self._create(title)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..host import Host
+from ..ir.structure import operations_of
 from ..ir.symbols import name_of
 from ..ir.walk import find
 
@@ -65,7 +66,7 @@ class Progress:
         while pending:
             parent = pending.pop()
             for block in parent.regions[0].blocks:
-                *ops, last = (view.operation for view in block.operations)
+                *ops, last = operations_of(block)
                 for op in ops:
                     self._mark(op, op)
                     if op.name in _IN_ORDER:

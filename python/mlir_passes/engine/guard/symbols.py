@@ -6,7 +6,7 @@ import itertools
 from typing import Any
 
 from ...host.changing.handles import is_last_reference
-from ...host.changing.links import enclosing
+from ...ir.structure import parent_of
 from .graveyard import Graveyard
 
 _probes = itertools.count()
@@ -36,7 +36,7 @@ class Table:
 
     def holds(self, op: Any) -> bool:
         """Whether `op` is directly inside the table's operation."""
-        return [*enclosing(op)][1:2] == [self.owner]
+        return bool(parent_of(op) == self.owner)
 
     def end(self, ir: Any) -> Any:
         """Where the table inserts: before the terminator, or else last."""

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ...host.changing.links import enclosing
-from ...ir.editing import create_like
+from ...ir.editing import recreate
 from ...ir.structure import has_body
 from ...ir.symbols import functions_of, symbols_used
 from ...ir.walk import find
@@ -73,8 +73,7 @@ def _cast_around(call: Operation, name: str, values: Values) -> None:
         if len(values.types_of(old)) != 1:
             raise refusal(old)
     operands = [cast(values.converted(old)[0], old.type, old) for old in call.operands]
-    here = values.ir.InsertionPoint(call)
-    new = create_like(call, operands, [r.type for r in call.results], loc=call.location, ip=here)
+    new = recreate(call, operands, [result.type for result in call.results])
     values.keep(new.results)
     values.finish(new)
     pairs = zip(new.results, call.results, strict=True)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...host.changing.links import address
+from ...ir.editing import erase_arguments
 from ...ir.structure import listed
 from ...ir.walk import find, matches
 from ...model.ir import Operation
@@ -110,5 +111,4 @@ class Retyping:
         for value, type in self._new_types:
             value.set_type(type)
         for block, positions in old_arguments:
-            for position in positions:
-                block.erase_argument(position)
+            erase_arguments(block, positions)

@@ -32,7 +32,7 @@ def check_can_split(op: Operation, value: Any, values: Values, operand: int | No
         raise Unconvertible(f"{value.type} becomes {new}, so it needs a pattern")
 
 
-def split_arguments(block: Any, values: Values) -> list[int]:
+def split_arguments(block: Any, values: Values) -> range:
     """Appends the new arguments. Returns the positions of the old ones, to erase after `commit`."""
     arguments = list(block.arguments)
     for argument in arguments:
@@ -40,7 +40,7 @@ def split_arguments(block: Any, values: Values) -> list[int]:
         location = getattr(argument, "location", None) or block.owner.operation.location
         new = [block.add_argument(type, location) for type in values.types_of(argument)]
         values.assign(argument, new)
-    return list(reversed(range(len(arguments))))
+    return range(len(arguments))
 
 
 def _repeated(ir: Any, attributes: dict[str, Any], name: str, counts: Sequence[int]) -> None:
