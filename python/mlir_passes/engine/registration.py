@@ -11,7 +11,7 @@ from ..model.registered import registry
 from ..model.registered.definition import Definition, signature_of
 from ..model.step import Step
 from ..model.steps.actions import PythonPass, check_mode
-from ..model.steps.data import Rule, as_rules, check_opt_level, data_of
+from ..model.steps.data import Rule, as_rules, check_opt_level
 from ..model.steps.nesting import check_anchor
 from .body import PassBody
 from .ids import PassID
@@ -68,7 +68,7 @@ def python_pass(
 
     def register(target: Any) -> PassID:
         runs_on, level, earlier, later = metadata
-        action = data_of(target).action if isinstance(target, Step) else None
+        action = target._data.action if isinstance(target, Step) else None
         if isinstance(action, PythonPass) and isinstance(action.run, PassBody):
             runs_on, level = runs_on or "".join(target.nesting[-1:]), level or target.opt_level
             earlier, later = earlier + target.requires, later + target.followed_by

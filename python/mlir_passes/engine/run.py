@@ -134,18 +134,16 @@ def _run_observed(
         enter_all(own)
         stack.callback(exit_all, own)
         with run.observed():
-            _run_with_hooks(run, plan, steps, own, private)
+            _run_with_hooks(run, plan, own, private)
 
 
-def _run_with_hooks(
-    run: Run, plan: Plan, steps: Sequence[PlannedStep], own: tuple[Any, ...], private: bool
-) -> None:
+def _run_with_hooks(run: Run, plan: Plan, own: tuple[Any, ...], private: bool) -> None:
     """Runs each step by itself, with the hooks between. Without pass hooks there is no need to."""
     context, root, analyses = run.context, run.root, run.analyses
     shared = () if private else context._entered_instruments()
     hooks = Hooks(shared + own)
     if not hooks:
-        run.run(steps)
+        run.run(run.steps)
         return
 
     def state() -> int:
@@ -153,7 +151,7 @@ def _run_with_hooks(
             return fingerprint(root)
 
     left = None
-    for position, planned in zip(run.positions, steps, strict=True):
+    for position, planned in zip(run.positions, run.steps, strict=True):
         if not private and (now := context._entered_instruments()) is not shared:
             shared = now  # After `override_instruments`.
             hooks = Hooks(shared + own)

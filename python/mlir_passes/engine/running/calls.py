@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextvars
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from ...host import Host
 from ...host.backends.base import Capture, Visitor, is_valid
@@ -128,13 +128,6 @@ def printable(text: str) -> str:
     return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
 
 
-class CallSettings(Protocol):
-    """What a call needs of the `PassContext`."""
-
-    config: Mapping[str, Any]
-    guard: bool
-
-
 class Call:
     """One run of one Python pass, over all its operations."""
 
@@ -143,15 +136,16 @@ class Call:
         host: Host,
         name: str,
         action: PythonPass,
-        context: CallSettings,
         label: Callable[[], str],
         analyses: Analyses,
+        config: Mapping[str, Any],
+        guard: bool,
     ):
         self.host = host
         self.name = name
         self.action = action
-        self.config = context.config
-        self.guard = context.guard
+        self.config = config
+        self.guard = guard
         self.label = label
         """Gives `check#2`, where the pipeline has several. Only a message needs it."""
         self.analyses = analyses

@@ -129,7 +129,8 @@ class Run:
     def _call(self, step: Fusable) -> Call:
         assert step.action is not None
         label = partial(self.label, step)
-        return Call(self.host, step.step.name, step.action, self.context, label, self.analyses)
+        config, guard = self.context.config, self.context.guard
+        return Call(self.host, step.step.name, step.action, label, self.analyses, config, guard)
 
     def _check_input(self, first: Fusable) -> None:
         """Refuses IR that a failed run left invalid, unless a Python function may be mending it."""

@@ -12,7 +12,7 @@ from typing import NamedTuple, SupportsIndex
 from ..errors import PipelineError, did_you_mean, listing, pipeline_error, quoted, warn
 from ..providers import native_kind
 from ..steps.actions import PythonPass, name_of
-from ..steps.data import Stage, StepBase, StepData, all_steps, data_of
+from ..steps.data import Stage, StepBase, StepData, all_steps
 from ..targets import Ends, Target, describe_target, is_positional
 
 
@@ -41,20 +41,6 @@ def _equal(first: object, second: object) -> bool:
         return False
 
 
-def _stage_spans(steps: Sequence[StepData]) -> dict[str, list[Span]]:
-    stages: dict[str, list[Span]] = {}
-    latest: dict[Stage, int] = {}
-    for position, step in enumerate(steps):
-        for stage in step.stages:
-            spans = stages.setdefault(stage.name, [])
-            if stage in latest and spans[latest[stage]].stop == position:
-                spans[latest[stage]] = spans[latest[stage]]._replace(stop=position + 1)
-            else:
-                latest[stage] = len(spans)
-                spans.append(Span(position, position + 1, stage))
-    return stages
-
-
 class Index:
     """The lookup tables of one pipeline. Each is built on first use, in linear time."""
 
@@ -72,7 +58,17 @@ class Index:
     @cached_property
     def stages(self) -> dict[str, list[Span]]:
         """The occurrences of each stage."""
-        return _stage_spans(self.steps)
+        stages: dict[str, list[Span]] = {}
+        latest: dict[Stage, int] = {}
+        for position, step in enumerate(self.steps):
+            for stage in step.stages:
+                spans = stages.setdefault(stage.name, [])
+                if stage in latest and spans[latest[stage]].stop == position:
+                    spans[latest[stage]] = spans[latest[stage]]._replace(stop=position + 1)
+                else:
+                    latest[stage] = len(spans)
+                    spans.append(Span(position, position + 1, stage))
+        return stages
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -88,8 +84,8 @@ class Index:
         if isinstance(target, str):
             return self._named(str(target))
         if isinstance(target, StepBase):
-            found = [i for i, step in enumerate(self.steps) if step is data_of(target)]
-            found = found or [i for i, step in enumerate(self.steps) if step == data_of(target)]
+            found = [i for i, step in enumerate(self.steps) if step is target._data]
+            found = found or [i for i, step in enumerate(self.steps) if step == target._data]
         elif callable(target):
             found = calls_of(self.steps, target)
         elif isinstance(target, SupportsIndex) and not isinstance(target, bool):

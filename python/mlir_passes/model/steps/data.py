@@ -170,11 +170,6 @@ class PipelineBase(Immutable):
     _steps: tuple[StepData, ...]
 
 
-def data_of(step: StepBase) -> StepData:
-    """What a public step holds."""
-    return step._data
-
-
 def all_steps(steps: Iterable[StepData]) -> Iterator[StepData]:
     """Each step, followed by those that are inside it at any depth."""
     for step in steps:
