@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Literal
 
 from ..steps.data import Stage, StepData
@@ -16,22 +17,15 @@ Where = Literal["before", "after", "over"]
 def _take_over(steps: Sequence[StepData], nesting: tuple[str, ...]) -> list[StepData]:
     """Nests replacements as their target was. One with a nesting of its own keeps that."""
     placed: list[StepData] = []
-    plain: list[StepData] = []
-
-    def flush() -> None:
-        placed.extend(nest_along(plain, nesting))
-        plain.clear()
-
-    for step in steps:
-        if not step.nesting:
-            plain.append(step)
+    for has_nesting, run in groupby(steps, lambda step: bool(step.nesting)):
+        if not has_nesting:
+            placed += nest_along(list(run), nesting)
             continue
-        flush()
-        if step.nesting[0] in nesting and not needs_module(step):
-            outer = nesting[: nesting.index(step.nesting[0])]
-            step = step.replace(nesting=outer + step.nesting, soft=step.soft and not outer)
-        placed.append(step)
-    flush()
+        for step in run:
+            if step.nesting[0] in nesting and not needs_module(step):
+                outer = nesting[: nesting.index(step.nesting[0])]
+                step = step.replace(nesting=outer + step.nesting, soft=step.soft and not outer)
+            placed.append(step)
     return placed
 
 
