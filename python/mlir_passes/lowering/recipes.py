@@ -13,14 +13,13 @@ from ..host import host_of
 from ..host.discovery import load_host
 from ..host.known import new_context
 from ..host.worker.jobs import Emit, run_forked
-from ..ir.walk import find, op_counts
+from ..ir.walk import find
 from ..model.errors import Error, pipeline_error
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
 from ..trials.packed import Packed
 from .building.text import FOLD
 from .goal import Goal, dialect_of
-from .order import STAGES, in_stages
 from .route import Attempt, foreign, has_passes, run_keeping_changes
 
 FROM_DYNAMO = "torchdynamo-export-to-torch-backend-pipeline"
@@ -110,19 +109,3 @@ def apply_recipes(
         else:
             return op, Attempt(steps, error)
     return op, Attempt(steps, None)
-
-
-def without_frameworks(module: Any) -> Any:
-    """A copy of a module with TOSA, StableHLO and Torch as linalg, tensor, scf and arith.
-
-    It searches for nothing, and runs no pass on a module that has none of them. Operations that no
-    recipe knows stay. The error of a pass that fails is raised.
-    """
-    lowered, (_, error) = apply_recipes(module, Goal.of("linalg"), lambda name: None)
-    if error is not None:
-        raise error
-    if lowered is module:
-        lowered = host_of(module).clone(module)
-    if any(dialect_of(name) == "tosa" for name in op_counts(lowered)):
-        run_pipeline(lowered, in_stages({"tosa": STAGES["tosa"]}), private=True)
-    return lowered
