@@ -31,17 +31,25 @@ def box(kind: Any) -> str:
     return f"tensor<{kind.element_type}>"
 
 
-def extents(shape: Any, rank: int) -> tuple[str, Any]:
-    """Lines that define `%extent0` and so on from `%shape`, and the value to give for that."""
-    if str(shape.type.element_type) != "index":
-        shape = converted(shape, "i64")
-    text = "".join(
-        f"""
-        %place{d} = arith.constant {d} : index
-        {read_index(f"extent{d}", "shape", shape.type, [f"%place{d}"])}"""
-        for d in range(rank)
-    )
-    return text, shape
+def numbers(name: str, values: Iterable[int]) -> str:
+    """Lines that define `%name0` and so on as constant indices."""
+    return "".join(f"\n%{name}{d} = arith.constant {n} : index" for d, n in enumerate(values))
+
+
+class Operands(dict[str, Any]):
+    """The values that some text uses, by name."""
+
+    def indices(self, name: str, tensor: Any, count: int, *column: int) -> str:
+        """Lines that define `%name0` and so on as `count` elements of a list, or of a column."""
+        if str(tensor.type.element_type) != "index":
+            tensor = converted(tensor, "i64")
+        self[f"{name}_all"] = tensor
+        text = ""
+        for d in range(count):
+            at = [f"%{name}{d}_at{axis}" for axis in range(1 + len(column))]
+            text += numbers(f"{name}{d}_at", (d, *column)) + "\n"
+            text += read_index(f"{name}{d}", f"{name}_all", tensor.type, at)
+        return text
 
 
 def convolution_layouts(op: Any) -> list[list[str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...rewriting.pattern import pattern
-from ..building.elements import converted, extents
+from ..building.elements import Operands, converted
 from ..building.loops import STEPS, allocated, empty, generic, read, read_index, sizes
 from ..building.text import emit, joined
 
@@ -14,19 +14,21 @@ from ..building.text import emit, joined
 def reshape(op: Any) -> Any:
     """Makes it a `tensor.reshape`."""
     x, kind = op.operands[0], op.results[0].type
-    text, shape = extents(op.operands[1], kind.rank)
+    values = Operands(x=x)
+    text = values.indices("extent", op.operands[1], kind.rank)
     listed = f"tensor<{kind.rank}xindex>"
     text += f"""
         %extents = tensor.from_elements {joined("%extent#", range(kind.rank))} : {listed}
         %result = tensor.reshape %x(%extents) : ({x.type}, {listed}) -> {kind}"""
-    return emit(text, kind, x=x, shape=shape)
+    return emit(text, kind, **values)
 
 
 @pattern("stablehlo.dynamic_broadcast_in_dim")
 def broadcast(op: Any) -> Any:
     """Reads each element from the source. Whether a dimension expands is seen at run time."""
     x, kind = op.operands[0], op.results[0].type
-    text, shape = extents(op.operands[1], kind.rank)
+    values = Operands(x=x)
+    text = values.indices("extent", op.operands[1], kind.rank)
     text, body = text + f" {STEPS} {sizes('x', x.type)}", ""
     for d, to in enumerate(op.attributes["broadcast_dimensions"]):
         text += f" %expands{d} = arith.cmpi eq, %x_{d}, %one : index"
@@ -34,7 +36,7 @@ def broadcast(op: Any) -> Any:
     body += read("element", "x", x.type, (f"%at{d}" for d in range(x.type.rank)))
     text += allocated("out", kind, lambda d: f"%extent{d}")
     text += generic("result", {}, ("out", kind), body, rank=kind.rank)
-    return emit(text, kind, x=x, shape=shape)
+    return emit(text, kind, **values)
 
 
 @pattern("stablehlo.reverse")

@@ -6,7 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from ...rewriting.pattern import pattern
-from ..building.elements import box, boxed, converted, extents
+from ..building.elements import Operands, box, boxed, converted
 from ..building.loops import STEPS, allocated, generic, nest, read, read_index, sizes
 from ..building.text import emit, emit_all, inlined, joined
 
@@ -119,7 +119,8 @@ def gather(op: Any) -> Any:
     (x, given, slice_sizes), kind = op.operands, op.results[0].type
     numbers, every = _Numbers.of(op.attributes["dimension_numbers"], _GATHER), range(x.type.rank)
     indices, is_unsigned = converted(given, "i64"), str(given.type.element_type).startswith("ui")
-    text, shape = extents(slice_sizes, x.type.rank)
+    values = Operands(x=x, indices=indices)
+    text = values.indices("extent", slice_sizes, x.type.rank)
     text += f" {STEPS} {sizes('x', x.type)} {sizes('indices', indices.type)}"
     size = {to: f"%indices_{d}" for d, to in enumerate(numbers.rows(kind, indices.type))}
     size.update({to: f"%extent{d}" for d, to in numbers.spans(x.type).items()})
@@ -134,7 +135,7 @@ def gather(op: Any) -> Any:
     body += read("element", "x", x.type, (f"%at{d}" for d in every))
     text += allocated("out", kind, lambda d: size[d])
     text += generic("result", {}, ("out", kind), body, rank=kind.rank)
-    return emit(text, kind, x=x, indices=indices, shape=shape)
+    return emit(text, kind, **values)
 
 
 PATTERNS = scatter, gather

@@ -2,35 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 from ...host import host_of
 from ...rewriting.pattern import pattern
-from ..building.elements import converted
-from ..building.loops import STEPS, allocated, generic, read, read_index, sizes
+from ..building.elements import Operands, numbers
+from ..building.loops import STEPS, allocated, generic, read, sizes
 from ..building.text import emit, joined
-
-
-def numbers(name: str, values: Iterable[int]) -> str:
-    """Lines that define `%name0` and so on as constant indices."""
-    return "".join(f"\n%{name}{d} = arith.constant {n} : index" for d, n in enumerate(values))
-
-
-class Operands(dict[str, Any]):
-    """The values that some text uses, by name."""
-
-    def indices(self, name: str, tensor: Any, places: Iterable[tuple[int, ...]]) -> str:
-        """Lines that define `%name0` and so on as the elements of `tensor` at `places`."""
-        if str(tensor.type.element_type) != "index":
-            tensor = converted(tensor, "i64")
-        self[f"{name}_all"] = tensor
-        text = ""
-        for d, place in enumerate(places):
-            at = [f"%{name}{d}_at{axis}" for axis in range(len(place))]
-            text += numbers(f"{name}{d}_at", place) + "\n"
-            text += read_index(f"{name}{d}", f"{name}_all", tensor.type, at)
-        return text
 
 
 def dynamic_like(kind: Any) -> Any:
@@ -87,8 +65,7 @@ def pad(op: Any) -> Any:
     (x, filler, *amounts), kind = op.operands, op.results[0].type
     values, names = Operands(x=x, filler=filler), ("low", "high", "inner")
     if amounts:
-        places = [(d,) for d in range(kind.rank)]
-        text = "".join(values.indices(*each, places) for each in zip(names, amounts, strict=True))
+        text = "".join(values.indices(n, a, kind.rank) for n, a in zip(names, amounts, strict=True))
     elif x.type.has_static_shape:
         return None
     else:

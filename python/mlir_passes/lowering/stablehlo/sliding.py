@@ -9,12 +9,12 @@ from typing import Any
 from ...ir.attributes import attribute
 from ...ir.queries import constant
 from ...rewriting.pattern import pattern
-from ..building.elements import box, converted, convolution_layouts
+from ..building.elements import Operands, box, converted, convolution_layouts, numbers
 from ..building.loops import STEPS, allocated, generic, read, sizes
 from ..building.text import emit_all, inlined, joined
 from ..refusal import refusal
 from .calls import body_of
-from .padding import Operands, dynamic_like, numbers, padded, padded_sizes
+from .padding import dynamic_like, padded, padded_sizes
 
 
 def _listed(op: Any, name: str, count: int) -> list[int]:
@@ -122,12 +122,12 @@ def dynamic_reduce_window(op: Any) -> Any:
     """Does the same for JAX's form, whose window is given by operands."""
     if op.attributes["call_target_name"].value != "stablehlo.dynamic_reduce_window":
         return None
-    every, values = range(op.results[0].type.rank), Operands()
+    rank, values = op.results[0].type.rank, Operands()
     *amounts, edges = list(op.operands)[2 * len(op.results) :]
     given = zip(("window", "stride", "spread", "dilation"), amounts, strict=True)
-    text = "".join(values.indices(name, each, [(d,) for d in every]) for name, each in given)
+    text = "".join(values.indices(name, each, rank) for name, each in given)
     for column, side in enumerate(("low", "high")):
-        text += values.indices(side, edges, [(d, column) for d in every])
+        text += values.indices(side, edges, rank, column)
     with body_of(op, op.attributes["called_computations"][0].value) as region:
         return _reduce_windows(op, text, values, region)
 
@@ -145,8 +145,8 @@ def _padding_of_input(op: Any, source: list[str], values: Operands) -> str:
     """Lines that define what `padded_sizes` needs, for each dimension of a convolution's input."""
     spatial = len(source) - 2
     if len(op.operands) > 2:
-        places = ([(s, column) for s in range(spatial)] for column in (0, 1))
-        text = "".join(map(values.indices, ("before", "after"), [op.operands[2]] * 2, places))
+        text = values.indices("before", op.operands[2], spatial, 0)
+        text += values.indices("after", op.operands[2], spatial, 1)
     else:
         text = "".join(map(numbers, ("before", "after"), _edges(op, spatial)))
     spreads = _listed(op, "lhs_dilation", spatial)
