@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import faulthandler
-import os
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from ..engine.run import run_pipeline
 from ..host import host_of
 from ..host.discovery import load_host
+from ..host.internals.forking import die_quietly
 from ..host.known import new_context
 from ..host.worker.jobs import Emit, run_forked
 from ..ir.walk import find
@@ -70,9 +69,7 @@ def _death_in(op: Any, text: str, seconds: float | None) -> Error | None:
     host = host_of(op)
 
     def attempt(emit: Emit) -> None:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        faulthandler.disable()
+        die_quietly()
         context = new_context(host)  # A fork lacks the threads of the caller's.
         context.enable_multithreading(False)
         with context, contextlib.suppress(Exception):  # The caller is about to get the same.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
 from ...engine.planning.kind import PlannedStep
 from ...host import Host
-from ...host.internals.forking import isolated_map
+from ...host.internals.forking import die_quietly, isolated_map
 from ...model.steps.data import print_nested
 
 
@@ -16,7 +15,7 @@ def printed_by_host(host: Host, texts: Sequence[str]) -> list[str | None]:
     """Each native pass with all its options, or the passes of a pipeline; `None` if it fails."""
 
     def printed(text: str) -> str:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        die_quietly()
         return host.probes.printed(text)
 
     # Printing some passes aborts, so it happens in a child, which needs none of our threads.
