@@ -23,34 +23,20 @@ _ALTERS = {
 _FAULTY = {"math-expand-ops", "arith-expand", "convert-index-to-llvm", "convert-scf-to-cf"}
 """Passes that give wrong numbers, unless the known order has prepared the program for them."""
 
+_PLATFORM_DIALECTS = (
+    *("acc", "amdgpu", "amx", "async", "emitc", "flow", "gpu", "hal", "llvm", "mpi", "nvgpu"),
+    *("nvvm", "rocdl", "sparse", "spirv", "stablehlo", "stream", "tosa", "vm", "xegpu", "xevm"),
+)
 _PLATFORMS = {
-    **{
-        word: word
-        for word in [
-            "acc",
-            "amdgpu",
-            "amx",
-            "async",
-            "emitc",
-            "gpu",
-            "mpi",
-            "nvgpu",
-            "nvvm",
-            "rocdl",
-            "spirv",
-        ]
-    },
-    **{word: word for word in ["tosa", "stablehlo", "xegpu", "xevm", "sparse"]},
+    **{word: word for word in _PLATFORM_DIALECTS},
     "openacc": "acc",
     "openmp": "omp",
     "spv": "spirv",
-    "llvm": "llvm",
     "libm": "llvm",
     "neon": "arm_neon",
     "sme": "arm_sme",
     "sve": "arm_sve",
     "arm": "arm_neon",
-    **{word: word for word in ["flow", "hal", "stream", "vm"]},
 }
 """A pass with such a word is tried only if that dialect is the target, or is in the program."""
 
