@@ -7,6 +7,7 @@ from typing import Any
 
 from ...host import host_of
 from ...ir.editing import inline_block
+from ...ir.structure import top_level
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.text import FOLD, rewrite, run
@@ -63,7 +64,7 @@ def async_to_coroutines(op: Any) -> None:
 
 def drop_schedules(op: Any) -> None:
     """Removes schedules in the transform dialect, which are no part of the program."""
-    for child in [view.operation for view in op.regions[0].blocks[0].operations]:
+    for child in top_level(op):
         if child.name.startswith("transform."):
             child.erase()
         elif child.name == "builtin.module" and find(child, "transform.*"):

@@ -8,13 +8,13 @@ from ...host import host_of
 from ...ir.attributes import attribute
 from ...ir.editing import create_like
 from ...ir.queries import constant
-from ...ir.structure import is_used
+from ...ir.structure import is_used, terminator
 from ...ir.types import with_element
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.float_formats import NARROW
 from ..building.loops import read
-from ..building.text import emit, rewrite, run
+from ..building.text import cast, emit, rewrite, run
 from ..faults import tosa as faults
 
 
@@ -38,10 +38,10 @@ _IN_STEPS = *_SUMS.split(), "reduce_sum", "reduce_product", "sigmoid"
 
 def _cast(tensor: Any, element: object) -> Any:
     """A constant stays one, since a zero point has to be."""
-    ir, kind = host_of(tensor).ir, with_element(tensor.type, element)
     if constant(tensor, splat=True) == 0:
+        kind = with_element(tensor.type, element)
         return emit(f"%result = arith.constant dense<0.0> : {kind}", kind, x=tensor)
-    return ir.Operation.create("tosa.cast", [kind], [tensor]).result
+    return cast("tosa.cast", tensor, element)
 
 
 @pattern(*(f"tosa.{name}" for name in _IN_STEPS))
@@ -63,7 +63,7 @@ def prepare_tosa(op: Any) -> None:
     ir = host_of(op).ir
     uses = [*find(op, "tosa.cond_if")]
     for loop in find(op, "tosa.while_loop"):
-        uses.append(list(loop.regions[0].blocks[0].operations)[-1].operation)
+        uses.append(terminator(loop.regions[0].blocks[0]))
     for use in uses:
         condition = use.operands[0]
         if isinstance(condition.type, ir.RankedTensorType) and condition.type.rank:

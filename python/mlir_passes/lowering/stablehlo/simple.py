@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...host import host_of
+from ...ir.structure import is_used
 from ...rewriting.pattern import pattern
 from ..building.elements import converted
 from ..building.loops import empty, generic, read, size
@@ -26,7 +27,7 @@ def tuple_element(op: Any) -> Any:
 @pattern("stablehlo.tuple")
 def unused_tuple(op: Any) -> Any:
     """Erases a tuple that nothing uses."""
-    if not any(op.results[0].uses):
+    if not is_used(op.results[0]):
         op.erase()
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ....ir.attributes import attributes_of
+from ....ir.attributes import attribute
 from ....ir.editing import erase_arguments
 from ....ir.structure import blocks_of, terminator
 from .rebuilding import rebuild, without
@@ -34,7 +34,7 @@ class Function:
         function = cls(ir, op, blocks[0], len(blocks[0].arguments))
         if op.name in ("llvm.func", "hw.module"):
             return function
-        signature = getattr(attributes_of(op).get("function_type"), "value", None)
+        signature = getattr(attribute(op, "function_type"), "value", None)
         # A `gpu.func` has arguments for its memory, beyond those of its signature.
         fits = isinstance(signature, ir.FunctionType) and len(signature.inputs) == function.declared
         return function if fits else None
