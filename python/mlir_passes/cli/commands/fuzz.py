@@ -59,7 +59,8 @@ def run(argv: Sequence[str]) -> int:
     count, seed = _number(arguments, "programs", _PROGRAMS, 1), _number(arguments, "seed", 0, 0)
     if arguments["check"] and not paths:
         raise CommandError("--check needs the files to check")
-    folder = _folder(arguments["o"])
+    if (folder := arguments["o"]) is not None:
+        _make_folder(folder)
     with load(arguments) as loaded:
         job, pipeline = loaded.job, loaded.whole
         patterns = {name: _pattern(job, name) for name in arguments["pattern"]}
@@ -85,7 +86,7 @@ def run(argv: Sequence[str]) -> int:
         )
         write_output("-", f"{findings}\n".encode(errors="backslashreplace"))
         for finding in findings if folder else ():
-            finding.save(path := Path(arguments["o"], _file_name(finding)))
+            finding.save(path := Path(folder, _file_name(finding)))
             say("note", f"wrote {path}")
     if interrupt:
         raise interrupt
@@ -111,14 +112,12 @@ def _number(arguments: Arguments, name: str, default: int, least: int) -> int:
     return default if text is None else int(text)
 
 
-def _folder(path: str | None) -> bool:
-    """Makes it now, so that no long search is wasted. Returns whether there is one."""
+def _make_folder(path: str) -> None:
+    """Makes it now, so that no long search is wasted."""
     try:
-        if path is not None:
-            os.makedirs(path, exist_ok=True)
+        os.makedirs(path, exist_ok=True)
     except OSError as error:
         raise CommandError(f"cannot make the folder '{path}': {error.strerror}") from None
-    return path is not None
 
 
 def _pattern(job: Job, name: str) -> Pattern:

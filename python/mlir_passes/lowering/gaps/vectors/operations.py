@@ -30,12 +30,12 @@ _SCANS = _SCHEDULE.replace("PATTERNS", "lower_scan")
 _PRODUCTS = _SCHEDULE.replace("PATTERNS", 'lower_contraction lowering_strategy = "outerproduct"')
 
 
-def _row_of(vector: Any, depth: int = 1) -> Any:
-    """The type that is left after `depth` indices."""
-    if depth == vector.rank:
+def _row_of(vector: Any) -> Any:
+    """The type that is left after one index."""
+    if vector.rank == 1:
         return vector.element_type
     get = host_of(vector).ir.VectorType.get
-    return get(vector.shape[depth:], vector.element_type, scalable=vector.scalable_dims[depth:])
+    return get(vector.shape[1:], vector.element_type, scalable=vector.scalable_dims[1:])
 
 
 def _has_rows(vector: Any) -> bool:
