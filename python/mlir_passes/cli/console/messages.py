@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...display.source import excerpt
+from ...ir.syntax.parser import Parser
 from ...model.diagnostic import copy_of, file_positions
 from .errors import CommandError
 from .source import Source, read_source
@@ -38,16 +38,16 @@ class Message:
     """The printed location, when it names no file and is not unknown."""
 
 
-def message_from(diagnostic: Any, correct: Callable[[Position], Position] = lambda p: p) -> Message:
-    """Copies a host's diagnostic or one of ours, passing each place through `correct`."""
+def message_from(diagnostic: Any, parser: Parser) -> Message:
+    """Copies a host's diagnostic or one of ours, with its true places in what `parser` read."""
     diagnostic = copy_of(diagnostic)
     location = str(diagnostic.location)
-    places = [correct(Position(*position)) for position in file_positions(location)]
+    places = [Position(*parser.true_place(*position)) for position in file_positions(location)]
     return Message(
         diagnostic.severity.name.lower(),
         diagnostic.message,
         places[0] if places else None,
-        tuple(message_from(note, correct) for note in diagnostic.notes),
+        tuple(message_from(note, parser) for note in diagnostic.notes),
         tuple(places[1 : 1 + _CALLERS_SHOWN]),
         "" if places or location == "loc(unknown)" else location,
     )

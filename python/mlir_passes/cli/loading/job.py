@@ -31,7 +31,7 @@ from ...model.targets import Ends
 from ...testing.split import Chunk
 from ..console.errors import CommandError, Reported, UnknownFlag, nearest
 from ..console.flags import Arguments, Flag
-from ..console.messages import Message, Position, Printer, message_from
+from ..console.messages import Message, Printer, message_from
 from ..console.source import Source, read_source
 from . import hosting
 from .irdl import Setup, check_setup, new_dialects
@@ -78,7 +78,7 @@ class Input:
 
     def message(self, diagnostic: Any) -> Message:
         """A diagnostic about this input, with its true places."""
-        return _message(self.parser, diagnostic)
+        return message_from(diagnostic, self.parser)
 
 
 class Job:
@@ -164,7 +164,7 @@ class Job:
         parser = Parser(self.host, context, source.name)
 
         def show(diagnostic: Any) -> bool:
-            self.printer(_message(parser, diagnostic))
+            self.printer(message_from(diagnostic, parser))
             return True
 
         module = parser.parse(source.data, show, on_disk=source.on_disk)
@@ -185,7 +185,7 @@ class Job:
         is_text = not self.source.is_bytecode
 
         def on_diagnostic(diagnostic: Any) -> None:
-            message = _message(parser, diagnostic)
+            message = message_from(diagnostic, parser)
             if not (is_text and message.text.startswith(DROPPED_RESOURCES)):
                 report(message)
 
@@ -217,10 +217,6 @@ class Job:
 
 
 _LOAD_HINT = "\na Python pass needs --load FILE; `mlir-passes list` names the passes"
-
-
-def _message(parser: Parser, diagnostic: Any) -> Message:
-    return message_from(diagnostic, lambda place: Position(*parser.true_place(*place)))
 
 
 @dataclass(frozen=True)
