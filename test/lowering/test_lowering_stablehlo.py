@@ -319,3 +319,20 @@ def test_a_shape_assertion(program):
     assert not program.checked(np.array(True))
     with pytest.raises(mp.Error, match='expected "b" >= 1'):
         program.checked(np.array(False))
+
+
+def test_padding_by_amounts_that_are_arguments():
+    x, amounts, result = "tensor<2x3xf32>", "tensor<2xi32>", "tensor<?x?xf32>"
+    types = ", ".join([x, F, amounts, amounts, amounts])
+    with new_context():
+        module = ir.Module.parse(f"""
+            func.func @pad(%x: {x}, %fill: {F}, %low: {amounts}, %high: {amounts}, %in: {amounts})
+                -> {result} {{
+              %r = stablehlo.dynamic_pad %x, %fill, %low, %high, %in : ({types}) -> {result}
+              return %r : {result}
+            }}""")
+        pad = mp.jit(module).pad
+    given, spread = floats(2, 3), np.full((2, 5), 9, np.float32)
+    spread[:, ::2] = given
+    padded = pad(given, np.float32(9), *np.array([[1, 0], [2, 1], [0, 1]], np.int32))
+    np.testing.assert_array_equal(padded, np.pad(spread, ((1, 2), (0, 1)), constant_values=9))
