@@ -382,3 +382,27 @@ def test_a_block_that_nothing_leads_to():
       ^end(%y: {kind}):
         return %y : {kind}"""
     check(main(f"(%x: {kind}) -> {kind}", body), [x], 2 * x)
+
+
+def test_a_loop_of_branches_updates_its_tensor_in_place(context):
+    module = ir.Module.parse("""
+        func.func @f(%x: tensor<4xi64>) -> tensor<4xi64> {
+          %zero = arith.constant 0 : index
+          %one = arith.constant 1 : index
+          %four = arith.constant 4 : index
+          cf.br ^head(%x, %zero : tensor<4xi64>, index)
+        ^head(%t: tensor<4xi64>, %i: index):
+          %more = arith.cmpi ult, %i, %four : index
+          cf.cond_br %more, ^body, ^end
+        ^body:
+          %old = tensor.extract %t[%i] : tensor<4xi64>
+          %new = arith.muli %old, %old : i64
+          %u = tensor.insert %new into %t[%i] : tensor<4xi64>
+          %next = arith.addi %i, %one : index
+          cf.br ^head(%u, %next : tensor<4xi64>, index)
+        ^end:
+          return %t : tensor<4xi64>
+        }""")
+    assert mp.jit(module).f(np.arange(4)).tolist() == [0, 1, 4, 9]
+    counts = mp.op_counts(mp.passes.pipeline(module, "lower-to-llvm", to="bufferize"))
+    assert counts["memref.alloc"] == 1

@@ -74,7 +74,7 @@ STAGES = {
         Row("read-only-arguments", "func.*", in_place=True),
         Row("mp-split-tensor-chains", "linalg.* tensor.* vector.transfer_write"),
         BUFFERIZE,
-        Row("mp-drop-self-copies", "memref.*", in_place=True),
+        Row("mp-drop-self-copies", "memref.* linalg.copy", in_place=True),
     ),
     "deallocate": (
         Row("mp-normalize-layouts", "memref.* affine.*", in_place=True),

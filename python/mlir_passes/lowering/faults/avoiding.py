@@ -8,9 +8,15 @@ from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import Pattern
 from ..building.text import rewrite
-from . import arithmetic, bufferization, control_flow, padding, tosa, translation, vectors
+from . import arithmetic, blocks, bufferization, control_flow, padding, tosa, translation, vectors
 
-EARLY = (*bufferization.PATTERNS, *padding.PATTERNS, *arithmetic.FOLDED, *vectors.PATTERNS)
+EARLY = (
+    *bufferization.PATTERNS,
+    blocks.argument_of_a_block,
+    *padding.PATTERNS,
+    *arithmetic.FOLDED,
+    *vectors.PATTERNS,
+)
 LATE = (*control_flow.PATTERNS, *arithmetic.PATTERNS)
 
 

@@ -191,6 +191,20 @@ func.func @f(%x: tensor<2xi32>, %key: index) -> (tensor<2xi32>, tensor<2xi32>) {
 }
 
 // -----
+// name: argument_of_a_block
+// call: f(np.int32([1, 2])) == [[2, 4], [4, 8]]
+// needed: 19 22 torch
+func.func @f(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
+  %twice = arith.addi %x, %x : tensor<2xi32>
+  cf.br ^first(%twice : tensor<2xi32>)
+^first(%passed: tensor<2xi32>):
+  cf.br ^second
+^second:
+  %more = arith.addi %passed, %passed : tensor<2xi32>
+  return %passed, %more : tensor<2xi32>, tensor<2xi32>
+}
+
+// -----
 // name: constant_in_a_loop
 // call: f(np.int32([1, 2]), 1) == [6, 8]
 // needed: 19 22 torch

@@ -58,10 +58,10 @@ def _forward_carried_buffers(op: Any) -> None:
 
 
 def drop_self_copies(op: Any) -> None:
-    """Removes each `memref.copy` of a buffer onto itself, as tiled code has for each tile."""
+    """Removes each copy of a buffer onto itself, as tiled code has for each tile."""
     for each in reversed(find(op, "scf.for", "scf.while", "scf.if")):
         if any(is_memref(result.type) for result in each.results):
             _forward_carried_buffers(each)
-    for copy in find(op, "memref.copy"):
-        if _are_equal(*copy.operands):
+    for copy in find(op, "memref.copy", "linalg.copy"):
+        if not len(copy.results) and _are_equal(*copy.operands):
             copy.erase()
