@@ -202,6 +202,15 @@ def test_a_remainder_may_jump_by_all_of_its_divisor(context):
     assert mp.find_miscompile(beside_its_argument(body, "f32", "f32"), [one_ulp_less], 3.0) is None
 
 
+def test_a_quotient_by_what_rounding_has_left_may_be_anything(context):
+    body = """%x = math.sqrt %a : f32
+              %y = arith.mulf %x, %x : f32
+              %rest = arith.subf %y, %a : f32
+              %r = arith.divf %a, %rest : f32"""
+    exact = rewriting("arith.subf %1,", "arith.subf %arg0,")
+    assert mp.find_miscompile(beside_its_argument(body, "f32", "f32"), [exact], 2.0) is None
+
+
 @jitted
 def test_rounding_excuses_neither_a_jump_nor_a_small_error(context):
     even = rewriting("math.round", "math.roundeven")

@@ -9,6 +9,9 @@ from .builder import Builder, Recipe, Unfit, region
 from .scalars import Fits, is_number
 from .types import INDEX, Type, Value, joined
 
+_LARGEST_WINDOW = 256
+"""Windows of windows would grow beyond what is compared."""
+
 
 def held_in(*containers: str, ranks: range = range(4)) -> Fits:
     """Accepts numbers in these containers. `""` stands for a scalar."""
@@ -39,6 +42,8 @@ def permuted(b: Builder, type: Type) -> tuple[Type, list[int]]:
 
 def window(b: Builder, small: Type, *, most_stride: int = 2) -> tuple[Type, list[int], list[int]]:
     """A type that holds `small`, and at which offsets and strides."""
+    if small.size > _LARGEST_WINDOW:
+        raise Unfit
     offsets = [b.random.randrange(3) for _ in small.shape]
     strides = [b.random.randint(1, most_stride) for _ in small.shape]
     parts = zip(offsets, strides, small.shape, strict=True)

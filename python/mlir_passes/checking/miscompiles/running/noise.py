@@ -13,6 +13,7 @@ import numpy as np
 from ...numbers import Array, is_float, widened
 from ..comparison import Outputs
 
+_POLE = 4
 _MARGIN = 1.125
 """After a jump, as of a remainder, the noise itself takes a little of the distance back."""
 
@@ -39,13 +40,22 @@ class Noise(NamedTuple):
                 if self.spares_exact:
                     yield name, np.array(np.inf)
             elif self.spares_exact:
-                yield name, _MARGIN * np.maximum(*(_deviation(middle, each) for each in near))
+                moved = _MARGIN * np.maximum(*(_deviation(middle, each) for each in near))
+                yield name, np.where(_is_at_a_pole(middle, near), np.inf, moved)
             elif is_float(middle.dtype):
                 with np.errstate(all="ignore"):
                     rise, fall = (widened(each) - widened(middle) for each in near)
                     # A jump, as in `floor`, is to one side only, and exact numbers do not make it.
                     is_slope = np.isfinite(rise * fall) & ((rise * fall.conj()).real < 0)
                 yield name, np.where(is_slope, np.minimum(abs(rise), abs(fall)), 0)
+
+
+def _is_at_a_pole(middle: Array, near: list[Array]) -> Array | bool:
+    """Whether any noise takes most of its size away, as if it were a quotient by almost zero."""
+    if not is_float(middle.dtype):
+        return False
+    sizes, limit = np.abs([widened(each) for each in near]), np.abs(widened(middle)) / _POLE
+    return np.asarray(((sizes > 0) & (sizes < limit)).all(axis=0))
 
 
 def _deviation(expected: Array, got: Array) -> Array:
