@@ -177,7 +177,7 @@ class Shaker:
             steps = steps * np.exp(1j * self._random.uniform(0, np.pi, value.shape))
         with np.errstate(all="ignore"):
             if noise.spares_exact:
-                digits = np.frexp(np.abs(wide))[0] * 2.0 ** (limits.nmant // 2 + 2)
-                steps = np.where(digits % 1 == 0, 0, steps)
+                digits = np.frexp([wide.real, wide.imag])[0] * 2.0 ** (limits.nmant // 2 + 2)
+                steps = np.where((digits % 1 == 0).all(axis=0), 0, steps)
             moved = np.asarray(wide * (1 + steps)).astype(value.dtype)
         return np.where(np.isfinite(widened(moved)), moved, value)
