@@ -12,7 +12,7 @@ from cases import THIS_HOST, read_cases
 import mlir_passes as mp
 from mlir_passes.lowering import faults
 from mlir_passes.rewriting.pattern import Pattern
-from support import INPUTS, ir, needs_execution_engine, run_script
+from support import INPUTS, ir, needs_execution_engine, needs_mlir_22, run_script
 
 pytestmark = [needs_execution_engine, pytest.mark.usefixtures("context")]
 
@@ -88,3 +88,18 @@ def test_a_workaround(name):
         goes_wrong = is_needed(name)
     change = "add" if goes_wrong else "remove"
     assert goes_wrong == is_listed, f"{change} {THIS_HOST} in its line `needed` of programs.mlir"
+
+
+@needs_mlir_22
+def test_a_mended_quotient_may_have_been_an_affine_symbol():
+    module = ir.Module.parse("""
+        func.func @f(%x: index, %m: memref<1xindex>) {
+          affine.for %i = 0 to 1 {
+            %twelve = arith.constant 12 : index
+            %count = arith.ceildivsi %x, %twelve : index
+            affine.for %j = 0 to %count { affine.store %j, %m[0] : memref<1xindex> }
+          }
+          return
+        }""")
+    mp.jit(module, "lower-to-llvm").f(25, last := np.zeros(1, np.int64))
+    assert last == 2

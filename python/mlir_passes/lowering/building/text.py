@@ -97,6 +97,9 @@ def run(op: Any, *items: Item) -> None:
     run_pipeline(op, items, private=True)
 
 
-def rewrite(op: Any, *patterns: Pattern) -> None:
-    """A `pattern_pass` that folds nothing, and whose roots need not exist in every MLIR."""
-    apply_patterns(op, patterns)
+def rewrite(op: Any, *patterns: Pattern) -> bool:
+    """A `pattern_pass` that folds nothing, and whose roots need not exist in every MLIR.
+
+    Returns whether any pattern applied.
+    """
+    return apply_patterns(op, patterns)

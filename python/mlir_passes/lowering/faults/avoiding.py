@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...ir.structure import verifies
 from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import Pattern
-from ..building.text import rewrite
+from ..building.text import rewrite, run
 from . import arithmetic, blocks, bufferization, control_flow, padding, tosa, translation, vectors
 
 EARLY = (
@@ -32,18 +33,21 @@ def avoid_tosa_faults(op: Any) -> None:
 
 def avoid_early_faults(op: Any) -> None:
     """Rewrites what bufferization, a folder or the lowering of vectors would get wrong."""
-    rewrite(op, *EARLY)
+    if rewrite(op, *EARLY) and find(op, "affine.*") and not verifies(op):
+        run(op, "lower-affine")  # An index that a comparison has chosen is no symbol any more.
 
 
 def has_loops_on_tensors(op: Any) -> bool:
-    """Whether a loop under `op` yields a tensor."""
-    return any(is_tensor(r.type) for loop in find(op, "scf.for", "scf.while") for r in loop.results)
+    """Whether a loop under `op` yields a tensor, or may overwrite one from outside."""
+    loops, repeating = find(op, "scf.for", "scf.while"), find(op, *bufferization.UNKNOWN_LOOPS)
+    yields = any(is_tensor(result.type) for loop in loops for result in loop.results)
+    return yields or any(map(bufferization.overwriting_uses, repeating))
 
 
 def avoid_loop_faults(op: Any) -> None:
-    """Keeps bufferization from writing to constants, of which folders may have made more."""
+    """Keeps bufferization from writing to constants, or to what a loop's next round reads."""
     if has_loops_on_tensors(op):
-        rewrite(op, bufferization.constant_in_a_loop)
+        rewrite(op, bufferization.constant_in_a_loop, bufferization.tensor_from_outside_a_loop)
 
 
 def avoid_late_faults(op: Any) -> None:

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any
 
 from ...host import host_of
+from ...host.changing.links import Use, links_of
 from ...host.conversions import conversions_of
 from ...ir.editing import create_like
 from ...ir.queries import producer
@@ -17,10 +18,29 @@ from ..building.buffers import copy_of, is_sparse
 from ..building.loops import generic
 from ..building.text import emit, emit_all, inlined
 
+UNKNOWN_LOOPS = (
+    *("affine.for", "affine.parallel", "scf.parallel", "tensor.generate", "tensor.pad"),
+    *("linalg.generic", "linalg.map", "linalg.reduce"),
+)
+"""The operations that repeat a region, although bufferization does not know it."""
+_READERS = (
+    *("bufferization.alloc_tensor", "bufferization.to_buffer", "bufferization.to_memref"),
+    *("tensor.dim", "tensor.extract", "tensor.rank", "vector.gather", "vector.transfer_read"),
+)
+
 
 def _is_copied(value: Any) -> bool:
     """Whether all that is done with a value is to copy it."""
     return all(use.owner.operation.name == "bufferization.alloc_tensor" for use in value.uses)
+
+
+def _copy_at_once(result: Any) -> None:
+    """Gives all users of a result one copy of it."""
+    uses = [(use.owner, use.operand_number) for use in result.uses]
+    copy = copy_of(result)
+    copy.owner.move_after(result.owner)
+    for user, position in uses:
+        user.operands[position] = copy
 
 
 @pattern("ml_program.global_store")
@@ -76,18 +96,45 @@ def constant_in_a_loop(op: Any) -> Any:
     return copy_of(create_like(op, list(op.operands), [result.type]).result)
 
 
+def overwriting_uses(op: Any) -> list[Use]:
+    """The uses inside `op` by which a tensor from outside it might be overwritten."""
+    uses = []
+    for user, position in links_of(host_of(op)).captures(op):
+        value = user.operands[position] if position < len(user.operands) else None
+        if user == op or value is None or not is_tensor(value.type) or user.name in _READERS:
+            continue
+        is_input = user.name.startswith("linalg.") and position < len(user.operands) - len(
+            user.results
+        )
+        is_harmless_view = user.name == "tensor.extract_slice" and _is_copied(user.result)
+        if not (is_input or is_harmless_view):
+            uses.append((user, position))
+    return uses
+
+
+@pattern(*UNKNOWN_LOOPS)
+def tensor_from_outside_a_loop(op: Any) -> Any:
+    """Copies it in each round. Bufferization takes these regions to run once."""
+    uses = overwriting_uses(op.operation)
+    for user, position in uses:
+        if user.name == "tensor.extract_slice":
+            _copy_at_once(user.result)
+        else:
+            with host_of(op).ir.InsertionPoint(user):
+                user.operands[position] = copy_of(user.operands[position])
+    return op if uses else None
+
+
 @pattern("scf.index_switch")
 def result_of_a_switch(op: Any) -> Any:
     """Copies each result. Bufferization misses that it shares the yielded buffer."""
-    ir, changed = host_of(op).ir, False
-    for result in op.results:
-        if isinstance(result.type, ir.RankedTensorType) and not _is_copied(result):
-            uses = [(use.owner, use.operand_number) for use in result.uses]
-            copy, changed = copy_of(result), True
-            copy.owner.move_after(op)
-            for user, position in uses:
-                user.operands[position] = copy
-    return op if changed else None
+    tensors = (
+        each for each in op.results if isinstance(each.type, host_of(op).ir.RankedTensorType)
+    )
+    shared = [each for each in tensors if not _is_copied(each)]
+    for result in shared:
+        _copy_at_once(result)
+    return op if shared else None
 
 
 @pattern("linalg.transpose")

@@ -205,6 +205,32 @@ func.func @f(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
 }
 
 // -----
+// name: tensor_from_outside_a_loop
+// call: f(np.int32([1, 3])) == (18, 18)
+// needed: 19 22 torch
+func.func @f(%x: tensor<2xi32>) -> (i32, i32) {
+  %one = arith.constant 1 : index
+  %a = arith.muli %x, %x : tensor<2xi32>
+  %all = tensor.generate {
+  ^bb0(%i: index):
+    %twice = arith.addi %a, %a : tensor<2xi32>
+    %element = tensor.extract %twice[%one] : tensor<2xi32>
+    tensor.yield %element : i32
+  } : tensor<2xi32>
+  %b = arith.muli %x, %x : tensor<2xi32>
+  %cell = memref.alloca() : memref<i32>
+  affine.for %i = 0 to 3 {
+    %part = tensor.extract_slice %b[0] [2] [1] : tensor<2xi32> to tensor<2xi32>
+    %twice = arith.addi %part, %part : tensor<2xi32>
+    %element = tensor.extract %twice[%one] : tensor<2xi32>
+    memref.store %element, %cell[] : memref<i32>
+  }
+  %last = memref.load %cell[] : memref<i32>
+  %second = tensor.extract %all[%one] : tensor<2xi32>
+  return %second, %last : i32, i32
+}
+
+// -----
 // name: constant_in_a_loop
 // call: f(np.int32([1, 2]), 1) == [6, 8]
 // needed: 19 22 torch
