@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from ..model.pipeline import Pipeline
 from ..model.steps.nesting import MODULE
 from .deallocation.manual import has_buffers_to_free
-from .faults.avoiding import EARLY, LATE, has_loops_on_tensors, roots_of
+from .faults.avoiding import EARLY, LATE, roots_of
+from .faults.loops import has_loops_on_tensors
 from .faults.names import defines_library_names, has_renamed_wrappers
 from .faults.translation import needed_patterns
 from .gaps.floats.narrow import ROOTS as FLOAT_OPERATIONS

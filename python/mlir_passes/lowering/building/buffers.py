@@ -74,3 +74,17 @@ def copy_of(tensor: Any) -> Any:
     """The same tensor in a new buffer."""
     text = f"%result = bufferization.alloc_tensor() copy(%tensor) : {tensor.type}"
     return emit(text, tensor.type, tensor=tensor)
+
+
+def is_copied(value: Any) -> bool:
+    """Whether all that is done with a value is to copy it."""
+    return all(use.owner.operation.name == "bufferization.alloc_tensor" for use in value.uses)
+
+
+def copy_at_once(result: Any) -> None:
+    """Gives all users of a result one copy of it."""
+    uses = [(use.owner, use.operand_number) for use in result.uses]
+    copy = copy_of(result)
+    copy.owner.move_after(result.owner)
+    for user, position in uses:
+        user.operands[position] = copy

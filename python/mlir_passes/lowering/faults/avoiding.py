@@ -5,11 +5,20 @@ from __future__ import annotations
 from typing import Any
 
 from ...ir.structure import verifies
-from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import Pattern
 from ..building.text import rewrite, run
-from . import arithmetic, blocks, bufferization, control_flow, padding, tosa, translation, vectors
+from . import (
+    arithmetic,
+    blocks,
+    bufferization,
+    control_flow,
+    loops,
+    padding,
+    tosa,
+    translation,
+    vectors,
+)
 
 EARLY = (
     *bufferization.PATTERNS,
@@ -37,17 +46,10 @@ def avoid_early_faults(op: Any) -> None:
         run(op, "lower-affine")  # An index that a comparison has chosen is no symbol any more.
 
 
-def has_loops_on_tensors(op: Any) -> bool:
-    """Whether a loop under `op` yields a tensor, or may overwrite one from outside."""
-    loops, repeating = find(op, "scf.for", "scf.while"), find(op, *bufferization.UNKNOWN_LOOPS)
-    yields = any(is_tensor(result.type) for loop in loops for result in loop.results)
-    return yields or any(map(bufferization.overwriting_uses, repeating))
-
-
 def avoid_loop_faults(op: Any) -> None:
     """Keeps bufferization from writing to constants, or to what a loop's next round reads."""
-    if has_loops_on_tensors(op):
-        rewrite(op, bufferization.constant_in_a_loop, bufferization.tensor_from_outside_a_loop)
+    if loops.has_loops_on_tensors(op):
+        rewrite(op, *loops.PATTERNS)
 
 
 def avoid_late_faults(op: Any) -> None:

@@ -6,7 +6,6 @@ from itertools import compress
 from typing import Any
 
 from ...host import host_of
-from ...host.changing.links import Use, links_of
 from ...host.conversions import conversions_of
 from ...ir.editing import create_like
 from ...ir.queries import producer
@@ -14,33 +13,9 @@ from ...ir.structure import ancestors, is_used
 from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
-from ..building.buffers import copy_of, is_sparse
+from ..building.buffers import copy_at_once, copy_of, is_copied, is_sparse
 from ..building.loops import generic
 from ..building.text import emit, emit_all, inlined
-
-UNKNOWN_LOOPS = (
-    *("affine.for", "affine.parallel", "scf.parallel", "tensor.generate", "tensor.pad"),
-    *("linalg.generic", "linalg.map", "linalg.reduce"),
-)
-"""The operations that repeat a region, although bufferization does not know it."""
-_READERS = (
-    *("bufferization.alloc_tensor", "bufferization.to_buffer", "bufferization.to_memref"),
-    *("tensor.dim", "tensor.extract", "tensor.rank", "vector.gather", "vector.transfer_read"),
-)
-
-
-def _is_copied(value: Any) -> bool:
-    """Whether all that is done with a value is to copy it."""
-    return all(use.owner.operation.name == "bufferization.alloc_tensor" for use in value.uses)
-
-
-def _copy_at_once(result: Any) -> None:
-    """Gives all users of a result one copy of it."""
-    uses = [(use.owner, use.operand_number) for use in result.uses]
-    copy = copy_of(result)
-    copy.owner.move_after(result.owner)
-    for user, position in uses:
-        user.operands[position] = copy
 
 
 @pattern("ml_program.global_store")
@@ -56,7 +31,7 @@ def store_of_a_global(op: Any) -> Any:
 def load_of_a_global(op: Any) -> Any:
     """Loads a copy. Bufferization makes it a view of the global, which a later store changes."""
     result = op.results[0]
-    if not is_tensor(result.type) or _is_copied(result):
+    if not is_tensor(result.type) or is_copied(result):
         return None
     *_, module = ancestors(op.operation)
     if not find(module, "ml_program.global_store"):
@@ -79,61 +54,15 @@ def map_that_reads_its_output(op: Any) -> Any:
     return emit_all(text, {"result": out.type}, values | {"out": out}, op.regions)
 
 
-@pattern("arith.constant", "ml_program.global_load", "bufferization.to_tensor")
-def constant_in_a_loop(op: Any) -> Any:
-    """Hoists or copies a read-only tensor. If its loop yielded it, the result would be written."""
-    result = op.results[0]
-    if not is_tensor(result.type) or "writable" in op.attributes or _is_copied(result):
-        return None
-    loops = [each for each in ancestors(op.operation) if each.name in ("scf.for", "scf.while")]
-    if not loops:
-        return None
-    if op.operation.name == "arith.constant":
-        op.operation.move_before(loops[-1])
-        return op
-    if not any(is_tensor(each.type) for loop in loops for each in loop.results):
-        return None
-    return copy_of(create_like(op, list(op.operands), [result.type]).result)
-
-
-def overwriting_uses(op: Any) -> list[Use]:
-    """The uses inside `op` by which a tensor from outside it might be overwritten."""
-    uses = []
-    for user, position in links_of(host_of(op)).captures(op):
-        value = user.operands[position] if position < len(user.operands) else None
-        if user == op or value is None or not is_tensor(value.type) or user.name in _READERS:
-            continue
-        is_input = user.name.startswith("linalg.") and position < len(user.operands) - len(
-            user.results
-        )
-        is_harmless_view = user.name == "tensor.extract_slice" and _is_copied(user.result)
-        if not (is_input or is_harmless_view):
-            uses.append((user, position))
-    return uses
-
-
-@pattern(*UNKNOWN_LOOPS)
-def tensor_from_outside_a_loop(op: Any) -> Any:
-    """Copies it in each round. Bufferization takes these regions to run once."""
-    uses = overwriting_uses(op.operation)
-    for user, position in uses:
-        if user.name == "tensor.extract_slice":
-            _copy_at_once(user.result)
-        else:
-            with host_of(op).ir.InsertionPoint(user):
-                user.operands[position] = copy_of(user.operands[position])
-    return op if uses else None
-
-
 @pattern("scf.index_switch")
 def result_of_a_switch(op: Any) -> Any:
     """Copies each result. Bufferization misses that it shares the yielded buffer."""
     tensors = (
         each for each in op.results if isinstance(each.type, host_of(op).ir.RankedTensorType)
     )
-    shared = [each for each in tensors if not _is_copied(each)]
+    shared = [each for each in tensors if not is_copied(each)]
     for result in shared:
-        _copy_at_once(result)
+        copy_at_once(result)
     return op if shared else None
 
 
@@ -157,7 +86,7 @@ def copy_of_a_result(op: Any) -> Any:
         return None
     types = [result.type for result in op.results]
     are_dense = [isinstance(kind, ir.RankedTensorType) and not is_sparse(kind) for kind in types]
-    if all(_is_copied(result) for result in compress(op.results, are_dense)):
+    if all(is_copied(result) for result in compress(op.results, are_dense)):
         return None
     results = list(create_like(op, list(op.operands), types).results)
     for position in compress(range(len(results)), are_dense):

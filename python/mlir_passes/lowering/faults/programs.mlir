@@ -231,6 +231,27 @@ func.func @f(%x: tensor<2xi32>) -> (i32, i32) {
 }
 
 // -----
+// name: tensor_yielded_by_a_while
+// call: f(np.int32([1, 3])) == [2, 18]
+// needed: 19 22 torch
+func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %zero = index.constant 0
+  %one = index.constant 1
+  %two = index.constant 2
+  %squares = arith.muli %x, %x : tensor<2xi32>
+  %r:2 = scf.while (%t = %x, %i = %zero) : (tensor<2xi32>, index) -> (tensor<2xi32>, index) {
+    %twice = arith.addi %t, %t : tensor<2xi32>
+    %more = index.cmp ult(%i, %two)
+    scf.condition(%more) %twice, %i : tensor<2xi32>, index
+  } do {
+  ^bb0(%t: tensor<2xi32>, %i: index):
+    %next = index.add %i, %one
+    scf.yield %squares, %next : tensor<2xi32>, index
+  }
+  return %r#0 : tensor<2xi32>
+}
+
+// -----
 // name: constant_in_a_loop
 // call: f(np.int32([1, 2]), 1) == [6, 8]
 // needed: 19 22 torch
