@@ -13,27 +13,41 @@ static nb::object getterOf(nb::handle ir, const char *property) {
 
 Placer::Placer(nb::handle ir)
     : pointClass(ir.attr("InsertionPoint")),
-      initPoint(pointClass.attr("__init__")), getView(getterOf(ir, "opview")),
-      getLocation(getterOf(ir, "location")), points(pointClass),
-      locations(ir.attr("Location")) {}
+      initPoint(pointClass.attr("__init__")),
+      initView(ir.attr("OpView").attr("__init__")),
+      getView(getterOf(ir, "opview")), getLocation(getterOf(ir, "location")),
+      points(pointClass), locations(ir.attr("Location")) {}
+
+/// A call of the class would look `__init__` up, and pack its arguments.
+nb::object Placer::construct(nb::handle cls, nb::handle init,
+                             nb::handle op) const {
+  auto *type = reinterpret_cast<PyTypeObject *>(cls.ptr());
+  auto create = reinterpret_cast<newfunc>(PyType_GetSlot(type, Py_tp_new));
+  nb::object made = nb::steal(create(type, noArguments.ptr(), nullptr));
+  if (!made)
+    throw nb::python_error();
+  PyObject *arguments[] = {made.ptr(), op.ptr()};
+  callPython(init, arguments, 2, nullptr);
+  return made;
+}
 
 nb::object Placer::pointBefore(nb::handle op) const {
   HooksOff off;
-  // A call of the class would look `__init__` up, and pack its arguments.
-  auto *type = reinterpret_cast<PyTypeObject *>(pointClass.ptr());
-  auto create = reinterpret_cast<newfunc>(PyType_GetSlot(type, Py_tp_new));
-  nb::object point = nb::steal(create(type, noArguments.ptr(), nullptr));
-  if (!point)
-    throw nb::python_error();
-  PyObject *arguments[] = {point.ptr(), op.ptr()};
-  callPython(initPoint, arguments, 2, nullptr);
-  return point;
+  return construct(pointClass, initPoint, op);
+}
+
+nb::object Placer::viewOf(nb::handle op, nb::object &viewClass) const {
+  if (viewClass)
+    return construct(viewClass, initView, op);
+  nb::object view = callPython(getView, op);
+  viewClass = nb::borrow(view.type());
+  return view;
 }
 
 nb::object Placer::call(nb::handle function, nb::handle op, nb::handle point,
-                        nb::handle extra) const {
+                        nb::object &viewClass, nb::handle extra) const {
   PyObject *self = op.ptr();
-  nb::object view = callPython(getView, &self, 1, nullptr);
+  nb::object view = viewOf(op, viewClass);
   PyObject *arguments[] = {view.ptr(), extra.ptr()};
   return points.with(point, [&] {
     return locations.with(callPython(getLocation, &self, 1, nullptr), [&] {
@@ -52,7 +66,8 @@ void initPlacer(nb::module_ &m) {
           "call",
           [](const Placer &self, nb::handle function, nb::handle op,
              nb::handle operands) {
-            return self.call(function, op, self.pointBefore(op),
+            nb::object viewClass;
+            return self.call(function, op, self.pointBefore(op), viewClass,
                              operands.is_none() ? nb::handle() : operands);
           },
           "function"_a, "op"_a, "operands"_a = nb::none(),

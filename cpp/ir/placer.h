@@ -42,12 +42,17 @@ public:
   nb::object pointBefore(nb::handle op) const;
 
   /// Calls `function` with the op view, and with `extra` if there is one.
+  /// `viewClass` is set by the first call for an operation's name, and spares
+  /// the later ones the host's search for it.
   nb::object call(nb::handle function, nb::handle op, nb::handle point,
-                  nb::handle extra = {}) const;
+                  nb::object &viewClass, nb::handle extra = {}) const;
 
 private:
+  nb::object construct(nb::handle cls, nb::handle init, nb::handle op) const;
+  nb::object viewOf(nb::handle op, nb::object &viewClass) const;
+
   nb::tuple noArguments;
-  nb::object pointClass, initPoint, getView, getLocation;
+  nb::object pointClass, initPoint, initView, getView, getLocation;
   Scope points, locations;
 };
 

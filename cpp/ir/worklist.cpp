@@ -50,7 +50,7 @@ public:
     return true;
   }
 
-  nb::object pattern, function;
+  nb::object pattern, function, viewClass;
 
 private:
   const Api &api;
@@ -151,6 +151,7 @@ public:
       for (const Candidate &candidate : candidates) {
         Py_VISIT(candidate.pattern.ptr());
         Py_VISIT(candidate.function.ptr());
+        Py_VISIT(candidate.viewClass.ptr());
       }
     return 0;
   }
@@ -203,7 +204,8 @@ private:
         continue;
       shortcuts.notePoint(point, op);
       try {
-        nb::object returned = placer.call(candidate.function, handle, point);
+        nb::object returned =
+            placer.call(candidate.function, handle, point, candidate.viewClass);
         bool isQuiet = !PyList_Size(modified.ptr());
         if (returned.is_none() && isQuiet && !PyList_Size(built.ptr()))
           continue;
