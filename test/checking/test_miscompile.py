@@ -19,6 +19,7 @@ from support import (
 
 jitted = needs_default_host
 """For what does not depend on the host, once it has an `ExecutionEngine`."""
+needs_math = pytest.mark.skipif(HOST == "circt", reason="CIRCT has no math dialect")
 
 LAYER = """
 #id = affine_map<(i, j) -> (i, j)>
@@ -161,6 +162,7 @@ def beside_its_argument(body, kind, result):
 
 
 @pytest.mark.parametrize("kind, bits", [("f16", "i16"), ("f32", "i32"), ("f64", "i64")])
+@needs_math
 def test_the_bits_of_a_nan_count_only_where_no_arithmetic_made_it(context, kind, bits):
     def bits_of(operation):
         body = f"%x = {operation} %a : {kind}\n%r = arith.bitcast %x : {kind} to {bits}"
@@ -174,6 +176,7 @@ def test_the_bits_of_a_nan_count_only_where_no_arithmetic_made_it(context, kind,
 
 
 @pytest.mark.parametrize("function", ["sin", "cos", "tan"])
+@needs_math
 def test_a_computed_angle_that_is_too_large_has_any_phase(context, function):
     body = f"""%c = arith.constant 0.1 : f32
                %x = arith.mulf %a, %c : f32
@@ -185,6 +188,7 @@ def test_a_computed_angle_that_is_too_large_has_any_phase(context, function):
     assert mp.find_miscompile(module, [rewriting("1.000000e-01", "0.11")], 7.0)
 
 
+@needs_math
 def test_a_small_angle_can_lose_its_phase_too_but_an_exact_one_cannot(context):
     thrice = "%x = math.tan %a : f16\n%y = math.tan %x : f16\n%r = math.tan %y : f16"
     module, wide = beside_its_argument(thrice, "f16", "f16"), "%x = arith.extf %a : f16 to f64"
@@ -202,6 +206,7 @@ def test_a_remainder_may_jump_by_all_of_its_divisor(context):
     assert mp.find_miscompile(beside_its_argument(body, "f32", "f32"), [one_ulp_less], 3.0) is None
 
 
+@needs_math
 def test_a_quotient_by_what_rounding_has_left_may_be_anything(context):
     body = """%x = math.sqrt %a : f32
               %y = arith.mulf %x, %x : f32

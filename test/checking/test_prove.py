@@ -318,6 +318,7 @@ def changed(text, *pairs, **options):
 
 
 CALL, STORE = "func.call @outside() : () -> ()", "memref.store %x, %m[] : memref<i32>"
+ALIGNED_STORE = '"memref.store"(%x, %m) {alignment = 64} : (i32, memref<i32>) -> ()'
 AROUND_A_CALL = f"""
 func.func private @outside()
 func.func @f(%m: memref<i32>, %other: memref<i32>, %x: i32) -> i32 {{
@@ -345,7 +346,7 @@ def test_an_external_function_may_use_the_memory_of_the_arguments():
         ("module { func.func private @g() }", "@g", "@h", "may change a 'builtin.module'"),
         ("", "func @f", "func private @f", "@f becomes private"),
         ("", "%m: memref<i32>", "%m: memref<i32> {llvm.noalias}", "llvm.noalias on argument 1"),
-        ("", "%m[] :", "%m[] {alignment = 64} :", "has undefined behaviour"),
+        ("", STORE, ALIGNED_STORE, "has undefined behaviour"),
     ],
 )
 def test_a_change_beside_the_arithmetic_is_not_proved(beside, old, new, cause):
