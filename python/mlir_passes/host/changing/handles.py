@@ -19,7 +19,7 @@ from ... import _native
 from ..discovery import host_of
 from ..host import Host
 from .freeing import Snapshot, handles_in
-from .links import address, links_of
+from .links import address, enclosing, links_of
 from .mutators import get_guard, hook
 
 track, untrack, sweep = _native.track, _native.untrack, _native.sweep
@@ -48,13 +48,17 @@ def owner_of(host: Host, ir: Any) -> object:
         _owners[root] = ir
         return ir
     if root != address(ir):
-        if root not in _owners:
-            _note_older_modules(host)
-        return _owners.get(root)
+        return _known_owner(host, root)
     # What it uses has to outlast it. Of several handles, only the host knows which one owns it.
     captures = [] if ir.operation.name == "builtin.module" else links.captures(ir.operation)
     used = {each for user, _ in captures for each in links.roots(user)} - {root}
     return [*map(_owners.get, used), _owners.setdefault(root, _Owner(ir)), ir]
+
+
+def _known_owner(host: Host, root: int) -> object:
+    if root not in _owners:
+        _note_older_modules(host)
+    return _owners.get(root)
 
 
 def handed_out(copy: _T) -> _T:
@@ -134,9 +138,12 @@ def _move_argument(original: Callable[[Any, Any], None], place: Any, /, operatio
 
 
 def _rehome(op: Any) -> None:
-    """Has the handles of what has moved keep the IR alive that it is in now."""
-    host = host_of(op)
-    track([op, *handles_in(host, op)], owner_of(host, op))
+    """Has the handles of what has moved keep the IR alive that it is in now.
+
+    It reads no operand: the host's own conversion may be under way, and have unlinked a block.
+    """
+    host, (*_, root) = host_of(op), enclosing(op)
+    track([op, *handles_in(host, op)], _known_owner(host, address(root)))
 
 
 def _detach(original: Callable[[Any], Any], handle: Any) -> Any:
