@@ -20,8 +20,6 @@ class Run(NamedTuple):
     """The results, and the contents of the buffers, by what a message calls them."""
     identities: dict[str, Any]
     """For each memref that is returned, what it is a view of."""
-    written: list[Buffer]
-    """The arguments that it may write to."""
 
 
 class Difference(NamedTuple):
@@ -63,9 +61,7 @@ def observed(machine: Machine, results: list[Any]) -> Run:
             identities[name] = views, result.offset, result.strides
     outputs |= {buffer.name: buffer.cells for buffer in machine.given}
     outputs |= {each.name: each.cells for each in machine.globals.values() if not each.is_constant}
-    return Run(
-        machine, outputs, identities, [buffer for buffer in machine.given if buffer.is_written]
-    )
+    return Run(machine, outputs, identities)
 
 
 def differences(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -95,7 +94,7 @@ def _check_surroundings(before: Any, after: Any) -> None:
     """Refuses what bears on a function's callers or meaning, and is not in its body."""
     if visibility_of(before) != visibility_of(after):
         raise Unsupported(f"becomes {visibility_of(after)}")
-    old, new = (Counter(_promises(each.parent)) for each in (before, after))
+    old, new = (set(_promises(each.parent)) for each in (before, after))
     if added := new - old:
         raise Unsupported(f"may count on {min(added)}, which the pipeline has added")
     layouts = str([attribute(each.parent, "dlti.dl_spec") for each in (before, after)])
@@ -165,8 +164,8 @@ class _Search:
 
     def _has_written_neighbours(self, question: Question, types: list[Any]) -> bool:
         elements = [element_of(type) for type in types if is_memref(type)]
-        written = (buffer for run in (question.before, question.after) for buffer in run.written)
-        return any(elements.count(buffer.element) > 1 for buffer in written)
+        given = (*question.before.machine.given, *question.after.machine.given)
+        return any(each.is_written and elements.count(each.element) > 1 for each in given)
 
     def _ask(self, scenario: Scenario) -> Question:
         return Question(*self._functions, scenario, self._effort, fast_math=self._fast_math)
