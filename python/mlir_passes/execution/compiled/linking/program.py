@@ -16,7 +16,7 @@ from ....engine.running.diagnostics import deliver, render
 from ....host import host_of
 from ....host.internals import scratch
 from ....host.jit import new_engine
-from ....ir.structure import has_body, top_level
+from ....ir.structure import top_level
 from ....ir.walk import op_counts
 from ....model.errors import listing
 from ...calling.printing import hand_over_streams
@@ -26,7 +26,12 @@ from ..lower import Signatures
 from .failures import error_for
 from .libraries import Libraries, in_process
 from .refusals import check_instructions, check_symbols
-from .shielding import has_only_parallel_loops, mark_library_calls, pass_through, probe_the_stack
+from .shielding import (
+    has_only_parallel_loops,
+    inline_what_passes_one_bit,
+    mark_library_calls,
+    probe_the_stack,
+)
 from .symbols import Symbols, define_callbacks, set_apart, take_hooks
 from .weights import take_weights
 
@@ -157,11 +162,7 @@ def _translate(
 ) -> Any:
     """An engine that has the module's LLVM IR. It compiles at the first look-up."""
     host, paths = host_of(module), options.libraries.paths
-    for function in filter(has_body, top_level(module, "llvm.func")):
-        # With AVX-512, LLVM aborts on a call that moves one from a byte's register to a mask's.
-        takes_a_bit = "vector<1xi1>" in str(function.attributes["function_type"])
-        if takes_a_bit and "no_inline" not in function.attributes:
-            pass_through(function, '"alwaysinline"')
+    inline_what_passes_one_bit(module)
     capture = host.backend.capture(module.context, this_thread_only=True)
     try:
         engine = new_engine(

@@ -1,4 +1,4 @@
-"""Preparing a module in the LLVM dialect so that a call of it can be left at any moment."""
+"""Preparing a module in the LLVM dialect so that it compiles, and a call can be left at will."""
 
 from __future__ import annotations
 
@@ -62,10 +62,18 @@ def has_only_parallel_loops(module: Any) -> bool:
 def probe_the_stack(module: Any) -> None:
     """Has a large frame touch each page, so that it cannot step over the end of the stack."""
     for function in filter(has_body, top_level(module, "llvm.func")):
-        pass_through(function, '["probe-stack", "inline-asm"]')
+        _pass_through(function, '["probe-stack", "inline-asm"]')
 
 
-def pass_through(function: Any, text: str) -> None:
+def inline_what_passes_one_bit(module: Any) -> None:
+    """With AVX-512, LLVM aborts on a call that moves a `vector<1xi1>` to a mask's register."""
+    for function in filter(has_body, top_level(module, "llvm.func")):
+        passes_a_bit = "vector<1xi1>" in str(function.attributes["function_type"])
+        if passes_a_bit and "no_inline" not in function.attributes:
+            _pass_through(function, '"alwaysinline"')
+
+
+def _pass_through(function: Any, text: str) -> None:
     """Gives a function an attribute of LLVM's."""
     ir, others = host_of(function).ir, attribute(function, "passthrough") or ()
     added = ir.Attribute.parse(text, function.context)
