@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...ir.types import is_memref
@@ -81,10 +81,15 @@ def is_copied(value: Any) -> bool:
     return all(use.owner.operation.name == "bufferization.alloc_tensor" for use in value.uses)
 
 
+def interpose(value: Any, make: Callable[[Any], Any]) -> Any:
+    """Gives the users that a value has now `make(value)` instead, and returns that."""
+    uses = [(use.owner, use.operand_number) for use in value.uses]
+    new = make(value)
+    for user, position in uses:
+        user.operands[position] = new
+    return new
+
+
 def copy_at_once(result: Any) -> None:
     """Gives all users of a result one copy of it."""
-    uses = [(use.owner, use.operand_number) for use in result.uses]
-    copy = copy_of(result)
-    copy.owner.move_after(result.owner)
-    for user, position in uses:
-        user.operands[position] = copy
+    interpose(result, copy_of).owner.move_after(result.owner)

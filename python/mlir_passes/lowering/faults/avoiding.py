@@ -59,4 +59,5 @@ def avoid_late_faults(op: Any) -> None:
 
 def avoid_translation_faults(op: Any) -> None:
     """Rewrites what would be translated wrongly from the LLVM dialect, or compiled wrongly."""
-    rewrite(op, *translation.needed_patterns(op))
+    if patterns := translation.needed_patterns(op):
+        rewrite(op, *patterns)

@@ -10,7 +10,7 @@ from ...ir.branches import Graph, graph_of, reachable
 from ...ir.structure import block_of, operations_of
 from ...ir.types import is_tensor
 from ...rewriting.pattern import pattern
-from ..building.buffers import is_sparse
+from ..building.buffers import interpose, is_sparse
 from ..building.text import emit
 
 _MARK = "mlir_passes.defines"
@@ -33,14 +33,16 @@ def argument_of_a_block(op: Any) -> Any:
     ]
     if not arguments or _shares_no_buffer(block.region):
         return None
-    for argument in arguments:
-        kind, uses = argument.type, [(use.owner, use.operand_number) for use in argument.uses]
-        text = f"%result = linalg.copy {{{_MARK}}} ins(%x : {kind}) outs(%x : {kind}) -> {kind}"
-        with ir.InsertionPoint.at_block_begin(block):
-            copy = emit(text, kind, x=argument)
-        for user, position in uses:
-            user.operands[position] = copy
+    with ir.InsertionPoint.at_block_begin(block):
+        for argument in reversed(arguments):
+            interpose(argument, _self_copy)
     return op
+
+
+def _self_copy(x: Any) -> Any:
+    kind = x.type
+    text = f"%result = linalg.copy {{{_MARK}}} ins(%x : {kind}) outs(%x : {kind}) -> {kind}"
+    return emit(text, kind, x=x)
 
 
 def _shares_no_buffer(region: Any) -> bool:
