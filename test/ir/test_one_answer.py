@@ -15,6 +15,7 @@ OWNED = {
     "visibility: see ir/symbols.py": r"sym_visibility",
     "a symbol's name: see ir/symbols.py": r'\["sym_name"\]\.value',
     "all attributes: see attributes_of": r"\]\.attr\b|\.name: \w+\.attr\b",
+    "an operation's flags: see flags_of": r'"(overflowFlags|fastmathFlags)"|<fast>"\W+in\b',
     "moving blocks: see ir/editing.py": r"\.append_to\(",
     "the bytes of a constant: see ir/arrays.py": r"\b(dense_bytes|resource_bytes)\(",
     "the dtype of a type: see ir/dtypes.py": r"(np\.dtype\(f?.|ml_dtypes\.)(b?float|u?int)",

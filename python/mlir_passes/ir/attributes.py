@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import Any
 
 from ..host import host_of
 from ..model.ir import Operation
 from .structure import listed
+
+APPROXIMATING_FLAGS = frozenset({"reassoc", "contract", "arcp", "afn"})
+"""The `fastmath` flags that allow another rounding."""
+_FAST = APPROXIMATING_FLAGS | {"nnan", "ninf", "nsz"}
 
 
 def attribute(op: Operation, name: str) -> Any:
@@ -19,6 +24,23 @@ def attribute(op: Operation, name: str) -> Any:
 def attributes_of(op: Any) -> dict[str, Any]:
     """Those of an operation, the inherent ones included, or of a dictionary attribute."""
     return {named.name: named.attr for named in listed(getattr(op, "attributes", op))}
+
+
+def words_of(op: Operation, name: str) -> list[str]:
+    """Those of an attribute such as `#vector.kind<add>`, or none if the operation lacks it."""
+    found = attribute(op, name)
+    return [] if found is None else re.findall(r"\w+", str(found).rpartition("<")[2])
+
+
+def flags_of(op: Operation) -> frozenset[str]:
+    """The words of its `fastmath` and `overflow`, and `isExact` and `nonNeg` if it has them.
+
+    `fast` brings all that it stands for.
+    """
+    flags = {name for name in ("isExact", "nonNeg") if name in op.attributes}
+    for name in ("fastmath", "fastmathFlags", "overflowFlags"):
+        flags.update(words_of(op, name))
+    return frozenset(flags | _FAST if "fast" in flags else flags)
 
 
 def as_elements(attribute: Any) -> Any:

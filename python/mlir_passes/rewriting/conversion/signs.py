@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...host.changing.links import address, enclosing
-from ...ir.attributes import attribute
+from ...ir.attributes import attribute, flags_of
 from ...ir.queries import producer
 from ...ir.structure import listed
 from ...ir.symbols import symbol_of, symbols_used
@@ -51,8 +51,8 @@ def _is_signed(op: Operation, position: int) -> bool | None:
         return "unsignedCmp" not in op.attributes
     if _UNSIGNED.fullmatch(op.name) or _SIGNED.fullmatch(op.name):
         return not _UNSIGNED.fullmatch(op.name)
-    settings = [attribute(op, name) for name in ("kind", "overflowFlags", "predicate")]
-    text = " ".join(str(each) for each in settings if each is not None)
+    settings = [attribute(op, name) for name in ("kind", "predicate")]
+    text = " ".join(str(each) for each in (*settings, *flags_of(op)) if each is not None)
     if re.search(r"\b(m(in|ax)si|nsw|s[lg][te])\b", text):
         return True
     return False if re.search(r"\b(m(in|ax)ui|nuw|u[lg][te])\b", text) else None

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict, deque
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....ir.attributes import attribute
+from ....ir.attributes import attribute, flags_of
 from ....ir.dtypes import limits_of
 from ....ir.queries import producer
 from ....ir.walk import matches
@@ -40,8 +39,7 @@ def _with_other_nans(value: Array, sign: int) -> Array:
 
 
 def _is_loose(op: Any) -> bool:
-    flags = str(attribute(op, "fastmath"))
-    return matches(op.name, ROUNDING) and bool(re.search("<fast>|reassoc|arcp|afn", flags))
+    return matches(op.name, ROUNDING) and not flags_of(op).isdisjoint({"reassoc", "arcp", "afn"})
 
 
 def _is_open_equality(op: Any) -> bool:
@@ -68,15 +66,15 @@ class _Role(NamedTuple):
 
     @classmethod
     def of(cls, op: Any) -> _Role:
-        name, reduces, flags = op.name, is_reducing(op), str(attribute(op, "fastmath"))
+        name, reduces, flags = op.name, is_reducing(op), flags_of(op)
         dialect, _, mnemonic = name.partition(".")
         skipping = "contract" if name == "arith.truncf" else "reassoc"
         users = (use.owner.operation.name for result in op.results for use in result.uses)
         return cls(
             reduces or matches(name, ROUNDING),
             name.endswith("constant"),
-            reduces or name in _EITHER_ZERO or "nsz" in flags or "<fast>" in flags,
-            matches(name, ROUNDING) and (skipping in flags or "<fast>" in flags),
+            reduces or name in _EITHER_ZERO or "nsz" in flags,
+            matches(name, ROUNDING) and skipping in flags,
             _is_loose(op),
             reduces or (dialect in ("arith", "math") and mnemonic not in _KEEP_NANS),
             any(user in _PERIODIC for user in users),

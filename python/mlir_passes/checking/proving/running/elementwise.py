@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ....ir.attributes import attribute
+from ....ir.attributes import APPROXIMATING_FLAGS, attribute, flags_of
 from ....ir.structure import listed
 from ..formulas.floats import Float, Format
 from ..formulas.terms import Term, Unsupported
@@ -20,8 +20,6 @@ Rule = Callable[..., Any]
 """Takes the `Site` and the operands' numbers, and gives a number or a tuple of them."""
 _R = TypeVar("_R", bound=Rule)
 
-_APPROXIMATE = frozenset({"reassoc", "contract", "arcp", "afn"})
-_FAST = _APPROXIMATE | {"nnan", "ninf", "nsz"}
 _SEE_SIGN_OF_ZERO = re.compile(r"div|copysign|atan2|pow|rsqrt")
 
 rules: dict[str, tuple[Rule, bool]] = {}
@@ -90,7 +88,7 @@ class Site:
     def _finished(self, result: Float) -> Float:
         choices = self.machine.choices
         if self._computes:
-            if loose := self.flags & _APPROXIMATE:
+            if loose := self.flags & APPROXIMATING_FLAGS:
                 result = choices.approximation(self.name, loose, result)
             result = choices.payload(result)
         return self._with_any_zero(result) if "nsz" in self.flags else result
@@ -104,17 +102,6 @@ def each_float(function: Callable[[Float], Float], number: Number) -> Number:
     if isinstance(number, Complex):
         return Complex(function(number.real), function(number.imaginary))
     return function(number) if isinstance(number, Float) else number
-
-
-def flags_of(op: Any) -> frozenset[str]:
-    """Those of `fastmath` and `overflow`, and `exact` and `nneg`."""
-    flags = set[str]()
-    for named in listed(op.attributes):
-        if named.name in ("fastmath", "overflowFlags"):
-            flags.update(re.findall(r"\w+", str(named.attr).partition("<")[2]))
-        elif named.name in ("isExact", "nonNeg"):
-            flags.add(named.name)
-    return frozenset(flags | _FAST if "fast" in flags else flags)
 
 
 def in_any_order(machine: Machine, op: Any, value: Any) -> Any:

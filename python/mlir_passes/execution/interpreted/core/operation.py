@@ -14,7 +14,7 @@ import numpy as np
 from ....engine.guard.wording import located
 from ....host import host_of
 from ....ir.arrays import to_array
-from ....ir.attributes import as_elements, attribute
+from ....ir.attributes import as_elements, attribute, flags_of, words_of
 from ....ir.queries import constant
 from ....ir.structure import listed, segment_slices, terminator
 from ....ir.walk import find
@@ -93,10 +93,14 @@ class Op:
         found = attribute(self.ir, name)
         return default if found is None else read_attribute(found)
 
-    def flags(self, name: str) -> list[str]:
-        """The words of an attribute such as `#arith.overflow<nsw, nuw>` or `#vector.kind<add>`."""
-        found = attribute(self.ir, name)
-        return [] if found is None else re.findall(r"\w+", str(found).rpartition("<")[2])
+    def words(self, name: str) -> list[str]:
+        """Those of an attribute such as `#vector.kind<add>`."""
+        return words_of(self.ir, name)
+
+    @functools.cached_property
+    def flags(self) -> frozenset[str]:
+        """Such as `nsw` and `nnan`."""
+        return flags_of(self.ir)
 
     @functools.cached_property
     def segments(self) -> list[slice]:

@@ -29,7 +29,6 @@ def wide(number: Any) -> Any:
 
 def float_operation(op: Op, formula: Formula, result: int = 0) -> Run:
     """`elementwise`, with the poison of the flags `nnan` and `ninf`."""
-    flags = op.flags("fastmath") or op.flags("fastmathFlags")
     target = op.result_types[result].element
     are_floats = [not type.element.is_integer for type in op.operand_types]
 
@@ -47,7 +46,7 @@ def float_operation(op: Op, formula: Formula, result: int = 0) -> Run:
     rules = [
         PoisonIf(f"met {what} in spite of {flag}", meets(kind))
         for flag, what, kind in (("nnan", "a NaN", np.isnan), ("ninf", "an infinity", np.isinf))
-        if flag in flags or "fast" in flags
+        if flag in op.flags
     ]
     return elementwise(op, formula, poison=rules, result=result)
 
@@ -179,7 +178,7 @@ def from_integer(reading: Reading) -> Translate:
             return np.float64(number if largest <= 1 << 53 else one_by_one(number))
 
         negative = PoisonIf("got a negative number in spite of nneg", lambda a: a < 0)
-        return elementwise(op, formula, reading, [negative] * ("nonNeg" in op.ir.attributes))
+        return elementwise(op, formula, reading, [negative] * ("nonNeg" in op.flags))
 
     return translate
 

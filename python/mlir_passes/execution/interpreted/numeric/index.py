@@ -13,7 +13,7 @@ operation("index.castu", elementwise=True)(integers.extension("unsigned"))
 
 @operation("index.cmp", elementwise=True)
 def cmp(op: Op) -> Run:
-    return integers.comparison(op, integers.PREDICATES.index(op.flags("pred")[-1]))
+    return integers.comparison(op, integers.PREDICATES.index(op.words("pred")[-1]))
 
 
 @operation("index.constant", "index.bool.constant", elementwise=True)

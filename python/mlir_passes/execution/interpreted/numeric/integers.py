@@ -20,7 +20,7 @@ def _overflows(op: Op, formula: Formula) -> list[PoisonIf]:
     """What the flags `nsw` and `nuw` say of the exact result."""
     # The LLVM dialect's are properties, which the bindings do not show.
     is_llvm = op.name.startswith("llvm.")
-    flags = re.findall(r"\bn[su]w\b", op.header) if is_llvm else op.flags("overflowFlags")
+    flags = re.findall(r"\bn[su]w\b", op.header) if is_llvm else op.flags
     half = (1 << op.type.element.width) >> 1
 
     def outside(low: int, end: int) -> Formula:
@@ -30,11 +30,7 @@ def _overflows(op: Op, formula: Formula) -> list[PoisonIf]:
         "nsw": PoisonIf("overflowed in spite of nsw", outside(-half, half)),
         "nuw": PoisonIf("overflowed in spite of nuw", outside(0, 2 * half), "unsigned"),
     }
-    return [rules[flag] for flag in flags if flag in rules]
-
-
-def _has(op: Op, *spellings: str) -> bool:
-    return any(name in op.ir.attributes for name in spellings)
+    return [rule for flag, rule in rules.items() if flag in flags]
 
 
 def wrapping(formula: Formula) -> Translate:
@@ -59,7 +55,7 @@ def extension(reading: Reading) -> Translate:
 
     def translate(op: Op) -> Run:
         rules = _overflows(op, lambda a: a)
-        if _has(op, "nonNeg", "nneg"):
+        if "nonNeg" in op.flags:
             rules.append(PoisonIf("got a negative number in spite of nneg", lambda a: a < 0))
         return elementwise(op, lambda a: a, _cheapest(op, reading), rules)
 
@@ -101,7 +97,7 @@ def division(formula: Formula, reading: Reading, *, may_overflow: bool = False) 
     def translate(op: Op) -> Run:
         element = op.type.element
         inexact = PoisonIf("left a remainder in spite of exact", lambda a, b: a % b != 0, reading)
-        divide = elementwise(op, formula, reading, [inexact] * _has(op, "isExact"))
+        divide = elementwise(op, formula, reading, [inexact] * ("isExact" in op.flags))
         least = -((1 << element.width) >> 1)
 
         def check(a: Value, b: Value) -> None:
@@ -157,7 +153,9 @@ def shift_right(reading: Reading) -> Translate:
             return formula(a, b) << where((b < 0) | (b >= width), 0, b) != a
 
         inexact = PoisonIf("shifted out a one in spite of exact", loses_bits, reading)
-        return elementwise(op, formula, reading, [_too_far(op), *[inexact] * _has(op, "isExact")])
+        return elementwise(
+            op, formula, reading, [_too_far(op), *[inexact] * ("isExact" in op.flags)]
+        )
 
     return translate
 

@@ -173,7 +173,7 @@ def _check(op: Op) -> Any:
             raise Unsupported(f"StableHLO's interpreter does not take {type.text}")
     if op.name.endswith((".divide", ".remainder")) and op.type.element.is_integer:
         raise Unsupported("StableHLO's interpreter would crash on a division by zero")
-    if "TOTALORDER" in op.flags("compare_type"):
+    if "TOTALORDER" in op.words("compare_type"):
         raise Unsupported("StableHLO's interpreter ignores the total order")
     return evaluate
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from .....ir.attributes import flags_of
 from .....ir.structure import has_body, listed, operations_of, terminator
 from ...formulas.terms import Term, Unsupported
 from ...running.attributes import get, index_of, mixed, segments
-from ...running.elementwise import flags_of, in_any_order
+from ...running.elementwise import in_any_order
 from ...running.machine import Machine, operation
 from ...running.values import Scalar, merged_all
 from ..shaped.moving import moved
@@ -146,10 +147,8 @@ def _parallel(machine: Machine, op: Any, *operands: Any) -> list[Any]:
         combiner, *rest = operations_of(body_of(reduce, number))
         is_plain = len(rest) == 1 and list(rest[0].operands) == list(combiner.results)
         is_plain &= set(combiner.operands) == set(body_of(reduce, number).arguments)
-        if not (is_plain and _ASSOCIATIVE.fullmatch(combiner.name)) or flags_of(combiner) & {
-            "nsw",
-            "nuw",
-        }:
+        is_plain &= flags_of(combiner).isdisjoint({"nsw", "nuw"})
+        if not (is_plain and _ASSOCIATIVE.fullmatch(combiner.name)):
             raise Unsupported("reduces in an order that is left open, and that may matter")
     results = parallel_loop(machine, op, list(zip(*bounds, strict=True)), initial, run)
     return [in_any_order(machine, op, each) for each in results]

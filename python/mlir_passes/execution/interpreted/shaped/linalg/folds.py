@@ -34,7 +34,7 @@ class Fold(NamedTuple):
 
 def _is_plain(op: Op) -> bool:
     """Whether it wraps or rounds as NumPy does."""
-    return not {"nsw", "nuw"} & {*op.flags("overflowFlags")} and not op.get("roundingmode")
+    return op.flags.isdisjoint({"nsw", "nuw"}) and not op.get("roundingmode")
 
 
 def fold_of(op: Op, accesses: Sequence[Access]) -> Fold | None:
@@ -73,7 +73,6 @@ def fold_of(op: Op, accesses: Sequence[Access]) -> Fold | None:
             own = frozenset([each.get("dim")] if each.name == "linalg.index" else [])
             needed = own.union(*(loops.get(number, ()) for number in each.operands))
             loops.update(dict.fromkeys(each.results, needed))
-    flags = {flag for each in folded for flag in each.flags("fastmath")}
     run = run_block(block, body.slots, op.runtime)
-    must_be_finite = bool(flags & {"nnan", "ninf", "fast"})
+    must_be_finite = any(each.flags & {"nnan", "ninf"} for each in folded)
     return Fold(kind, len(folded) == 2, run, list({*loops.values()}), must_be_finite)

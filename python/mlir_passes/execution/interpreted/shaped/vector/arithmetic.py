@@ -20,7 +20,7 @@ operation("vector.fma")(floats.floating(floats.fused_multiply_add))
 
 
 def _kind(op: Op) -> str:
-    return (op.flags("kind") or ["add"])[0]
+    return (op.words("kind") or ["add"])[0]
 
 
 def _as_result(op: Op, value: Value) -> Value:
@@ -42,11 +42,10 @@ def _folded(
 @operation("vector.reduction")
 def reduction(op: Op) -> Run:
     kind, element, mask = _kind(op), op.type.element, outer_mask(op)
-    flags = op.flags("fastmath")
     forbidden = [
         (test, op.origin(f"met {what} in spite of {flag}"))
         for flag, what, test in (("nnan", "a NaN", np.isnan), ("ninf", "an infinity", np.isinf))
-        if element.is_float and (flag in flags or "fast" in flags)
+        if element.is_float and flag in op.flags
     ]
 
     def run(vector: Value, *given: Value) -> Value:

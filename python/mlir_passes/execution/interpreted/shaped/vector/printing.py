@@ -19,7 +19,7 @@ def _text(value: Value, element: Element) -> str:
 
 @operation("vector.print")
 def print_(op: Op) -> Run:
-    end = op.get("stringLiteral", _PUNCTUATION[(op.flags("punctuation") or ["newline"])[0]])
+    end = op.get("stringLiteral", _PUNCTUATION[(op.words("punctuation") or ["newline"])[0]])
     if not op.operands:
         return lambda: op.runtime.print(end)
     element = op.operand_types[0].element
