@@ -7,36 +7,48 @@ from typing import Any
 from ...host import host_of
 from ...host.changing.links import address, enclosing
 from ...ir.branches import Graph, graph_of, reachable
-from ...ir.structure import block_of, operations_of
+from ...ir.structure import block_of, operations_of, terminator
 from ...ir.types import is_tensor
 from ...rewriting.pattern import pattern
 from ..building.buffers import interpose, is_sparse
 from ..building.text import emit
 
 _MARK = "mlir_passes.defines"
+_BRANCHES = "cf.br", "cf.cond_br", "cf.switch"
 _READERS = "tensor.dim", "tensor.extract"
 
 _Places = dict[int, tuple[Any, int]]
 """The block and the position of each operation of a region, by its address."""
 
 
-@pattern("cf.br", "cf.cond_br", "cf.switch")
+@pattern(*_BRANCHES)
 def argument_of_a_block(op: Any) -> Any:
-    """Copies it onto itself, which makes it a result. The copy is dropped if it is in place."""
-    ir, block = host_of(op).ir, block_of(op.operation)
-    arguments = [
+    """Copies it onto itself, which makes it a result. The copy is dropped if it is in place.
+
+    The first branch of a region does so for all its blocks, since the test reads them all.
+    """
+    home = block_of(op.operation)
+    branching = (each for each in home.region.blocks if terminator(each).name in _BRANCHES)
+    if next(branching) != home:
+        return None
+    arguments = {block: _unmarked_tensors(block) for block in (home, *branching)}
+    if not any(arguments.values()) or _shares_no_buffer(home.region):
+        return None
+    for block, tensors in arguments.items():
+        with host_of(op).ir.InsertionPoint.at_block_begin(block):
+            for tensor in reversed(tensors):
+                interpose(tensor, _self_copy)
+    return op
+
+
+def _unmarked_tensors(block: Any) -> list[Any]:
+    return [
         each
         for each in block.arguments
-        if isinstance(each.type, ir.RankedTensorType)
+        if isinstance(each.type, host_of(each).ir.RankedTensorType)
         and not is_sparse(each.type)
         and any(_MARK not in use.owner.attributes for use in each.uses)
     ]
-    if not arguments or _shares_no_buffer(block.region):
-        return None
-    with ir.InsertionPoint.at_block_begin(block):
-        for argument in reversed(arguments):
-            interpose(argument, _self_copy)
-    return op
 
 
 def _self_copy(x: Any) -> Any:
