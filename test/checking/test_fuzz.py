@@ -1,7 +1,9 @@
 """`fuzz` finds each kind of bug once, shrinks it, and leaves what is right alone."""
 
+import ctypes
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -271,6 +273,24 @@ def test_the_crash_of_int_range_optimizations_is_found():
     findings = mp.fuzz("int-range-optimizations", dialects=["arith", "index"], programs=40)
     crash = next(each for each in findings if each.kind == "crash")
     assert mp.op_counts(crash.module).total() <= 8
+    assert re.search(r"APInt.cpp:\d+: .*Assertion .*Divide by zero", repr(crash))
+
+
+@on_one_host
+@pytest.mark.skipif(sys.platform != "linux", reason="it calls glibc's handler of assertions")
+@pytest.mark.parametrize(("lines", "count"), [((10, 10), 1), ((10, 20), 2)])
+def test_one_native_assertion_is_one_finding(lines, count):
+    def asserts(op):
+        for name, line in zip(("arith.xori", "arith.ori"), lines, strict=True):
+            if mp.find(op, name):
+                ctypes.CDLL(None)["__assert_fail"](b"size > 0", b"Pass.cpp", line, b"void run()")
+
+    body = "func.func @f(%a: i8) -> i8 {{ %0 = arith.{} %a, %a : i8  return %0 : i8 }}"
+    examples = [mp.parse(body.format(name)) for name in ("xori", "ori")]
+    findings = mp.fuzz(asserts, *examples, programs=8)
+    assert len(findings) == count
+    for finding, line in zip(findings, lines, strict=False):
+        assert f"\n  Pass.cpp:{line}: void run(): Assertion `size > 0' failed.\n" in repr(finding)
 
 
 @needs_execution_engine

@@ -1,12 +1,14 @@
 """Shrinking a program that went wrong, and telling whether its cause is already known.
 
-An exception is known by its place, and a pattern's fault by the pattern. For the rest, a cause is
-the operations of the shrunk program: a program shows a new one if it still fails without those.
+An exception or a failed assertion is known by its place, and a pattern's fault by the pattern. For
+the rest, a cause is the operations of the shrunk program: a program shows a new one if it still
+fails without those.
 """
 
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,6 +17,7 @@ from ...debug.searching.cutting.draft import Draft
 from ...debug.searching.cutting.shrinker import Shrinker
 from ...debug.searching.cutting.survey import Survey
 from ...host import host_of
+from ...host.internals.stderr_capture import failed_assertion, scratch_file
 from ...host.worker.jobs import run_forked
 from ...ir.defined.verifier import is_valid
 from ...ir.walk import find, op_counts
@@ -41,7 +44,7 @@ class Cause(NamedTuple):
         """Whether the two are taken for one bug."""
         if self.symptom.key != other.symptom.key or self.pattern != other.pattern:
             return False
-        if self.pattern is not None or self.symptom.kind == "exception":
+        if self.pattern is not None or self.symptom.has_a_place:
             return True
         ours, theirs = self.operations, other.operations
         if self.symptom.kind != "miscompile" and ours & theirs:
@@ -66,12 +69,15 @@ class Triage:
 
     def repeats(self, module: Any) -> bool:
         """Whether the program goes wrong again, in a process that has run no other."""
-        return self._shows(module)
+        found = self._symptom_of(module, self._examiner)
+        if found is not None and not self._symptom.assertion:
+            self._symptom = self._symptom._replace(assertion=found.assertion)
+        return self._is_the_same(found)
 
     def unexplained(self, module: Any, known: Sequence[Cause]) -> Any | None:
         """The program, cut so that it fails for no known cause. `None` if that cannot be done."""
         known = [each for each in known if each.symptom.key == self._symptom.key]
-        if known and self._symptom.kind == "exception":
+        if known and self._symptom.has_a_place:
             return None
         self._pattern = self._culprit(module)
         for each in known:
@@ -100,13 +106,26 @@ class Triage:
                 Shrinker(module, still_wrong, lambda size: None).run()
 
     def _shows(self, module: Any, examiner: Examiner | None = None) -> bool:
-        def examine(emit: Emit) -> Symptom | None:
-            return (examiner or self._examiner).examine(module, emit).symptom
+        return self._is_the_same(self._symptom_of(module, examiner or self._examiner))
 
+    def _symptom_of(self, module: Any, examiner: Examiner) -> Symptom | None:
+        if not self._is_fatal:
+            return examiner.examine(module, lambda step: None).symptom
         steps: list[Any] = [None]
-        found = run_forked(examine, steps.append) if self._is_fatal else examine(steps.append)
-        if isinstance(found, Death):
-            found = steps[-1] and Symptom.of(found, steps[-1])
+        with scratch_file() as errors:
+
+            def examine(emit: Emit) -> Symptom | None:
+                if self._symptom.kind == "crash":  # What hangs might write without end.
+                    os.dup2(errors.fileno(), 2)
+                return examiner.examine(module, emit).symptom
+
+            found: Symptom | Death | None = run_forked(examine, steps.append)
+            if not isinstance(found, Death):
+                return found
+            return Symptom.of(found, steps[-1], failed_assertion(errors)) if steps[-1] else None
+
+    def _is_the_same(self, found: Symptom | None) -> bool:
+        """If it is, its words take the place of the earlier ones."""
         if found is None or found.key != self._symptom.key:
             return False
         self._symptom = found

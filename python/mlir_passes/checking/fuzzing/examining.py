@@ -45,18 +45,26 @@ class Symptom(NamedTuple):
     mark: str = ""
     """What tells it from others of its kind, whatever the program: a signal, or a line of code."""
     needs_solver: bool = False
+    assertion: str = ""
+    """The native one that failed. It is read only when the program is run by itself."""
 
     @classmethod
-    def of(cls, death: Death, step: PassInfo) -> Symptom:
+    def of(cls, death: Death, step: PassInfo, assertion: str = "") -> Symptom:
         """That of a process that ended within this step."""
         if death.status in (None, -signal.SIGPROF, -signal.SIGALRM):
             return cls("hang", step, "it does not finish")
-        return cls("crash", step, f"it {death}", str(death))
+        detail = f"it {death}\n{assertion}".rstrip()
+        return cls("crash", step, detail, str(death), assertion=assertion)
 
     @property
-    def key(self) -> tuple[str, int, str]:
+    def key(self) -> tuple[str, int, str, str]:
         """What shrinking preserves."""
-        return self.kind, self.step.index, self.mark
+        return self.kind, self.step.index, self.mark, self.assertion
+
+    @property
+    def has_a_place(self) -> bool:
+        """Whether its key names the line of code that failed."""
+        return self.kind == "exception" or bool(self.assertion)
 
 
 class Outcome(NamedTuple):

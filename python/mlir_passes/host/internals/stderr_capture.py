@@ -1,4 +1,4 @@
-"""Reading what LLVM writes to file descriptor 2, which is where it explains a bad option.
+"""Reading what LLVM writes to file descriptor 2, where it explains a bad option or a crash.
 
 The process's own descriptor is never diverted while another thread could write to it.
 """
@@ -6,14 +6,22 @@ The process's own descriptor is never diverted while another thread could write 
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Callable
 from typing import IO
 
 from ... import _native
 
+# Those of glibc, of macOS and of `llvm_unreachable`. The first starts with the program's name.
+_ASSERTION = re.compile(
+    r"(?<!\S)\S+:\d+: .*Assertion .* failed\.|Assertion failed: .*|UNREACHABLE executed at .*"
+)
+_TAIL_BYTES = 1 << 16
 
-def _scratch_file() -> IO[bytes]:
+
+def scratch_file() -> IO[bytes]:
+    """A file without a name, to divert the descriptor to."""
     if hasattr(os, "memfd_create"):
         return open(os.memfd_create("mlir-passes"), "w+b")
     import tempfile
@@ -21,12 +29,19 @@ def _scratch_file() -> IO[bytes]:
     return tempfile.TemporaryFile()
 
 
+def failed_assertion(diverted: IO[bytes]) -> str:
+    """The assertion that ended the process whose descriptor this was, or else `""`."""
+    diverted.seek(max(0, diverted.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    found: list[str] = _ASSERTION.findall(diverted.read().decode(errors="replace"))
+    return found[-1] if found else ""
+
+
 def refusal_of(parse: Callable[[], object]) -> tuple[str, str] | None:
     """The `ValueError` of `parse`, if it raises one, and what it wrote to the descriptor.
 
     `parse` must run no Python code. It may be called on another thread or in another process.
     """
-    with _scratch_file() as scratch:
+    with scratch_file() as scratch:
         try:
             if _native.call_with_stderr(scratch.fileno(), parse) is not NotImplemented:
                 return None
