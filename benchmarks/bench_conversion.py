@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from harness import Row, arithmetic, ratio
@@ -65,19 +67,27 @@ def _xdsl(size: int) -> float:
     return seconds
 
 
+def _medians(runs: list[Callable[[int], float]], size: int, rounds: int) -> list[float]:
+    """They take turns. Unlike `compare`, it warms up on a small input: a run takes seconds."""
+    for run in runs:
+        run(100)
+    samples = [[run(size) for run in runs] for _ in range(rounds)]
+    return [statistics.median(times) for times in zip(*samples, strict=True)]
+
+
 def measure() -> Iterator[Row]:
-    # A run takes up to many seconds, so each is timed once, after a small one to warm up.
     steps = {
         "retyping": mp.conversion_pass(types=_widen),
         "a pattern for every operation": mp.conversion_pass([_rebuild], types=_widen),
         "splitting a type by a pattern": mp.conversion_pass([_by_halves], types=_split),
     }
-    sizes = 100, 10_000, 100_000
-    ours = {kind: [_ours(step, size) for size in sizes] for kind, step in steps.items()}
-    theirs = list(map(_xdsl, sizes))
+    rounds = {10_000: 9, 100_000: 3}
+    runs = [_xdsl, *(partial(_ours, step) for step in steps.values())]
+    theirs, *times = zip(*(_medians(runs, *each) for each in rounds.items()), strict=True)
+    ours = dict(zip(steps, times, strict=True))
     for kind in list(steps)[:2]:
-        for size, slow, quick in list(zip(sizes, theirs, ours[kind], strict=True))[1:]:
+        for size, slow, quick in zip(rounds, theirs, ours[kind], strict=True):
             name = f"{kind}, {size:,} operations: xDSL's `TypeConversionPattern` / ours"
             yield ratio(name, slow, quick, at_least=6 if "pattern" in kind else 3)
-    for kind, (_, small, large) in ours.items():
+    for kind, (small, large) in ours.items():
         yield ratio(f"{kind}: 100,000 operations / 10,000", large, small, at_most=15)
