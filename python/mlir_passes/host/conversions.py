@@ -13,6 +13,8 @@ class Conversions(NamedTuple):
     bufferizes_concat: bool
     bufferizes_several_returns: bool
     """Whether a function on tensors may return in more than one place."""
+    copies_arguments_of_calls: bool
+    """Whether bufferization copies one that has a layout, in place of casting that away."""
     copies_results_of_calls: bool
     """Whether bufferization survives a call's result that it has to copy."""
     translates_negative_zeros: bool
@@ -31,6 +33,7 @@ def conversions_of(host: Bindings) -> Conversions:
     return Conversions(
         bufferizes_concat=is_recent,
         bufferizes_several_returns=is_recent,
+        copies_arguments_of_calls=is_recent,
         copies_results_of_calls=is_recent,
         translates_negative_zeros=is_recent,
         keeps_integers_between_floats=not is_recent,

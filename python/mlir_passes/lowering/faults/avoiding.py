@@ -22,6 +22,7 @@ from . import (
 
 EARLY = (
     *bufferization.PATTERNS,
+    blocks.repeated_successor,
     blocks.argument_of_a_block,
     *padding.PATTERNS,
     *arithmetic.FOLDED,

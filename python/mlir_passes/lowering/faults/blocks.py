@@ -1,4 +1,4 @@
-"""Tensors that are arguments of blocks. Bufferization misses that another block overwrites one."""
+"""Tensors that are arguments of blocks. Bufferization fails on some, and overwrites others."""
 
 from __future__ import annotations
 
@@ -19,6 +19,23 @@ _READERS = "tensor.dim", "tensor.extract"
 
 _Places = dict[int, tuple[Any, int]]
 """The block and the position of each operation of a region, by its address."""
+
+
+@pattern(*_BRANCHES)
+def repeated_successor(op: Any) -> Any:
+    """Leads each edge but the first through a block of its own. Bufferization converts only one."""
+    ir, targets = host_of(op).ir, list(op.successors)
+    repeated = [
+        (position, target)
+        for position, target in enumerate(targets)
+        if target in targets[:position] and any(is_tensor(each.type) for each in target.arguments)
+    ]
+    for position, target in repeated:
+        detour = block_of(op.operation).create_after(*(each.type for each in target.arguments))
+        here = ir.InsertionPoint(detour)
+        ir.Operation.create("cf.br", [], list(detour.arguments), successors=[target], ip=here)
+        op.successors[position] = detour
+    return op if repeated else None
 
 
 @pattern(*_BRANCHES)

@@ -17,6 +17,9 @@ from ..building.buffers import copy_at_once, copy_of, is_copied, is_sparse
 from ..building.loops import generic
 from ..building.text import emit, emit_all, inlined
 
+_VIEWS = "tensor.extract_slice", "bufferization.to_tensor"
+"""The operations that give a tensor a buffer with a layout."""
+
 
 @pattern("ml_program.global_store")
 def store_of_a_global(op: Any) -> Any:
@@ -95,11 +98,30 @@ def copy_of_a_result(op: Any) -> Any:
     return results
 
 
+@pattern("func.call")
+def slice_as_an_argument(op: Any) -> Any:
+    """Passes a copy of what may be a view. Bufferization casts its offset and strides away."""
+    ir, tensors = host_of(op).ir, {}
+    if conversions_of(host_of(op)).copies_arguments_of_calls:
+        return None
+    for position, each in enumerate(op.operands):
+        is_dense = isinstance(each.type, ir.RankedTensorType) and not is_sparse(each.type)
+        if is_dense and not producer(each, "bufferization.alloc_tensor", "arith.constant"):
+            tensors[position] = each
+    function = next((each for each in ancestors(op.operation) if each.name == "func.func"), None)
+    if not (tensors and function and find(function, *_VIEWS)):
+        return None
+    for position, tensor in tensors.items():
+        op.operands[position] = copy_of(tensor)
+    return op
+
+
 PATTERNS = (
     store_of_a_global,
     load_of_a_global,
     map_that_reads_its_output,
     copy_of_a_result,
+    slice_as_an_argument,
     result_of_a_switch,
     identity_transpose,
 )

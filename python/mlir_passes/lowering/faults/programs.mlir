@@ -191,6 +191,34 @@ func.func @f(%x: tensor<2xi32>, %key: index) -> (tensor<2xi32>, tensor<2xi32>) {
 }
 
 // -----
+// name: repeated_successor
+// call: f(0, np.int32([1, 2]), np.int32([3, 4])) == [6, 8]
+// needed: 19 22 torch
+func.func @f(%key: i32, %x: tensor<2xi32>, %y: tensor<2xi32>) -> tensor<2xi32> {
+  cf.switch %key : i32, [
+    default: ^end(%x : tensor<2xi32>), 0: ^end(%y : tensor<2xi32>), 1: ^end(%x : tensor<2xi32>)
+  ]
+^end(%chosen: tensor<2xi32>):
+  %twice = arith.addi %chosen, %chosen : tensor<2xi32>
+  return %twice : tensor<2xi32>
+}
+
+// -----
+// name: slice_as_an_argument
+// call: f(np.int32([1, 2, 3, 4, 5, 6]), 2) == 5
+// needed: 19
+func.func private @second(%x: tensor<2xi32>) -> i32 {
+  %one = arith.constant 1 : index
+  %element = tensor.extract %x[%one] : tensor<2xi32>
+  return %element : i32
+}
+func.func @f(%x: tensor<6xi32>, %n: index) -> i32 {
+  %part = tensor.extract_slice %x[%n] [2] [%n] : tensor<6xi32> to tensor<2xi32>
+  %element = call @second(%part) : (tensor<2xi32>) -> i32
+  return %element : i32
+}
+
+// -----
 // name: argument_of_a_block
 // call: f(np.int32([1, 2])) == [[2, 4], [4, 8]]
 // needed: 19 22 torch
