@@ -153,3 +153,24 @@ def test_a_transform_operation_in_python():
             passes.pipeline(program(), mp.transform(schedule))
     ''')
     assert result.stdout == "hello\nhello\n"
+
+
+@pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="needs MLIR to start threads")
+@pytest.mark.parametrize("holder", ["mp.find(module, '*')", "cycle = [module]; cycle += [cycle]"])
+def test_a_fork_frees_no_context_whose_threads_it_lacks(holder):
+    result = run_script(f"""
+        import gc, time
+        from mlir_passes.host.worker.jobs import run_forked
+
+        def drop_a_module():
+            with new_context():
+                module = program(50)
+                module.operation.verify()
+                {holder}
+
+        gc.disable()
+        drop_a_module()
+        time.sleep(0.1)  # The threads come to wait for work.
+        print(run_forked(lambda emit: gc.collect() >= 0, timeout=10))
+    """)
+    assert result.stdout == "True\n"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import functools
 import gc
+import os
 import sys
 import weakref
 from collections.abc import Callable
@@ -28,6 +29,8 @@ _T = TypeVar("_T")
 
 _owners: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 """What keeps each outermost operation alive, by its address."""
+_inherited: list[Any] = []
+"""In a fork, the parent's owners. A context that went with one would wait for its lost threads."""
 
 
 @dataclass
@@ -168,4 +171,5 @@ def run_own_manager(
 
 
 gc.callbacks.append(lambda phase, details: sweep() if details["generation"] == 2 else None)
+os.register_at_fork(after_in_child=lambda: _inherited.extend(_owners.values()))
 atexit.register(_native.untrack_all)

@@ -6,6 +6,7 @@ A fork leaves MLIR's threads behind, so the job may use only contexts that have 
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import pickle
 import signal
@@ -136,6 +137,8 @@ def fork() -> int:
     with warnings.catch_warnings(action="ignore"):
         if (child := os.fork()) == 0:
             signal.set_wakeup_fd(-1)  # The parent would take our signals for its own.
+            # A collection would copy the parent's pages, and hang on a context that has threads.
+            gc.freeze()
     return child
 
 

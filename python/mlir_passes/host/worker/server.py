@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import importlib
 import os
 import pickle
@@ -84,7 +83,6 @@ def main(descriptor: int) -> NoReturn:
                 os.dup2(descriptors[stream], stream)
                 os.close(descriptors[stream])
             (surroundings := caller.recv()).adopt()
-            gc.freeze()  # A collection in a fork would copy every page that holds an object.
             if fork() == 0:
                 requests.close()
                 _watch(caller, surroundings.load)
