@@ -120,6 +120,14 @@ REWRITES = {
         "%n = cmpf uno, %y, %y : f32; %g = cmpf ogt, %x, %y : f32; %t = ori %n, %g : i1;"
         "%r = select %t, %x, %y : f32",
     ),
+    "either zero, twice": (
+        "f32 -> f32",
+        "%n = negf %x : f32; %a = minnumf %x, %n : f32; %b = minnumf %n, %x : f32;"
+        "%r = mulf %a, %b : f32",
+        "%n = negf %x : f32; %r = mulf %x, %n : f32",
+        "%n = negf %x : f32; %l = cmpf olt, %x, %n : f32; %a = select %l, %x, %n : f32;"
+        "%g = cmpf olt, %n, %x : f32; %b = select %g, %n, %x : f32; %r = mulf %a, %b : f32",
+    ),
     "another order": (
         "f32, f32, f32 -> f32",
         "%s = addf %x, %y : f32; %r = addf %s, %z : f32",

@@ -29,13 +29,11 @@ _OPERATIONS_TO_AN_ARGUMENT = 16
 """An argument's noise also stands for that of a long sum, which one operation does at once."""
 
 
-def _with_other_nans(value: Array, sign: int) -> Array:
+def _with_other_nans(value: Array, signs: Array) -> Array:
     """The usual positive NaN, or the one with all bits set."""
-    if not (is_nan := np.isnan(widened(value))).any():
-        return value
     ones = np.array(-1, f"i{value.itemsize}").view(value.dtype)
-    other = ones if sign < 0 and np.isnan(widened(ones)) else np.array(np.nan, value.dtype)
-    return np.where(is_nan, other, value)
+    other = np.where((signs < 0) & np.isnan(widened(ones)), ones, np.array(np.nan, value.dtype))
+    return np.where(np.isnan(widened(value)), other, value)
 
 
 def _is_loose(op: Any) -> bool:
@@ -88,6 +86,8 @@ class Shaker:
     def __init__(self) -> None:
         self.noise: Noise | None = None
         self._random = np.random.default_rng(0)
+        self._choices = 0
+        """How many results of this call have had a zero or a NaN whose sign is open."""
         self._roles: dict[Any, _Role] = {}
         self._angles: dict[Any, Array] = {}
         """The latest numbers of each computed value that a periodic function takes."""
@@ -98,7 +98,7 @@ class Shaker:
         """Begins a call, and returns the arguments for it."""
         if noise is not None and noise.sign > 0 and noise != self.noise:
             self._upward.clear()
-        self.noise = noise
+        self.noise, self._choices = noise, 0
         if noise is None:
             return arguments
         self._random = np.random.default_rng(noise.seed)
@@ -143,10 +143,11 @@ class Shaker:
         if role.is_periodic and (angle := self._angles.get(op.operands[0])) is not None:
             anything = np.array((-1) ** noise.seed * _ANY_SINE, value.dtype)
             value = np.where(self._has_lost_phase(noise, op, widened(angle)), anything, value)
-        if role.has_any_nan:
-            value = _with_other_nans(value, noise.sign)
-        if noise.fast_math or role.has_either_zero:
-            value = np.where(value == 0, np.array(0.0 * noise.sign, value.dtype), value)
+        if role.has_any_nan and np.isnan(widened(value)).any():
+            value = _with_other_nans(value, self._signs(noise, value))
+        if (noise.fast_math or role.has_either_zero) and (value == 0).any():
+            zeros = np.asarray(0.0 * self._signs(noise, value)).astype(value.dtype)
+            value = np.where(value == 0, zeros, value)
         if role.may_be_skipped:
             tiny = np.array(noise.sign * 2 * float(limits_of(value.dtype).tiny), value.dtype)
             value = np.where(abs(value) < abs(tiny) / 2, tiny, value)
@@ -154,6 +155,15 @@ class Shaker:
             anything = np.array(noise.sign * self._random.uniform(0, 100), value.dtype)
             value = np.where(np.isfinite(widened(value)), value, anything)
         return value
+
+    def _signs(self, noise: Noise, value: Array) -> Array:
+        """Each open sign is a choice of its own, and a product hides those that are made alike.
+
+        So the first seed makes all alike, and each later one goes by another bit of their numbers.
+        """
+        self._choices += 1
+        numbers = self._choices + np.arange(value.size).reshape(value.shape)
+        return np.where(2 * numbers >> noise.seed & 1, -noise.sign, noise.sign)
 
     def _has_lost_phase(self, noise: Noise, op: Any, angle: Array) -> Array | bool:
         upward = self._upward[op]
