@@ -10,9 +10,10 @@ import pytest
 from cases import THIS_HOST, read_cases
 
 import mlir_passes as mp
+from mlir_passes.host.worker.jobs import run_forked
 from mlir_passes.lowering import faults
 from mlir_passes.rewriting.pattern import Pattern
-from support import INPUTS, ir, needs_execution_engine, needs_mlir_22, run_script
+from support import INPUTS, ir, needs_execution_engine, needs_mlir_22, new_context, run_script
 
 pytestmark = [needs_execution_engine, pytest.mark.usefixtures("context")]
 
@@ -88,6 +89,53 @@ def test_a_workaround(name):
         goes_wrong = is_needed(name)
     change = "add" if goes_wrong else "remove"
     assert goes_wrong == is_listed, f"{change} {THIS_HOST} in its line `needed` of programs.mlir"
+
+
+BESIDE = {
+    "tosa.abs": "%0 = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>",
+    "stablehlo.abs": "%0 = stablehlo.abs %x : tensor<2xf32>",
+}
+
+
+@pytest.mark.parametrize("other", BESIDE)
+@pytest.mark.parametrize("name", here(FAULTS))
+def test_a_workaround_comes_before_the_steps_of_other_dialects(context, name, other):
+    context.load_all_available_dialects()
+    if not context.is_registered_operation(other):
+        pytest.skip(f"this host lacks {other}")
+    case, kind = FAULTS[name], "tensor<2xf32>"
+    text = f"""{case.text}
+        func.func @other(%x: {kind}) -> {kind} {{ {BESIDE[other]} return %0 : {kind} }}"""
+
+    def job(emit):
+        with new_context(threads=False), ir.Location.unknown():
+            pipelines = [None] if "stablehlo" in text else [None, "lower-to-llvm"]
+            return all(case.holds(mp.jit(ir.Module.parse(text), p, opt_level=0)) for p in pipelines)
+
+    assert run_forked(job, timeout=90) is True
+
+
+def test_a_choice_of_tensors_by_poison_is_harmless_if_it_is_not_used():
+    result = run_script("""
+        import numpy as np
+        module = ir.Module.parse('''
+            func.func @f(%x: i32, %keep: i1, %t: tensor<3xi32>, %u: tensor<3xi32>) -> i32 {
+              %zero = arith.constant 0 : index
+              %far = arith.constant 40 : i32
+              %poison = arith.shli %x, %far : i32
+              %bit = arith.trunci %poison : i32 to i1
+              %twice = arith.addi %t, %t : tensor<3xi32>
+              %chosen = arith.select %bit, %twice, %u : tensor<3xi32>
+              %square = arith.muli %chosen, %chosen : tensor<3xi32>
+              %first = tensor.extract %square[%zero] : tensor<3xi32>
+              %result = arith.select %keep, %x, %first : i32
+              return %result : i32
+            }''', new_context())
+        ones = np.ones(3, np.int32)
+        for pipeline in (None, "lower-to-llvm"):
+            print(mp.jit(module, pipeline).f(5, True, ones, ones))
+    """)
+    assert result.stdout == "5\n5\n"
 
 
 @needs_mlir_22

@@ -17,6 +17,7 @@ from .faults.loops import has_loops_on_tensors
 from .faults.names import defines_library_names, has_renamed_wrappers
 from .faults.translation import needed_patterns
 from .gaps.floats.narrow import ROOTS as FLOAT_OPERATIONS
+from .gaps.memory import PATTERNS as MEMREF_PATTERNS
 from .gaps.outlining import has_many_nests
 from .gaps.sparse import has_sparse_tensors
 from .gaps.tosa import is_left_by_tosa
@@ -107,7 +108,7 @@ STAGES = {
         Row("mp-expand-math-ops", "math.*"),
         Row("convert-math-to-funcs", "math.ipowi math.fpowi"),
         Row("arith-expand", "arith.*"),
-        Row("mp-expand-memref-ops", "memref.atomic_rmw memref.generic_atomic_rmw memref.dealloc"),
+        Row("mp-expand-memref-ops", roots_of(MEMREF_PATTERNS)),
         Row("memref-expand", "memref.atomic_rmw memref.reshape"),
         Row("mp-unroll-vector-rows", " ".join(("vector.*", *flatten_integer_op.roots))),
         Row("mp-emulate-narrow-floats", " ".join(FLOAT_OPERATIONS)),

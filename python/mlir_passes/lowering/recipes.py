@@ -99,7 +99,10 @@ def apply_recipes(
             if text.startswith("torch") and (error := _death_in(op, text, seconds)):
                 continue
             copy = host.clone(op)
-            done, error = run_keeping_changes(copy, Pipeline(text, anchor=MODULE), on_step)
+            # A recipe folds the other dialects too. The marks in TOSA go when that is lowered.
+            before = [] if "tosa" in goal.dialects else ["mp-avoid-tosa-faults"]
+            recipe = Pipeline([*before, text], anchor=MODULE)
+            done, error = run_keeping_changes(copy, recipe, on_step)
             if error is None and len(done):
                 op, steps = copy, steps + done
                 break

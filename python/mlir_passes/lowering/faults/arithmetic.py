@@ -154,5 +154,5 @@ def narrow_fma(op: Any) -> Any:
 
 
 FOLDED = ceiling_division, floor_division, extremum_with_a_constant, power_of_a_bit, angle_of_zeros
-"""Those that have to come before any folder."""
+"""Those for operations that a folder gets wrong."""
 PATTERNS = *FOLDED, remainder_by_minus_one, extremum_of_zeros, complex_sine, narrow_fma

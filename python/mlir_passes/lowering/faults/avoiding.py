@@ -20,12 +20,14 @@ from . import (
     vectors,
 )
 
+FOLDED = (*arithmetic.FOLDED, bufferization.identity_transpose)
+"""Those that have to come before any step that folds, since such a step folds every dialect."""
 EARLY = (
     *bufferization.PATTERNS,
     blocks.repeated_successor,
     blocks.argument_of_a_block,
     *padding.PATTERNS,
-    *arithmetic.FOLDED,
+    *FOLDED,
     *vectors.PATTERNS,
 )
 LATE = (*control_flow.PATTERNS, *arithmetic.PATTERNS)
@@ -36,15 +38,21 @@ def roots_of(patterns: tuple[Pattern, ...]) -> str:
     return " ".join(root for each in patterns for root in each.roots)
 
 
+def _rewrite_indices(op: Any, patterns: tuple[Pattern, ...]) -> None:
+    """`rewrite`, for patterns that may change how an affine operation's index is computed."""
+    if rewrite(op, *patterns) and find(op, "affine.*") and not verifies(op):
+        run(op, "lower-affine")  # An index that a comparison has chosen is no symbol any more.
+
+
 def avoid_tosa_faults(op: Any) -> None:
-    """Marks what TOSA's folders and conversion would get wrong. `mp-finish-tosa` must follow."""
+    """Rewrites or marks what TOSA's passes would get wrong. `mp-finish-tosa` must follow."""
     rewrite(op, *tosa.PATTERNS)
+    _rewrite_indices(op, FOLDED)
 
 
 def avoid_early_faults(op: Any) -> None:
     """Rewrites what bufferization, a folder or the lowering of vectors would get wrong."""
-    if rewrite(op, *EARLY) and find(op, "affine.*") and not verifies(op):
-        run(op, "lower-affine")  # An index that a comparison has chosen is no symbol any more.
+    _rewrite_indices(op, EARLY)
 
 
 def avoid_loop_faults(op: Any) -> None:

@@ -123,5 +123,4 @@ PATTERNS = (
     copy_of_a_result,
     slice_as_an_argument,
     result_of_a_switch,
-    identity_transpose,
 )

@@ -193,7 +193,7 @@ func.func @f(%x: tensor<2xi32>, %key: index) -> (tensor<2xi32>, tensor<2xi32>) {
 // -----
 // name: repeated_successor
 // call: f(0, np.int32([1, 2]), np.int32([3, 4])) == [6, 8]
-// needed: 19 22 torch
+// needed: 19 22
 func.func @f(%key: i32, %x: tensor<2xi32>, %y: tensor<2xi32>) -> tensor<2xi32> {
   cf.switch %key : i32, [
     default: ^end(%x : tensor<2xi32>), 0: ^end(%y : tensor<2xi32>), 1: ^end(%x : tensor<2xi32>)

@@ -7,7 +7,9 @@ from typing import Any
 
 from ...host import host_of
 from ...ir.editing import inline_block
+from ...ir.queries import producer
 from ...ir.symbols import name_of
+from ...ir.types import is_memref
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
 from ..building.text import cast, emit, joined, rewrite, run
@@ -76,9 +78,21 @@ def free_in_a_space(op: Any) -> Any:
     return op
 
 
+@pattern("arith.select")
+def choice_of_buffers(op: Any) -> Any:
+    """Freezes the condition. Poison in a tensor is harmless, but not in its buffer's address."""
+    if not is_memref(op.results[0].type) or producer(op.operands[0], "llvm.freeze"):
+        return None
+    op.operands[0] = emit("%result = llvm.freeze %x : i1", "i1", x=op.operands[0])
+    return op
+
+
+PATTERNS = atomic_loop, atomic_float, free_in_a_space, choice_of_buffers
+
+
 def expand_memref_ops(op: Any) -> None:
-    """Rewrites the atomic updates that LLVM has no instruction for, and frees in memory spaces."""
-    rewrite(op, atomic_loop, atomic_float, free_in_a_space)
+    """Rewrites atomic updates that LLVM lacks, frees in memory spaces, and choices of buffers."""
+    rewrite(op, *PATTERNS)
 
 
 def share_runtime_declarations(op: Any) -> None:
