@@ -23,6 +23,8 @@ from mlir_passes.checking.miscompiles.running.conventions import Conventions
 from mlir_passes.checking.miscompiles.running.invoking import Unrunnable
 from mlir_passes.checking.miscompiles.running.programs import Compiled
 from mlir_passes.debug.searching.cutting.shrinker import Shrinker
+from mlir_passes.engine.instrument import PassInstrument
+from mlir_passes.engine.run import run_pipeline
 from mlir_passes.host import host_of
 from mlir_passes.host.internals.forking import die_quietly
 from mlir_passes.host.worker.jobs import Death, run_forked
@@ -33,21 +35,31 @@ EDGES = 4
 MOST_SHRUNK = int(os.environ.get("FUZZ_SHRINK", "6"))
 
 
+def compiled(text, context, steps):
+    """Through `jit`, after some steps. Alone, it would look for a way round a step that fails."""
+    module = mp.parse(text, context)
+    conventions = Conventions(module)
+    if steps:
+        watcher = PassInstrument("signatures", run_before_pass=conventions.note)
+        run_pipeline(module, steps, instruments=[watcher])
+    return Compiled(module, conventions, Isolation(60), has_state=False)
+
+
 def problems_of(texts, context):
     """What is wrong with each program, by its position. `None` stands for all of them."""
 
     def job(emit):
         die_quietly()
-        whole, found = mp.parse("\n".join(texts), context), {}
+        found = {}
         try:
-            compiled = Compiled(whole, Conventions(whole), Isolation(60), has_state=False)
+            ways = [compiled("\n".join(texts), context, way) for way in ((), ["lower-to-llvm"])]
         except Exception as error:
             return {None: f"it is not compiled: {error}"}
         for position, text in enumerate(texts):
             try:
                 module = mp.parse(text, context)
                 comparison = Comparison(module, (), Counter(), fast_math=False, edges=EDGES)
-                if verdict := comparison.judged(compiled):
+                if verdict := next(filter(None, map(comparison.judged, ways)), None):
                     lines = "\n".join(verdict.lines)
                     found[position] = f"it is wrong: {verdict.case.call.arguments}\n{lines}"
             except Unrunnable as error:
