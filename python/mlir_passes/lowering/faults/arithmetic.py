@@ -18,6 +18,8 @@ _GUARD = "mlir_passes.guard"
 def _corrected_quotient(op: Any, signs: str, step: str) -> Any:
     """Steps from a truncated quotient that is inexact, if `signs` holds of `a ^ b` and 0."""
     (a, b), kind = op.operands, op.results[0].type
+    if str(element_of(kind)) == "i1":
+        return a  # Only 0 / -1 is defined, and MLIR's folder aborts on -1 / -1.
     if is_tensor(kind):
         return None
     truth = with_element(kind, "i1")

@@ -35,6 +35,24 @@ func.func @f(%a: index, %b: index) -> index {
 }
 
 // -----
+// name: ceiling_division/bits
+// call: f(False) == False
+// needed: 22
+// crashes: yes
+func.func @f(%is_undefined: i1) -> i1 {
+  %zero = arith.constant 0 : index
+  %bits = arith.constant dense<[true, false]> : tensor<2xi1>
+  %bit = scf.if %is_undefined -> i1 {
+    %quotients = arith.ceildivsi %bits, %bits : tensor<2xi1>
+    %first = tensor.extract %quotients[%zero] : tensor<2xi1>
+    scf.yield %first : i1
+  } else {
+    scf.yield %is_undefined : i1
+  }
+  return %bit : i1
+}
+
+// -----
 // name: floor_division
 // call: f(1, -2147483649) == True
 // needed: 19 22 torch
