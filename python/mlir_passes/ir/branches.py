@@ -8,6 +8,8 @@ from ..host import host_of
 from .editing import move_blocks
 from .structure import terminator
 
+BRANCHES = "cf.br", "cf.cond_br", "cf.switch"
+
 Graph = dict[Any, list[Any]]
 """The successors of each block of a region. The entry comes first."""
 

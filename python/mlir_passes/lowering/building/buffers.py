@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...host import host_of
 from ...ir.types import is_memref
 from ...ir.walk import matches
 from .text import emit
@@ -68,6 +69,11 @@ def hands_on(user: Any) -> bool:
 def is_sparse(type: Any) -> bool:
     """Whether a type is, or holds, a sparse tensor."""
     return "#sparse_tensor." in str(type)
+
+
+def is_dense(type: Any) -> bool:
+    """Whether a type is a ranked tensor that is not sparse."""
+    return isinstance(type, host_of(type).ir.RankedTensorType) and not is_sparse(type)
 
 
 def copy_of(tensor: Any) -> Any:

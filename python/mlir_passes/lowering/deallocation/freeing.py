@@ -7,6 +7,7 @@ from itertools import combinations, product
 from typing import Any
 
 from ...host import host_of
+from ...ir.branches import BRANCHES
 from ...ir.structure import blocks_of, has_body, top_level
 from ...ir.symbols import is_public, name_of
 from ...ir.types import is_memref
@@ -40,7 +41,7 @@ def empty_for_poison(op: Any) -> Any:
 
 def _lift_branches(function: Any) -> None:
     """Makes the control flow of a function with buffers structured, if it is all that of `cf`."""
-    branches = find(function, "cf.br", "cf.cond_br", "cf.switch")
+    branches = find(function, *BRANCHES)
     if not branches or any(len(each.successors) for each in find(function, "llvm.*")):
         return
     if any(is_memref(result.type) for op in find(function, "*") for result in op.results):

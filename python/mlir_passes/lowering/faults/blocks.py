@@ -6,22 +6,21 @@ from typing import Any
 
 from ...host import host_of
 from ...host.changing.links import address, enclosing
-from ...ir.branches import Graph, graph_of, reachable
+from ...ir.branches import BRANCHES, Graph, graph_of, reachable
 from ...ir.structure import block_of, operations_of, terminator
 from ...ir.types import is_tensor
 from ...rewriting.pattern import pattern
-from ..building.buffers import interpose, is_sparse
+from ..building.buffers import interpose, is_dense
 from ..building.text import emit
 
 _MARK = "mlir_passes.defines"
-_BRANCHES = "cf.br", "cf.cond_br", "cf.switch"
 _READERS = "tensor.dim", "tensor.extract"
 
 _Places = dict[int, tuple[Any, int]]
 """The block and the position of each operation of a region, by its address."""
 
 
-@pattern(*_BRANCHES)
+@pattern(*BRANCHES)
 def repeated_successor(op: Any) -> Any:
     """Leads each edge but the first through a block of its own. Bufferization converts only one."""
     ir, targets = host_of(op).ir, list(op.successors)
@@ -38,14 +37,14 @@ def repeated_successor(op: Any) -> Any:
     return op if repeated else None
 
 
-@pattern(*_BRANCHES)
+@pattern(*BRANCHES)
 def argument_of_a_block(op: Any) -> Any:
     """Copies it onto itself, which makes it a result. The copy is dropped if it is in place.
 
     The first branch of a region does so for all its blocks, since the test reads them all.
     """
     home = block_of(op.operation)
-    branching = (each for each in home.region.blocks if terminator(each).name in _BRANCHES)
+    branching = (each for each in home.region.blocks if terminator(each).name in BRANCHES)
     if next(branching) != home:
         return None
     arguments = {block: _unmarked_tensors(block) for block in (home, *branching)}
@@ -62,9 +61,7 @@ def _unmarked_tensors(block: Any) -> list[Any]:
     return [
         each
         for each in block.arguments
-        if isinstance(each.type, host_of(each).ir.RankedTensorType)
-        and not is_sparse(each.type)
-        and any(_MARK not in use.owner.attributes for use in each.uses)
+        if is_dense(each.type) and any(_MARK not in use.owner.attributes for use in each.uses)
     ]
 
 

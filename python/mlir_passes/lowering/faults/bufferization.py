@@ -13,7 +13,7 @@ from ...ir.structure import ancestors, is_used
 from ...ir.types import is_tensor
 from ...ir.walk import find
 from ...rewriting.pattern import pattern
-from ..building.buffers import copy_at_once, copy_of, is_copied, is_sparse
+from ..building.buffers import copy_at_once, copy_of, is_copied, is_dense
 from ..building.loops import generic
 from ..building.text import emit, emit_all, inlined
 
@@ -88,7 +88,7 @@ def copy_of_a_result(op: Any) -> Any:
     if conversions_of(host_of(op)).copies_results_of_calls:
         return None
     types = [result.type for result in op.results]
-    are_dense = [isinstance(kind, ir.RankedTensorType) and not is_sparse(kind) for kind in types]
+    are_dense = list(map(is_dense, types))
     if all(is_copied(result) for result in compress(op.results, are_dense)):
         return None
     results = list(create_like(op, list(op.operands), types).results)
@@ -101,13 +101,13 @@ def copy_of_a_result(op: Any) -> Any:
 @pattern("func.call")
 def slice_as_an_argument(op: Any) -> Any:
     """Passes a copy of what may be a view. Bufferization casts its offset and strides away."""
-    ir, tensors = host_of(op).ir, {}
     if conversions_of(host_of(op)).copies_arguments_of_calls:
         return None
-    for position, each in enumerate(op.operands):
-        is_dense = isinstance(each.type, ir.RankedTensorType) and not is_sparse(each.type)
-        if is_dense and not producer(each, "bufferization.alloc_tensor", "arith.constant"):
-            tensors[position] = each
+    tensors = {
+        position: x
+        for position, x in enumerate(op.operands)
+        if is_dense(x.type) and not producer(x, "bufferization.alloc_tensor", "arith.constant")
+    }
     function = next((each for each in ancestors(op.operation) if each.name == "func.func"), None)
     if not (tensors and function and find(function, *_VIEWS)):
         return None

@@ -10,7 +10,7 @@ from ...host.changing.links import address
 from ...ir.queries import producer
 from ...ir.structure import ancestors, is_used
 from ...ir.walk import find
-from ..building.buffers import copy_of, is_sparse
+from ..building.buffers import copy_of, is_dense
 from ..building.loops import empty
 from ..building.text import emit
 
@@ -51,7 +51,7 @@ def split_tensor_chains(op: Any) -> None:
         start = _UPDATES.get(each.name, len(each.operands) - len(each.results))
         for position, result in enumerate(each.results if start >= 0 else (), start):
             target = each.operands[position]
-            if not isinstance(target.type, ir.RankedTensorType) or is_sparse(target.type):
+            if not is_dense(target.type):
                 continue
             first = first_of.get(address(target), address(target))
             lengths[first] += 1
